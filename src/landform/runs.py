@@ -1,0 +1,65 @@
+"""What every set of runs must satisfy, whether it came from a file or from arrays."""
+
+from collections.abc import Callable
+from typing import Literal, NamedTuple, get_args
+
+import numpy as np
+from numpy.typing import NDArray
+
+from landform.errors import InputError, check_choice
+
+Floats = NDArray[np.float64]
+Indices = NDArray[np.intp]
+Flags = NDArray[np.bool_]
+Missing = Literal["error", "drop", "worst"]
+
+MAX_ROWS = 1_000_000
+MAX_INPUTS = 1_000
+MAX_CELLS = 50_000_000
+
+
+def check_size(rows: int, inputs: int) -> None:
+    """Refuse a sample past the stated limits, before any work is spent on it."""
+    if rows > MAX_ROWS or inputs > MAX_INPUTS or rows * inputs > MAX_CELLS:
+        raise InputError(
+            f"{rows:,} rows of {inputs:,} inputs is past the limit of {MAX_ROWS:,} rows, "
+            f"{MAX_INPUTS:,} inputs and {MAX_CELLS:,} cells; use fewer rows or inputs"
+        )
+
+
+class Usable(NamedTuple):
+    """The complete sample is `x[rows]` and `y[y_rows]`; they differ where a run failed."""
+
+    rows: Indices
+    y_rows: Indices
+
+
+def usable_rows(
+    x: Floats, y: Floats, missing: Missing, *, maximize: bool, describe: Callable[[int, int], str]
+) -> Usable:
+    """Apply the one policy for cells that are NaN or infinite.
+
+    "error" refuses them, "drop" leaves their rows out, and "worst" gives a run without a finite
+    objective the worst finite one. `describe(row, column)` names a cell and what it holds, in the
+    caller's terms; the objective is column d.
+    """
+    check_choice("missing", missing, get_args(Missing))
+    has_inputs, has_objective = np.isfinite(x).all(axis=1), np.isfinite(y)
+    complete = has_inputs & has_objective
+    refused = np.flatnonzero(~(has_inputs if missing == "worst" else complete))
+    if missing != "drop" and refused.size:
+        row = int(refused[0])
+        column = int(np.argmin(np.isfinite(np.append(x[row], y[row]))))
+        count = f" ({refused.size:,} rows have such a cell)" if refused.size > 1 else ""
+        advice = "Leave such rows out with --missing drop (missing='drop' in Python)"
+        if has_inputs.all():
+            advice += ", or count a failed run as the worst with --missing worst"
+        raise InputError(f"{describe(row, column)}, not a finite number{count}. {advice}.")
+    rows = np.flatnonzero(complete)
+    if not rows.size:
+        raise InputError("no row has a finite number in every column")
+    if missing != "worst":
+        return Usable(rows, rows)
+    worst = rows[np.argmin(y[rows]) if maximize else np.argmax(y[rows])]
+    every = np.arange(len(y))
+    return Usable(every, np.where(has_objective, every, worst))
