@@ -1,0 +1,181 @@
+"""Decide which column is the objective and which are inputs, or ask the user."""
+
+import re
+import shlex
+from collections.abc import Iterable
+from typing import NamedTuple
+
+import numpy as np
+
+from landform.errors import InputError
+from landform.tables.names import (
+    find_inputs,
+    find_name,
+    is_statistic,
+    is_unnamed,
+    listed,
+    names_a_counter,
+    names_an_output,
+    plain,
+    relatives,
+)
+from landform.tables.numbers import Column
+
+MIN_COUNTED_ROWS = 4
+
+
+class Roles(NamedTuple):
+    inputs: list[str]
+    objective: str
+    unused: dict[str, str]
+
+
+def choose_roles(
+    columns: dict[str, Column],
+    objective: str | None,
+    inputs: str | Iterable[str] | None,
+    *,
+    has_header: bool,
+) -> Roles:
+    names = list(columns)
+    named = None if objective is None else find_name(objective, names, "objective")
+    chosen = None if inputs is None else find_inputs(inputs, names)
+    taken = {named, *(chosen or ())}
+    unused = {name: "is empty" for name in names if columns[name].is_empty}
+    unused |= dict.fromkeys(_counters(columns, has_header), "numbers the rows")
+    unused = {name: why for name, why in unused.items() if name not in taken}
+    kept = [name for name in names if name not in unused]
+    numeric = [name for name in kept if not columns[name].is_text]
+
+    objective = named or _default_objective(columns, kept, chosen)
+    if chosen is None:
+        chosen = [name for name in kept if name != objective]
+        if not chosen:
+            left_out = "".join(f"; {name!r} {why}" for name, why in unused.items())
+            raise InputError(f"no column is left as an input{left_out}. Name one with --inputs.")
+        _refuse_text(columns, chosen, objective, numeric)
+        _refuse_doubtful_inputs(columns, kept, objective, is_named=named is not None)
+    elif objective in chosen:
+        raise InputError(f"{objective!r} cannot be both an input and the objective")
+    else:
+        _refuse_text(columns, chosen, objective, [name for name in chosen if name in numeric])
+    others = (name for name in names if name != objective and name not in chosen)
+    return Roles(chosen, objective, {name: unused.get(name, "not in --inputs") for name in others})
+
+
+def _counters(columns: dict[str, Column], has_header: bool) -> list[str]:
+    """Columns that only tell the rows apart, as their names or their values show."""
+    names = list(columns)
+    counters = [
+        name
+        for name, column in columns.items()
+        if (names_a_counter(name) or (is_unnamed(name) and name == names[0])) and _labels(column)
+    ]
+    varying = [
+        name
+        for name, column in columns.items()
+        if name not in counters and not column.is_text and len(np.unique(column.values[:999])) > 1
+    ]
+    for name in list(varying) if has_header else names[:1]:
+        is_variable = has_header and re.fullmatch(r"[xyf] ?\d*", plain(name))
+        # With nothing else that varies, 1, 2, 3 ... is a sweep of the one input.
+        if len(varying) > 2 and not is_variable and _counts_rows(columns[name]):
+            counters.append(name)
+            varying.remove(name)
+    return counters
+
+
+def _labels(column: Column) -> bool:
+    """Whether the values could be run numbers: text, or whole numbers that are distinct or dense."""
+    values = column.values[np.isfinite(column.values)]
+    if column.is_text or not values.size:
+        return column.is_text
+    distinct = np.unique(values)
+    is_dense = distinct[0] in (0, 1) and distinct[-1] < 2 * len(distinct)
+    return bool((values == np.floor(values)).all() and (len(distinct) == len(values) or is_dense))
+
+
+def _counts_rows(column: Column) -> bool:
+    """Whether the values go 1, 2, 3 ... or 0, 1, 2 ... down the whole table."""
+    values = column.values
+    return (
+        len(values) >= MIN_COUNTED_ROWS
+        and values[0] in (0, 1)
+        and np.array_equal(values, values[0] + np.arange(len(values)))
+    )
+
+
+def _default_objective(
+    columns: dict[str, Column], kept: list[str], inputs: list[str] | None
+) -> str:
+    numeric = [name for name in kept if np.isfinite(columns[name].values).any()]
+    free = [name for name in numeric if name not in (inputs or ())]
+    last = list(columns)[-1]
+    if columns[last].is_empty and not re.match(r"note|comment|remark", plain(last)):
+        problem = f"the last column, {last!r}, has no numbers"
+    elif not free:
+        problem = "no column of numbers is left as the objective"
+    elif len(free) > 1 and free[-1] != numeric[-1]:
+        problem = f"the last column is an input, so the objective could be any of {listed(free)}"
+    else:
+        return free[-1]
+    raise InputError(f"{problem}. Name the objective with --objective (objective= in Python).")
+
+
+def _refuse_text(
+    columns: dict[str, Column], inputs: list[str], objective: str, numeric: list[str]
+) -> None:
+    texts = [name for name in (objective, *inputs) if columns[name].is_text]
+    if not texts:
+        return
+    example = columns[texts[0]].shown(int(columns[texts[0]].words.argmax()))
+    problem = f"column {texts[0]!r} holds text or dates, such as {example}, not numbers"
+    usable = [name for name in numeric if name != objective]
+    if texts[0] == objective or not usable:
+        raise InputError(f"{problem}. Write plain numbers in it, or choose other columns.")
+    also = f" (as does {listed(texts[1:])})" if texts[1:] else ""
+    raise InputError(f"{problem}{also}. To leave it out, {_advice(usable, objective)}")
+
+
+def _refuse_doubtful_inputs(
+    columns: dict[str, Column], kept: list[str], objective: str, *, is_named: bool
+) -> None:
+    """Ask for --inputs where a column may be a second output, or something else than an input."""
+    others = [name for name in kept if name != objective]
+    position = kept.index(objective)
+    outputs = [name for name in others if names_an_output(name, kept)]
+    family = relatives(objective, others)
+    later = kept[position + 1 :] if position else []
+    unclear = [
+        name
+        for name in kept
+        if is_unnamed(name) or (names_a_counter(name) and (columns[name].values % 1 == 0).all())
+        if name != objective or not is_named
+    ]
+    if family:
+        problem = f"{listed(family)} beside {objective!r} looks like another output"
+    elif outputs:
+        problem = f"{listed(outputs)} is named like an output, but would be an input"
+    elif later:
+        problem = f"{listed(later)} comes after the objective {objective!r} and may be an output"
+    elif unclear:
+        problem = f"it is unclear whether {listed(unclear)} is an input"
+    else:
+        return
+    doubtful = {*family, *outputs, *later, *unclear, objective}
+    if not is_named:
+        likely = [name for name in family if is_statistic(objective)] or (not family and outputs)
+        objective = (likely or [name for name in kept if name not in unclear][-1:] or kept)[0]
+        doubtful |= {objective, *(kept[kept.index(objective) :] if objective != kept[0] else ())}
+        if objective == kept[0]:
+            doubtful.discard(kept[-1])
+    inputs = [name for name in kept if name not in doubtful]
+    inputs = inputs or [name for name in kept if name != objective]
+    raise InputError(f"{problem}. To say which columns are inputs, {_advice(inputs, objective)}")
+
+
+def _advice(inputs: list[str], objective: str) -> str:
+    return (
+        f"add for example --inputs {shlex.quote(','.join(inputs))} "
+        f"--objective {shlex.quote(objective)} (inputs= and objective= in Python)."
+    )
