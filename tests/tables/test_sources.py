@@ -52,8 +52,14 @@ def test_sheets(tmp_path):
 
 @pytest.mark.parametrize(
     "frame",
-    [FRAME, FRAME.convert_dtypes(), FRAME.astype(object), FRAME.astype(str)]
-    + [FRAME.astype("category"), FRAME.set_index("Länge")],
+    [
+        FRAME,
+        FRAME.convert_dtypes(),
+        FRAME.astype(object),
+        FRAME.astype(str),
+        FRAME.astype("category"),
+        FRAME.set_index("Länge"),
+    ],
 )
 def test_frames(frame):
     table = read_table(frame)

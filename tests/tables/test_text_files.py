@@ -50,6 +50,8 @@ SAME = {
     "commented header with spaces": "# a b cost\n" + BODY,
     "commented header and units": "# a,b,cost\n# m,kg,EUR\n" + BODY,
     "titles": "Wind tunnel, March 2024\nSeed,3,\n\n" + CLEAN,
+    "many settings": "Seed,1\nRuns,3\nInputs,2\nLevel,5\n" + CLEAN,
+    "title with numbers": "Batch 3 of 12 in 2024\n" + SPACED,
     "title as wide as the table": "Wind tunnel results\n" + SPACED,
     "units": "a,b,cost\nm/s,kg,-\n" + BODY,
     "units in brackets": "a,b,cost\n[furlong],,[EUR]\n" + BODY,
@@ -115,6 +117,8 @@ REFUSED = {
     "only one column": "y\n1.5\n2.5\n",
     "line 1 looks like a header of 1": "y\n1,5\n2,5\n",
     "line 1 looks like a header of 3": "a,b,y\n1,2,3,5\n1,4,6,5\n",
+    "line 1 looks like a header": "a;b;y\n" + BODY,
+    "line 5, column 'a' is 'about 4'": CLEAN + "about 4,1,2\n",
     "line 5 has 2 cell": CLEAN + "1,2\n",
     "line 6 has 4 cell": CLEAN + "\n1,2,3,4\n",
     "2 columns are named 'a'": "a,a,y\n" + BODY,
@@ -149,3 +153,21 @@ def test_missing_objective(read, cell):
 def test_a_failed_first_run_is_not_a_header(read, header):
     table = read(f"{header}1,2,diverged\n{BODY}", missing="worst")
     assert table.y.tolist() == [10.5, *Y]
+
+
+def test_a_footer_in_any_language_among_run_numbers(read):
+    table = read("run,a,y\n" + "".join(f"{i},{i % 3},7\n" for i in range(9)) + "Keskiarvo,1,7\n")
+    assert (table.rows, table.notes) == (
+        9,
+        ("Skipped line 11 ('Keskiarvo'): a footer, not a run.",),
+    )
+
+
+def test_separators_inside_cells(read):
+    assert read("a,y,note\n1,2,p; q r\n4,5,s; t u\n", inputs="a").y.tolist() == [2, 5]
+    assert read("a,y\n1 200,3 400\n2 200,3 500\n").y.tolist() == [3400, 3500]
+
+
+def test_a_failed_first_run_with_labels_is_not_a_header(read):
+    content = "id,alloy,time,error\np,steel,1,blew up\nq,iron,5,2\nr,tin,3,4\n"
+    assert read(content, inputs="time", missing="worst").y.tolist() == [4, 2, 4]

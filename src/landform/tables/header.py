@@ -9,7 +9,8 @@ from landform.tables.cells import is_number, is_word, starts_comment
 
 _UNIT = (
     r"(?:[pnuµμmcdkMG]?(?:m|g|s|N|Pa|J|W|V|A|K|Hz|[lL]|mol|Wh|Nm|bar|Ω|B|rad)"
-    r"|°[CF]?|deg ?[CF]?|C|%|min|h|sec|rpm|psi|ppm|in|ft|lb|kWh|EUR|USD|[$€£1])(?:\^?-?\d|[²³])?"
+    r"|°[CF]?|deg ?[CF]?|C|%|min|h|sec|rpm|psi|ppm|in|ft|lbf?|EUR|USD|[$€£1]"
+    r"|mph|knots?|t|tons?|atm|hp|um|(?:meter|metre|second|minute|hour|day|degree)s?|\w+less)(?:\^?-?\d|[²³])?"
 )
 _UNITS = re.compile(rf"[\[(].*[\])]|[-–]|(?i:units?:?)|{_UNIT}(?:[/*· ]{_UNIT})*")
 
@@ -46,8 +47,10 @@ def find_header(head: list[Row], unit: str) -> Header:
     numbers = [[] if starts_comment(row.first) else row.numbers for row in head]
     if not any(numbers):
         raise InputError("no row of numbers was found; a table needs one row for each run")
-    usual = mode(len(found) for found in reversed(numbers) if found)
-    full = [i for i, found in enumerate(numbers) if len(found) >= usual]
+    # Lines such as "Seed, 3" may outnumber the runs.
+    fewest = 2 if any(len(found) > 1 for found in numbers) else 1
+    usual = mode(frozenset(found) for found in reversed(numbers) if len(found) >= fewest)
+    full = [i for i, found in enumerate(numbers) if usual.issubset(found)]
     start = full[0]
     if len(full) > 1 and _counts_columns(head[start]) and not any(map(_has_word, head[:start])):
         return Header(None, [], start + 1, *_widths(head, full, numbers), _no_header(head, unit))
@@ -68,7 +71,7 @@ def find_header(head: list[Row], unit: str) -> Header:
         while start and numbers[start - 1] and len(head[start - 1].cells) >= needed:
             start -= 1
         titles = [row for row in above if row.number < head[start].number]
-        if titles and (width == 2 or sum(map(bool, titles[-1].cells)) > 1):
+        if titles and (width == 2 or _has_parts(titles[-1])):
             raise _mismatch(titles[-1], runs[0], unit)
         return Header(None, [], start, width, needed, _no_header([], unit))
 
@@ -82,6 +85,8 @@ def find_header(head: list[Row], unit: str) -> Header:
     lines, notes = [head[start - 1]], []
     if starts_comment(lines[0].first) and names[0] != "#":
         notes.append(f"The column names come from the comment in {unit} {header.number}.")
+    if len(fitting) > 1 and header is fitting[-1]:
+        notes.append(f"Took {unit} {header.number} as the header, not {unit} {fitting[-2].number}.")
     for row in head[start : full[0]]:
         if not starts_comment(row.first):
             if not _is_units(row) and (row.numbers or not _has_word(row)):
@@ -101,6 +106,11 @@ def _has_word(row: Row) -> bool:
     return any(map(is_word, row.cells))
 
 
+def _has_parts(row: Row) -> bool:
+    """Whether a row has several cells, or would have with another separator."""
+    return sum(map(bool, row.cells)) > 1 or bool(re.search(r"\w[,;|\t]\w", row.first))
+
+
 def _counts_columns(row: Row) -> bool:
     """Whether a row is the 0, 1, 2 ... that pandas writes above unnamed columns."""
     cells = row.cells[not row.cells[0] :]
@@ -109,10 +119,13 @@ def _counts_columns(row: Row) -> bool:
 
 def _can_name(row: Row, numeric: list[int], longest: int) -> bool:
     """Whether a row has words above all the columns of numbers, or all but an index."""
-    unnamed = sum(j >= len(row.cells) or not row.cells[j] for j in numeric)
-    words = sum(map(is_word, row.cells))
-    is_wordy = words > len(row.numbers) or (words > 1 and is_word(row.first))
-    return is_wordy and unnamed <= 1 < sum(map(bool, row.cells)) and row.extent <= longest
+    above = [row.cells[j] for j in numeric if j < len(row.cells) and row.cells[j]]
+    return (
+        sum(map(is_word, above)) > sum(map(is_number, above))
+        and len(above) >= len(numeric) - 1
+        and sum(map(bool, row.cells)) > 1
+        and row.extent <= longest
+    )
 
 
 def _is_units(row: Row) -> bool:

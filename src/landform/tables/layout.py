@@ -9,7 +9,7 @@ import numpy as np
 import pyarrow as pa
 
 from landform.errors import InputError
-from landform.tables.cells import is_number, is_word, starts_comment
+from landform.tables.cells import is_word, starts_comment
 from landform.tables.grid import SPARE_ROWS, Grid, Strings, check_rough_size
 from landform.tables.header import Header, Row, find_header
 
@@ -20,7 +20,8 @@ BATCH_CELLS = 100_000
 _TOTAL = re.compile(r"(?i)(?:grand |sub-?)?totals?:?")
 _SUMMARY = re.compile(
     r"(?i)(?:(?:grand |sub-?)?totals?|sum|mean|average|avg|median|min(?:imum)?|max(?:imum)?|count"
-    r"|std|st\w*\.? ?dev\w*|sd|variance|summe|gesamt|mittelwert|somme|moyenne|promedio)\b[^\d]*"
+    r"|std|st\w*\.? ?dev\w*|sd|variance|summe|gesamt|mittelwert|somme|moyenne|promedio)"
+    r"\.?(?: values?| of all.*| ?\(.*\))?:?"
 )
 
 
@@ -105,15 +106,18 @@ def _without_footer(
 
 
 def _is_footer(row: Row, rows: list[Row], header: Header) -> bool:
-    label = row.first
-    if not is_word(label) or label[0].isdigit():
-        return False
-    j = row.cells.index(label)
-    labels = Counter(cell for other in rows for cell in other.cells[j : j + 1])
-    among_numbers = 2 * sum(n for cell, n in labels.items() if is_number(cell)) >= len(rows)
-    is_remark = row.extent == j + 1 and len(row.cells) < header.needed
-    # A label that other runs share, such as a method called "mean", is no footer.
-    return among_numbers or is_remark or (labels[label] == 1 and bool(_SUMMARY.fullmatch(label)))
+    """Whether a row is a remark, or has a label of its own that marks it as no run."""
+    for j, label in enumerate(row.cells):
+        if not is_word(label) or label[0].isdigit():
+            continue
+        if row.first == label and row.extent == j + 1 and len(row.cells) < header.needed:
+            return True
+        # A label that runs share, such as a method called "mean", marks nothing.
+        column = Counter(cell for other in rows for cell in other.cells[j : j + 1])
+        among_run_numbers = j == 0 and sum(map(str.isdigit, column)) >= 0.8 * len(rows)
+        if column[label] == 1 and (among_run_numbers or _SUMMARY.fullmatch(label)):
+            return True
+    return False
 
 
 def _fitted(row: Row, header: Header, unit: str) -> list[str]:

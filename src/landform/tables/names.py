@@ -1,6 +1,7 @@
 """Column names: giving them, looking up what the user typed, and what they suggest."""
 
 import re
+import unicodedata
 from collections import Counter
 from collections.abc import Iterable
 
@@ -60,8 +61,12 @@ def listed(names: Iterable[str]) -> str:
 def _matches(wanted: str, names: list[str]) -> list[str]:
     if wanted in names:
         return [wanted]
-    close = [name for name in names if name.casefold() == wanted.strip().casefold()]
+    close = [name for name in names if _folded(name) == _folded(wanted)]
     return close if len(close) == 1 else []
+
+
+def _folded(name: str) -> str:
+    return unicodedata.normalize("NFKC", name).strip().casefold()
 
 
 def _split(typed: str, names: list[str]) -> list[str]:

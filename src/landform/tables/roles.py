@@ -77,7 +77,9 @@ def _counters(columns: dict[str, Column], has_header: bool) -> list[str]:
         if name not in counters and not column.is_text and len(np.unique(column.values[:999])) > 1
     ]
     for name in list(varying) if has_header else names[:1]:
-        is_variable = has_header and re.fullmatch(r"[xyf] ?\d*", plain(name))
+        is_variable = has_header and (
+            re.fullmatch(r"[xyf] ?\d*", plain(name)) or names_an_output(name, names)
+        )
         # With nothing else that varies, 1, 2, 3 ... is a sweep of the one input.
         if len(varying) > 2 and not is_variable and _counts_rows(columns[name]):
             counters.append(name)
@@ -86,7 +88,7 @@ def _counters(columns: dict[str, Column], has_header: bool) -> list[str]:
 
 
 def _labels(column: Column) -> bool:
-    """Whether the values could be run numbers: text, or whole numbers that are distinct or dense."""
+    """Whether the values could label runs: text, or whole numbers that are distinct or dense."""
     values = column.values[np.isfinite(column.values)]
     if column.is_text or not values.size:
         return column.is_text
@@ -162,15 +164,13 @@ def _refuse_doubtful_inputs(
         problem = f"it is unclear whether {listed(unclear)} is an input"
     else:
         return
-    doubtful = {*family, *outputs, *later, *unclear, objective}
     if not is_named:
-        likely = [name for name in family if is_statistic(objective)] or (not family and outputs)
-        objective = (likely or [name for name in kept if name not in unclear][-1:] or kept)[0]
-        doubtful |= {objective, *(kept[kept.index(objective) :] if objective != kept[0] else ())}
-        if objective == kept[0]:
-            doubtful.discard(kept[-1])
-    inputs = [name for name in kept if name not in doubtful]
-    inputs = inputs or [name for name in kept if name != objective]
+        # Suggest the likelier objective: y rather than y_std, or than the seconds that follow it.
+        plainer = family if is_statistic(objective) else []
+        clear = [name for name in reversed(kept) if name not in unclear]
+        objective = [*(plainer if family else outputs), *clear, objective][0]
+    before = kept[: kept.index(objective)] or kept[1:]
+    inputs = [name for name in before if name not in {*family, *outputs, *unclear}] or before
     raise InputError(f"{problem}. To say which columns are inputs, {_advice(inputs, objective)}")
 
 

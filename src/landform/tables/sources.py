@@ -74,12 +74,12 @@ def _read_workbook(data: bytes, wanted: str | int | None) -> Grid:
     from python_calamine import CalamineWorkbook, SheetVisibleEnum
 
     with _reading("a workbook; it may be damaged, locked by a password, or misnamed"):
-        book = CalamineWorkbook.from_filelike(io.BytesIO(data), load_merged_cells=False)
+        book = CalamineWorkbook.from_filelike(io.BytesIO(data))
         names = book.sheet_names
         visible = [s.name for s in book.sheets_metadata if s.visible == SheetVisibleEnum.Visible]
         candidates = (visible or names) if wanted is None else [_find_sheet(wanted, names)]
         for name in candidates:
-            sheet = book.get_sheet_by_name(name)
+            sheet = book.get_sheet_by_name(name, load_merged_cells=False)
             check_rough_size(sheet.height, sheet.width)
             values = sheet.to_python(skip_empty_area=False)
             rows = [Row(i, list(map(as_text, row))) for i, row in enumerate(values, start=1)]

@@ -75,12 +75,15 @@ def _sniff(sample: list[str]) -> str:
         return " "  # aligned with as many tabs as it takes
     # Padding would pass for a separator, and the sniffer is slow on long lines.
     lines = [re.sub(r" *([,;|\t]) *| +", lambda m: m[1] or " ", line[:300]) for line in sample]
-    lines = [re.sub(r'"[^"]*"|\d+', "1", line) for line in lines]
-    common = [mark for mark in SEPARATORS if 2 * sum(mark in line for line in lines) > len(lines)]
+    lines = [re.sub(r'"[^"]*"', "1", line) for line in lines]
+    cells = {mark: [line.split(mark) for line in lines if mark in line] for mark in SEPARATORS}
+    numbers = {mark: [list(map(is_number, row)) for row in cells[mark]] for mark in SEPARATORS}
+    common = [mark for mark in SEPARATORS if 2 * sum(map(any, numbers[mark])) > len(lines)]
     # Commas and spaces also occur inside numbers and dates; the other marks do not.
     candidates = [mark for mark in common if mark not in ", "] or common
-    if len(candidates) < 2:
-        return candidates[0] if candidates else " " if len(tabs) > 1 else ","
+    if len(candidates) < 2 or all(map(all, numbers[candidates[0]])):
+        return candidates[0] if candidates else ","
+    lines = [re.sub(r"\d+", "1", line) for line in lines]
     dialect = clevercsv.Detector().detect("\n".join(lines), candidates, method="consistency")
     return (dialect and dialect.delimiter) or candidates[0]
 
