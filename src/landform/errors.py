@@ -1,7 +1,9 @@
 """The errors that landform raises on purpose, and the wording they share."""
 
+import re
 from collections.abc import Iterable
 from difflib import get_close_matches
+from numbers import Integral
 
 
 class LandformError(Exception):
@@ -19,7 +21,18 @@ def check_choice(argument: str, value: object, choices: tuple[object, ...]) -> N
         raise InputError(f"{argument} must be one of {listed}: got {value!r}")
 
 
+def check_count(argument: str, value: object, *, least: int) -> None:
+    """Refuse a value that is not a whole number of at least `least`."""
+    if isinstance(value, bool) or not isinstance(value, Integral) or int(value) < least:
+        raise InputError(f"{argument} must be a whole number of at least {least}: got {value!r}")
+
+
 def did_you_mean(name: object, known: Iterable[str]) -> str:
     """A sentence that offers the closest known name, or nothing when none is close."""
     close = get_close_matches(str(name), list(known), n=1)
     return f" Did you mean {close[0]!r}?" if close else ""
+
+
+def printable(text: str) -> str:
+    """Text from a user's file, with control characters spelled out so no terminal obeys them."""
+    return re.sub(r"[\x00-\x09\x0b-\x1f\x7f-\x9f]", lambda found: repr(found[0])[1:-1], text)

@@ -1,0 +1,46 @@
+"""The `landform` command. Each command imports its work only when it runs, so help is quick."""
+
+import io
+import sys
+from typing import Annotated
+
+import typer
+
+from landform import __version__
+from landform.cli.analyze import analyze
+from landform.errors import LandformError, printable
+
+app = typer.Typer(
+    add_completion=False,
+    no_args_is_help=True,
+    pretty_exceptions_enable=False,
+    rich_markup_mode=None,
+    context_settings={"help_option_names": ["-h", "--help"]},
+)
+app.command()(analyze)
+
+
+def _show_version(asked: bool) -> None:
+    if asked:
+        typer.echo(f"landform {__version__}")
+        raise typer.Exit
+
+
+@app.callback()
+def _landform(
+    version: Annotated[
+        bool, typer.Option("--version", callback=_show_version, help="Show the version and exit.")
+    ] = False,
+) -> None:
+    """Measure the landscape of a function that you can run but not look inside."""
+
+
+def main() -> None:
+    """Run the command. Bad input exits with status 2 and a message."""
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="backslashreplace")  # A pipe may lack a name's characters.
+    try:
+        app(prog_name="landform")
+    except LandformError as error:
+        typer.echo(f"Error: {printable(str(error))}", err=True)
+        sys.exit(2)

@@ -1,0 +1,7 @@
+"""Exploratory landscape analysis: numbers that describe a function from a sample of it."""
+
+from landform.ela.catalogue import FeatureInfo, list_features
+from landform.ela.design import Design, features
+from landform.ela.result import Features
+
+__all__ = ["Design", "FeatureInfo", "Features", "features", "list_features"]

@@ -1,0 +1,149 @@
+"""The two ways in: `features` for one sample, and `Design` for many on the same points."""
+
+from dataclasses import replace
+from typing import Any, Literal, get_args
+
+import numpy as np
+
+from landform.ela import arguments
+from landform.ela.backend import NUMPY
+from landform.ela.evaluate import evaluate
+from landform.ela.frame import Frame, remember
+from landform.ela.request import Options, Select, resolve
+from landform.ela.result import Features
+from landform.ela.sample import Call, Sample
+from landform.errors import InputError, check_choice, check_count
+from landform.runs import Missing
+from landform.space import Bounds, Box, Seed, check_seed
+
+Scale = Literal["xy", "y", "none"]
+_SCALES = get_args(Scale)
+
+
+class Design:
+    """Points at which objectives are measured, with the work that depends on the points alone.
+
+    Neighbours, the tour, regression bases and pair distances are found on first use and serve
+    every later objective. The design keeps its own copy of x. `x` and `bounds` are as in `features`.
+
+    >>> x = np.random.default_rng(0).uniform(-5, 5, (200, 2))
+    >>> plane, bowl = x[:, 0] + x[:, 1], (x**2).sum(axis=1)
+    >>> Design(x).features([plane, bowl], "ela_meta")["ela_meta.lin_simple.adj_r2"].round(1)
+    array([1., 0.])
+    """
+
+    def __init__(self, x: Any, *, bounds: Bounds | None = None) -> None:
+        points, self._epsilon = arguments.as_points(x)
+        names = arguments.column_names(x)
+        columns = points.T.copy()
+        seen = Box(columns.min(axis=1), columns.max(axis=1), names)
+        with np.errstate(invalid="ignore", over="ignore"):
+            spans = (seen.high - seen.low).tolist()
+        if not all(span < np.inf for span in spans):
+            arguments.complete_rows(points, np.zeros(len(points)), names, "error", False)
+            raise InputError("x spans more than a float can hold; rescale it")
+        box = None if bounds is None else arguments.enclosing_box(bounds, points, seen)
+        if not any(spans):
+            raise InputError(f"x needs at least two different points: all {len(points)} are equal")
+        self.notes = tuple(
+            f"Left out {arguments.name_column(names or (box and box.names), column)} of x, "
+            f"which is {seen.low[column]:g} in every row."
+            for column, span in enumerate(spans)
+            if not span
+        )
+        self._varying = [column for column, span in enumerate(spans) if span]
+        if self.notes:
+            columns = columns[self._varying]
+            seen, box = seen.part(self._varying), box and box.part(self._varying)
+        self.d, self.n = columns.shape
+        self._columns, self._seen, self._box = columns, seen, box
+        self._frames: dict[bool, Frame] = {}
+
+    def __repr__(self) -> str:
+        return f"Design(n={self.n}, d={self.d})"
+
+    def features(
+        self,
+        y: Any,
+        select: Select = None,
+        *,
+        maximize: bool = False,
+        scale: Scale = "xy",
+        options: Options = None,
+        rng: Seed = 0,
+        workers: int = 1,
+    ) -> Features:
+        """Features of y, shape (n,), or of m objectives, shape (m, n). See `features`."""
+        check_count("workers", workers, least=1)
+        check_seed(rng)
+        requests = resolve(select, options, tensors=False)
+        values, reasons = evaluate(*self._call(y, maximize, scale, rng), requests, workers)
+        used = {request.group.name: dict(request.options) for request in requests}
+        return Features(values, reasons, self.n, self.d, scale, bool(maximize), used, self.notes)
+
+    def sample(self, y: Any, workers: int = 1) -> Sample:
+        """y on the unit cube, as a feature group sees it; for landform's own packages."""
+        call, objectives, _ = self._call(y, False, "xy", 0)
+        return Sample(call, objectives, workers)
+
+    def _call(self, y: Any, maximize: bool, scale: Scale, rng: Seed) -> tuple[Call, Any, bool]:
+        check_choice("scale", scale, _SCALES)
+        if not isinstance(maximize, bool | np.bool_):
+            raise InputError(f"maximize must be True or False: got {maximize!r}")
+        objectives, single = arguments.as_objectives(y, self.n)
+        arguments.check_finite(objectives, single)
+        cube = scale == "xy"
+        frame = remember(
+            self._frames,
+            cube,
+            lambda: Frame(self._columns, self._seen, self._box, self._epsilon, cube),
+        )
+        call = Call(frame, NUMPY, None, scale != "none", rng, {})
+        return call, -objectives if maximize else objectives, single
+
+
+def features(
+    x: Any,
+    y: Any,
+    select: Select = None,
+    *,
+    bounds: Bounds | None = None,
+    maximize: bool = False,
+    scale: Scale = "xy",
+    options: Options = None,
+    missing: Missing = "error",
+    f: Any = None,
+    rng: Seed = 0,
+    workers: int = 1,
+) -> Features:
+    """Measure the landscape of a sample (Mersmann et al. 2011; Kerschke and Trautmann 2019).
+
+    Each group's formula and source are in docs/features.md, which is made from the catalogue.
+
+    Args:
+        x: Shape (n, d): an array, DataFrame or nested list. Constant columns are left out.
+        y: Shape (n,), or (m, n) for m objectives on the same points.
+        select: A group, a full name, a glob, or a list of them. Nothing else is computed.
+        bounds: A (low, high) pair an input, one pair for all, or a mapping from name to pair.
+        maximize: Whether larger y is better. If so, the features are those of -y.
+        scale: "xy" maps x to the unit cube (by `bounds`, else by its range) and y to [0, 1], so
+            that units do not matter. "y" scales y only, as orivex does; "none" is as pflacco.
+        options: By group, as in `{"disp": {"quantiles": [0.1]}}`.
+        missing: For NaN or infinity: "error", "drop" the row, or count such a y as the "worst".
+        f: The function itself. Every group in the catalogue needs only the sample, and ignores it.
+        rng: A seed or generator for the options that ask for chance. No default uses it.
+        workers: Threads for the large steps.
+
+    >>> x = np.random.default_rng(0).uniform(-5, 5, (200, 3))
+    >>> found = features(x, ((x - 1) ** 2).sum(axis=1), ["ela_meta", "nbc"])
+    >>> round(found["ela_meta.quad_simple.adj_r2"], 6)
+    1.0
+    """
+    arguments.check_same_rows(x, y)
+    notes: tuple[str, ...] = ()
+    if missing != "error":
+        x, y, notes = arguments.settle_missing(x, y, missing, maximize)
+    found = Design(x, bounds=bounds).features(
+        y, select, maximize=maximize, scale=scale, options=options, rng=rng, workers=workers
+    )
+    return replace(found, notes=notes + found.notes) if notes else found

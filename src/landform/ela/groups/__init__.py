@@ -1,0 +1,1 @@
+"""One module a feature group: a plain function, and its catalogue entry `GROUP`."""

@@ -1,0 +1,182 @@
+"""ic: the information content of the slopes along a walk through the sample."""
+
+import math
+from collections.abc import Collection, Iterator
+from functools import lru_cache
+from typing import NamedTuple
+
+import numpy as np
+
+from landform.ela.backend import NUMPY
+from landform.ela.entries import (
+    SHARE,
+    Feature,
+    Group,
+    Option,
+    number,
+    one_of,
+    one_or_more,
+    optional,
+    whole_number,
+)
+from landform.ela.frame import TOO_MANY_PAIRS, remember
+from landform.ela.kernels.symbols import trace_curves
+from landform.ela.sample import Sample, Value, Values
+from landform.ela.statistics import lengths
+from landform.errors import InputError
+from landform.runs import Floats, Indices
+
+_STEP = 20 / 999
+"""The spacing of the standard thresholds, in decades."""
+
+
+class Curves(NamedTuple):
+    """The entropy H and the share of sign changes M at each threshold."""
+
+    epsilon: Floats
+    entropy: Floats
+    changes: Floats
+
+
+def ic(
+    sample: Sample,
+    wanted: Collection[str],
+    *,
+    epsilon: tuple[float, ...] | None,
+    tour: str,
+    start: int | None,
+    settling_sensitivity: float,
+    info_sensitivity: float,
+) -> Values:
+    """Information content (Muñoz, Kirley and Halgamuge 2015).
+
+    Repeats of a point are merged, averaging y. From the lexicographically first point, a tour goes
+    to the nearest point not yet visited. Each slope s = Δy / |Δx| becomes a symbol: 0 if |s| < ε,
+    else its sign. H(ε) = −Σ p log₆ p over the six unequal pairs of consecutive symbols, and M(ε) is
+    the number of sign changes over the number of pairs. ε is 0 and 1,000 values from 1e-5 to 1e15,
+    continued at the same spacing until they cover the slopes. Where H(0) is already below the
+    settling level, as for a smooth function of one input, `eps_s` is where H settles after its peak.
+    """
+    if reason := why_no_curves(sample):
+        yield from sample.undefined(tuple(wanted), reason)
+        return
+    h_max, eps_s, eps_max, eps_ratio, m0 = np.array(
+        [
+            _summarise(each, settling_sensitivity, info_sensitivity)
+            for each in curves(sample, epsilon, tour, start)
+        ]
+    ).T
+    monotone = sample.where(h_max == 0, "the entropy is 0 at every ε")
+    unsettled = sample.where(np.isnan(eps_s), "the entropy does not fall through the settling level")
+    no_changes = sample.where(np.isnan(eps_ratio), "too few slopes change sign at any positive ε")
+    yield Value("h_max", h_max)
+    yield Value("eps_s", eps_s, sample.constant_y + unsettled if unsettled else ())
+    yield Value("eps_max", eps_max, sample.constant_y + monotone if monotone else ())
+    yield Value("eps_ratio", eps_ratio, sample.constant_y + no_changes if no_changes else ())
+    yield Value("m0", m0)
+
+
+def why_no_curves(sample: Sample) -> str | None:
+    repeats = sample.frame.repeats
+    if (len(repeats.starts) if repeats else sample.n) < 3:
+        return "a pair of slopes needs 3 different points"
+    return TOO_MANY_PAIRS if sample.frame.too_large_to_search else None
+
+
+def curves(
+    sample: Sample,
+    epsilon: tuple[float, ...] | None = None,
+    tour: str = "nearest",
+    start: int | None = None,
+) -> Iterator[Curves]:
+    """The curves of each objective."""
+    cache = sample.call.cache if tour == "random" else sample.frame.cache
+    visits, steps = remember(cache, ("tour", start), lambda: _walk(sample, tour, start))
+    y = sample.y_by_position
+    if sample.frame.repeats:
+        y = sample.frame.repeats.average(y)
+    y = y.take(visits, axis=1)
+    slopes = (y[:, 1:] - y[:, :-1]) / sample.y_scale[1][:, None] / steps / sample.frame.unit
+    given = None if epsilon is None else np.union1d(0.0, epsilon)
+    for signed, sizes in zip(slopes, np.minimum(np.abs(slopes), 1e300), strict=True):
+        thresholds = _covering(sizes) if given is None else given
+        # A slope of 0 has no sign even at ε = 0.
+        levels = thresholds.searchsorted(sizes, side="right") * (sizes > 0)
+        found = Curves(thresholds, np.empty(len(thresholds)), np.empty(len(thresholds)))
+        trace_curves(signed, levels, found.entropy, found.changes)
+        yield found
+
+
+def _walk(sample: Sample, tour: str, start: int | None) -> tuple[Indices, Floats]:
+    """The order in which the distinct points are visited, and the length of each step."""
+    frame, first = sample.frame, 0
+    distinct = frame.repeats.starts if frame.repeats else None
+    rows = frame.order if distinct is None else frame.order[distinct]
+    if start is not None:
+        if start >= frame.n:
+            raise InputError(f"the ic option start must be a row below {frame.n}: got {start}")
+        first = int(np.argmax((frame.columns[:, rows].T == frame.columns[:, start]).all(axis=1)))
+    if tour == "nearest":
+        visits = frame.neighbours(2.0, sample.workers, distinct).tour(first)
+    else:
+        visits = sample.generator().permutation(len(rows))
+        if start is not None:
+            visits = np.roll(visits, -np.argmax(visits == first))
+    path = rows[visits]
+    # The square of a step below 1e-162 underflows, but distinct points are never 0 apart.
+    return visits, np.maximum(lengths(NUMPY, frame.columns, path[:-1], path[1:], 2.0), 1e-162)
+
+
+def _covering(sizes: Floats) -> Floats:
+    """The standard thresholds, with as many more as it takes to enclose these slopes."""
+    smallest, largest = sizes.min(where=sizes > 0, initial=1.0), sizes.max(initial=1.0)
+    below = math.ceil((-5 - math.log10(max(smallest, 1e-300))) / _STEP)
+    above = math.floor((math.log10(largest) - 15) / _STEP) + 1
+    return _thresholds(max(below, 0), max(above, 0))
+
+
+@lru_cache(maxsize=64)
+def _thresholds(below: int, above: int) -> Floats:
+    return np.append(0.0, 10.0 ** (np.arange(-below, 1000 + above) * _STEP - 5))
+
+
+def _summarise(found: Curves, settling: float, info: float) -> tuple[float, ...]:
+    epsilon, entropy, changes = found
+    h_max = entropy.max()
+    # Equal counts in another order give the same entropy only to rounding.
+    peak = epsilon[entropy >= h_max - 1e-13]
+    eps_max = (peak[(len(peak) - 1) // 2] + peak[len(peak) // 2]) / 2
+    settled = epsilon[entropy < settling]
+    if entropy[0] < settling:
+        settled = settled[settled > peak[-1]] if h_max >= settling else settled[:0]
+    # M only falls as ε grows, so those that qualify come first.
+    last = np.count_nonzero(changes > info * changes[0]) - 1
+    eps_s = math.log10(settled[0]) if len(settled) else math.nan
+    eps_ratio = math.log10(epsilon[last]) if last > 0 else math.nan
+    return h_max, eps_s, eps_max, eps_ratio, changes[0]
+
+
+GROUP = Group(
+    "ic",
+    ic,
+    (
+        Feature("h_max", "The largest entropy H; high for a rugged landscape."),
+        Feature("eps_s", "log₁₀ of the first ε at which H settles: the scale of the steepest slopes."),
+        Feature("eps_max", "The median ε at which H is largest (not a logarithm)."),
+        Feature("eps_ratio", "log₁₀ of the last ε at which M is over half of M(0)."),
+        Feature("m0", "M(0): how often the tour turns from rising to falling or back."),
+    ),
+    {
+        "epsilon": Option(
+            None,
+            "Your own thresholds, in any order. 0 is added, and they are not extended.",
+            optional(one_or_more(number("that is finite and not negative", lambda e: 0 <= e < math.inf))),
+        ),
+        "tour": Option(
+            "nearest", 'Go to the `"nearest"` point, or in `"random"` order.', one_of("nearest", "random")
+        ),
+        "start": Option(None, "The row at which the tour starts.", optional(whole_number(0))),
+        "settling_sensitivity": Option(0.05, "The level of H for `eps_s`.", SHARE),
+        "info_sensitivity": Option(0.5, "The share of M(0) for `eps_ratio`.", SHARE),
+    },
+)

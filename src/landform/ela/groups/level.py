@@ -1,0 +1,142 @@
+"""ela_level: how simple a boundary separates the good points from the rest."""
+
+import math
+from collections.abc import Collection, Mapping
+from typing import Any
+
+import numpy as np
+
+from landform.ela.entries import Feature, Group, Option, number, one_or_more, percent, whole_number
+from landform.ela.frame import remember
+from landform.ela.sample import Sample, Value, Values
+from landform.ela.statistics import quantile_position, quotient
+from landform.runs import Floats, Indices
+
+
+def ela_level(
+    sample: Sample, wanted: Collection[str], *, quantiles: tuple[float, ...], folds: int
+) -> Values:
+    """Cross-validated errors of linear and quadratic discriminant analysis (Mersmann et al. 2011).
+
+    The classes are y below a quantile and the rest, with empirical priors and unbiased covariances.
+    Rows are dealt to the folds in order of y, so the folds are stratified and do not depend on the
+    order of the rows. Each class needs a row in every fold, and a covariance that is not singular.
+    """
+    points = remember(sample.frame.cache, "whitened", lambda: _whiten(sample))
+    for quantile in quantiles:
+        lda, qda, ratio = _names(quantile)
+        asked = [lda in wanted or ratio in wanted, qda in wanted or ratio in wanted]
+        if not any(asked):
+            continue
+        above = math.ceil(quantile_position(sample.n, quantile))
+        sizes = np.array([np.searchsorted(y, y[above]) for y in sample.sorted_y])
+        small = np.minimum(sizes, sample.n - sizes) < folds
+        errors = np.full((sample.m, 2), np.nan)
+        for objective in np.flatnonzero(~small):
+            ranked = points[sample.best_first[objective]]
+            fold_of = np.arange(sample.n) % folds
+            errors[objective] = fold_errors(ranked, sizes[objective], fold_of, asked)
+        few = sample.where(small, f"a class has fewer rows than the {folds} folds")
+        linear, quadratic = (
+            sample.constant_y + few + sample.where(np.isnan(column), "a covariance is singular")
+            for column in errors.T
+        )
+        flawless = sample.where(errors[:, 1] == 0, "QDA makes no errors")
+        yield Value(lda, errors[:, 0], linear)
+        yield Value(qda, errors[:, 1], quadratic)
+        yield Value(ratio, quotient(sample.backend, *errors.T), linear + quadratic + flawless)
+
+
+def _whiten(sample: Sample) -> Floats:
+    """Uncorrelated coordinates, shape (n, rank). Neither classifier changes under a linear map."""
+    x = sample.x_spread
+    standard = x.z / x.norm[:, None]
+    variances, directions = np.linalg.eigh(standard @ standard.T)
+    kept = variances > max(1e-13, 4 * ((sample.frame.rounding / x.sd) ** 2).max()) * variances[-1]
+    kept[-1] = True
+    points: Floats = standard.T @ (directions[:, kept] * np.sqrt(sample.n / variances[kept]))
+    return points
+
+
+def fold_errors(points: Floats, good: int, fold_of: Indices, asked: list[bool]) -> list[float]:
+    """Mean fold error of LDA and of QDA, where the first `good` points are one class.
+
+    A fold's training moments are the class's minus the fold's own, so all folds cost one pass.
+    The error is NaN if it was not asked for or a covariance is singular.
+    """
+    folds, d = fold_of.max() + 1, points.shape[1]
+    held, present, means, scatters, counts = [], [], [], [], []
+    for members in (slice(None, good), slice(good, None)):
+        centre = points[members].mean(axis=0)
+        centred, filled = _by_fold(points[members] - centre, fold_of[members], folds)
+        sums, products = centred.sum(axis=1), centred.mT @ centred
+        count = filled.sum() - filled.sum(axis=1)
+        mean = (sums.sum(axis=0) - sums) / count[:, None]
+        outer = count[:, None, None] * mean[:, :, None] * mean[:, None, :]
+        scatters.append(products.sum(axis=0) - products - outer)
+        held.append(centred + centre)
+        present.append(filled)
+        means.append(mean + centre)
+        counts.append(count)
+    count, tested = np.array(counts), np.concatenate(present, axis=1)
+    is_good = np.arange(tested.shape[1]) < present[0].shape[1]
+    offsets = np.concatenate(held, axis=1) - np.array(means)[:, :, None, :]  # (class, fold, row, d)
+
+    def error(scatter: Floats, freedom: Floats) -> float:
+        if freedom.min() < d:
+            return math.nan
+        variances, directions = np.linalg.eigh(scatter / freedom[..., None, None])
+        if (variances[..., 0] <= 1e-12 * variances[..., -1] + 1e-26).any():
+            return math.nan
+        whitened = offsets @ (directions / np.sqrt(variances)[..., None, :])
+        cost = np.log(variances).sum(axis=-1) - 2 * np.log(count)
+        cost = cost[..., None] + np.einsum("...i,...i->...", whitened, whitened)
+        # A point that is on the boundary to rounding, as on grids, goes to the rest.
+        wrong = ((cost[0] < cost[1] - 1e-9) != is_good) & tested
+        return float((wrong.sum(axis=1) / tested.sum(axis=1)).mean())
+
+    return [
+        error(scatters[0] + scatters[1], count.sum(axis=0) - 2) if asked[0] else math.nan,
+        error(np.array(scatters), count - 1) if asked[1] else math.nan,
+    ]
+
+
+def _by_fold(points: Floats, fold_of: Indices, folds: int) -> tuple[Floats, Any]:
+    """The points as (fold, row, d), padded with zeros, and which rows are real."""
+    sizes = np.bincount(fold_of, minlength=folds)
+    filled = np.arange(sizes.max()) < sizes[:, None]
+    padded = np.zeros((*filled.shape, points.shape[1]))
+    padded[filled] = points[np.argsort(fold_of, kind="stable")]
+    return padded, filled
+
+
+def _names(quantile: float) -> tuple[str, ...]:
+    return tuple(f"{kind}_{percent(quantile)}" for kind in ("mmce_lda", "mmce_qda", "lda_qda"))
+
+
+def _features(options: Mapping[str, Any]) -> tuple[Feature, ...]:
+    meanings = (
+        "Error rate of a flat boundary around the best {:g}%.",
+        "Error rate of a curved boundary around the best {:g}%.",
+        "Flat over curved error rate for the best {:g}%; high when that region is curved.",
+    )
+    return tuple(
+        Feature(name, meaning.format(100 * quantile))
+        for quantile in options["quantiles"]
+        for name, meaning in zip(_names(quantile), meanings, strict=True)
+    )
+
+
+GROUP = Group(
+    "ela_level",
+    ela_level,
+    _features,
+    {
+        "quantiles": Option(
+            (0.1, 0.25, 0.5),
+            "Where y is cut into two classes.",
+            one_or_more(number("between 0 and 1", lambda value: 0 < value < 1)),
+        ),
+        "folds": Option(10, "Folds of the cross-validation.", whole_number(2)),
+    },
+)

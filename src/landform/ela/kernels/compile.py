@@ -1,0 +1,34 @@
+"""How every kernel is compiled and cached."""
+
+import zlib
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any, TypeVar, cast
+
+import numba
+
+Function = TypeVar("Function", bound=Callable[..., Any])
+
+# Numba's cache notices edits to a kernel's own file only, but kernels call each other across files.
+_SOURCES = zlib.crc32(b"".join(map(Path.read_bytes, sorted(Path(__file__).parent.glob("*.py")))))
+
+
+def _compile(function: Function, **options: Any) -> Function:
+    function.__qualname__ += f"_{_SOURCES:08x}"
+    # Serial and free of the GIL: Numba's own threads can kill forked children.
+    compiled = numba.njit(nogil=True, error_model="numpy", **options)(function)
+    try:
+        compiled.enable_caching()
+    except RuntimeError:
+        pass  # No folder is writable, so each process compiles for itself.
+    return cast(Function, compiled)
+
+
+def kernel(function: Function) -> Function:
+    """Compile with strict arithmetic, so that equal distances are equal in every kernel."""
+    return _compile(function, fastmath=False)
+
+
+def summing_kernel(function: Function) -> Function:
+    """Compile with sums taken in any order, which lets them use vector instructions."""
+    return _compile(function, fastmath={"reassoc"})

@@ -1,0 +1,56 @@
+"""The information-content curves at every threshold, in one pass over the slopes."""
+
+import math
+
+import numpy as np
+
+from landform.ela.kernels.compile import kernel
+from landform.runs import Floats, Indices
+
+
+@kernel
+def trace_curves(slopes: Floats, levels: Indices, entropy: Floats, changes: Floats) -> None:
+    """Slope i counts as its sign at the first `levels[i]` thresholds, and as 0 at the rest.
+
+    Each pair of symbols exists over one run of thresholds, so only the two ends of that run are
+    marked, and a running sum gives the counts.
+    """
+    size, pairs = len(entropy), len(slopes) - 1
+    # Six columns for the unequal pairs of symbols, and one for sign changes.
+    marks = np.zeros((size + 1, 7), np.intp)
+    for i in range(pairs):
+        both = min(levels[i], levels[i + 1])
+        rises, then_rises = int(slopes[i] > 0), int(slopes[i + 1] > 0)
+        marks[0, rises] += rises != then_rises
+        marks[both, rises] -= rises != then_rises
+        with_zero = 2 + rises if levels[i] > both else 4 + then_rises
+        marks[both, with_zero] += 1
+        marks[max(levels[i], levels[i + 1]), with_zero] -= 1
+
+    # Two slopes become neighbours once all between them are 0. The stack holds the earlier slopes
+    # that are steeper than everything after them: the only ones that a later slope can meet.
+    stack, depth = np.empty(len(slopes), np.intp), 0
+    for i in range(len(slopes)):
+        cleared = 0
+        while depth:
+            j = stack[depth - 1]
+            differ = (slopes[i] > 0) != (slopes[j] > 0)
+            marks[cleared, 6] += differ
+            marks[min(levels[i], levels[j]), 6] -= differ
+            if levels[j] > levels[i]:
+                break
+            cleared, depth = levels[j], depth - 1
+        stack[depth] = i
+        depth += 1
+
+    counts, terms = np.zeros(7, np.intp), np.empty(6)
+    for level in range(size):
+        total = 0.0
+        for kind in range(6):
+            if marks[level, kind] or not level:
+                counts[kind] += marks[level, kind]
+                share = counts[kind] / pairs
+                terms[kind] = -share * math.log(share) if share else 0.0
+            total += terms[kind]
+        counts[6] += marks[level, 6]
+        entropy[level], changes[level] = total / math.log(6.0), counts[6] / pairs

@@ -1,0 +1,100 @@
+"""Turn `select` and `options` into the features to compute, or say what is wrong with them."""
+
+from collections.abc import Iterable, Mapping
+from fnmatch import fnmatchcase
+from functools import lru_cache
+from typing import Any, NamedTuple
+
+from landform.ela.catalogue import GROUPS, default_options
+from landform.ela.entries import Feature, Group
+from landform.errors import InputError, did_you_mean
+
+Select = str | Iterable[str] | None
+Options = Mapping[str, Mapping[str, Any]] | None
+
+
+class Request(NamedTuple):
+    """The wanted features of one group, by their names within it."""
+
+    group: Group
+    wanted: Mapping[str, Feature]
+    options: Mapping[str, Any]
+
+
+def resolve(select: Select, options: Options, *, tensors: bool) -> tuple[Request, ...]:
+    """The groups to run, in catalogue order."""
+    patterns = None
+    if select is not None:
+        several = isinstance(select, Iterable) and not isinstance(select, str)
+        patterns = tuple(select) if several else (select,)
+        if not patterns or not all(isinstance(pattern, str) for pattern in patterns):
+            raise InputError(
+                f"select needs a group, a full name, a glob or a list of them: got {select!r}"
+            )
+    return _resolve(patterns, () if options is None else _check_options(options), tensors)
+
+
+def _check_options(options: Options) -> tuple[tuple[str, str, Any], ...]:
+    if not isinstance(options, Mapping):
+        raise InputError(f"options must map group names to their options: got {options!r}")
+    checked = []
+    for name, given in options.items():
+        if name not in GROUPS:
+            raise InputError(
+                f"options names no group: got {name!r}.{did_you_mean(name, GROUPS)} "
+                f"The groups are {', '.join(GROUPS)}."
+            )
+        if not isinstance(given, Mapping):
+            raise InputError(f"options[{name!r}] must map option names to values: got {given!r}")
+        known = GROUPS[name].options
+        for key, value in given.items():
+            if key not in known:
+                raise InputError(
+                    f"{name} has no option {key!r}.{did_you_mean(key, known)} "
+                    f"Its options are: {', '.join(known) or 'none'}."
+                )
+            checked.append((name, key, known[key].check(f"the {name} option {key}", value)))
+    return tuple(checked)
+
+
+@lru_cache(maxsize=256)
+def _resolve(
+    patterns: tuple[str, ...] | None, given: tuple[tuple[str, str, Any], ...], tensors: bool
+) -> tuple[Request, ...]:
+    options = {name: default_options(group) for name, group in GROUPS.items()}
+    for name, key, value in given:
+        options[name][key] = value
+    listed = {
+        f"{name}.{feature.name}": feature
+        for name, group in GROUPS.items()
+        for feature in group.listed(options[name])
+    }
+    usable = {name for name, each in listed.items() if not tensors or each.gradients is not None}
+    chosen: set[str] = set()
+    for pattern in patterns or [name for name, group in GROUPS.items() if group.default]:
+        matches = _matches(pattern, listed)
+        if patterns and usable.isdisjoint(matches):
+            raise InputError(
+                f"{pattern!r} has no Torch form. Pass NumPy arrays for it, as in "
+                "y.detach().cpu().numpy(); list_features() gives each feature's back ends."
+            )
+        chosen |= usable.intersection(matches)
+    requests = []
+    for name, group in GROUPS.items():
+        wanted = {f.name: f for f in group.listed(options[name]) if f"{name}.{f.name}" in chosen}
+        if wanted:
+            requests.append(Request(group, wanted, options[name]))
+    return tuple(requests)
+
+
+def _matches(pattern: str, listed: Mapping[str, Feature]) -> list[str]:
+    if pattern in listed:
+        return [pattern]
+    glob = f"{pattern}.*" if pattern in GROUPS else pattern
+    matches = [name for name in listed if fnmatchcase(name, glob) and not listed[name].by_name_only]
+    if not matches:
+        raise InputError(
+            f"select matches no feature: got {pattern!r}."
+            f"{did_you_mean(pattern, [*GROUPS, *listed])} The groups are {', '.join(GROUPS)}."
+        )
+    return matches

@@ -1,0 +1,66 @@
+"""The values of one call, with how they were measured."""
+
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass
+from types import MappingProxyType
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Features(Mapping[str, Any]):
+    """A read-only mapping from full feature name to value.
+
+    A value is a float, or an array of shape (m,) for m objectives; with tensors, a tensor of the
+    same shape. An undefined value is NaN, and `reasons` says why. `n` and `d` count the rows and
+    inputs that were used, and `notes` says what was left out.
+    """
+
+    _values: dict[str, Any]
+    _reasons: dict[str, str]
+    n: int
+    d: int
+    scale: str
+    maximize: bool
+    options: Mapping[str, Mapping[str, Any]]
+    notes: tuple[str, ...]
+
+    def __getitem__(self, name: str) -> Any:
+        return self._values[name]
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(self._values)
+
+    def __len__(self) -> int:
+        return len(self._values)
+
+    @property
+    def reasons(self) -> Mapping[str, str]:
+        """The cause of each undefined feature, by name."""
+        return MappingProxyType(self._reasons)
+
+    def to_pandas(self) -> "pd.Series[float] | pd.DataFrame":
+        """A Series by name; for m objectives, a DataFrame with one row each."""
+        import pandas as pd
+
+        plain = {name: _plain(value) for name, value in self.items()}
+        return pd.DataFrame(plain) if np.ndim(next(iter(plain.values()))) else pd.Series(plain)
+
+    def __repr__(self) -> str:
+        width = max(map(len, self))
+        lines = [f"Features(n={self.n}, d={self.d}, scale={self.scale!r})"]
+        for name, value in self.items():
+            text = np.array2string(
+                np.asarray(_plain(value)), threshold=6, formatter={"all": "{:.6g}".format}
+            )
+            reason = f"  ({self._reasons[name]})" if name in self._reasons else ""
+            lines.append(f"  {name:{width}}  {text}{reason}")
+        return "\n".join(lines + [f"  {note}" for note in self.notes])
+
+
+def _plain(value: Any) -> Any:
+    return value if isinstance(value, float) else value.tolist()

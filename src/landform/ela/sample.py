@@ -1,0 +1,139 @@
+"""What a feature group is given, and what it gives back."""
+
+from collections.abc import Callable, Hashable, Iterator
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from landform.ela.backend import NUMPY, Array, Backend
+from landform.ela.frame import Cached, Frame, remember
+from landform.ela.statistics import Spread, spread
+from landform.runs import Flags, Floats, Indices
+from landform.space import Seed
+
+Undefined = tuple[tuple[Flags, str], ...]
+"""For which objectives a value is undefined, and why. Empty when it is defined; join with +."""
+
+
+class Value(NamedTuple):
+    """One feature, by its name within the group, for each of m objectives."""
+
+    name: str
+    values: Array
+    undefined: Undefined = ()
+
+
+Values = Iterator[Value]
+
+
+@dataclass(frozen=True, eq=False)
+class Call:
+    """What all the objectives of one call have in common."""
+
+    frame: Frame
+    backend: Backend
+    tracked_x: Array | None  # The frame's columns, where a gradient in x is wanted.
+    scale_y: bool
+    rng: Seed
+    cache: dict[Any, Any]
+
+
+class Sample:
+    """m objectives on one design, already turned so that smaller is better.
+
+    Arithmetic uses `x` (d, n) and `raw_y` (m, n), on the back end and in the caller's row order.
+    Selection uses the host arrays, where a "position" counts points in lexicographic order.
+    """
+
+    def __init__(self, call: Call, raw_y: Array, workers: int) -> None:
+        self.call, self.frame, self.backend, self.xp = call, call.frame, call.backend, call.backend.xp
+        self.raw_y, self.workers = raw_y, workers
+        self.m, self.n = raw_y.shape
+
+    def shared(self, key: Hashable, make: Callable[[], Cached]) -> Cached:
+        """Cache arithmetic on x: with the design, or for this call if it is part of a graph."""
+        cache = self.frame.cache if self.call.tracked_x is None else self.call.cache
+        return remember(cache, (self.backend.key, key), make)
+
+    def generator(self) -> np.random.Generator:
+        """The same random stream for every group and objective of the call."""
+        rng = self.call.rng
+        seed = remember(self.call.cache, "seed", lambda: np.random.default_rng(rng).integers(2**63))
+        return np.random.default_rng(seed)
+
+    @property
+    def x(self) -> Array:
+        if self.call.tracked_x is not None:
+            return self.call.tracked_x
+        return self.shared("x", lambda: self.backend.array(self.frame.columns))
+
+    @property
+    def x_spread(self) -> Spread:
+        return self.shared("spread", lambda: spread(self.backend, self.x))
+
+    @cached_property
+    def y_spread(self) -> Spread:
+        """Of y before scaling, which serves every feature that has no units."""
+        return spread(self.backend, self.raw_y)
+
+    @cached_property
+    def y_scale(self) -> tuple[Array, Array]:
+        """The origin and unit of the scale that the caller asked for."""
+        if not self.call.scale_y:
+            return self.zeros, self.zeros + 1
+        low, high = self.xp.min(self.raw_y, axis=1), self.xp.max(self.raw_y, axis=1)
+        return low, self.xp.where(high > low, high - low, 1.0)
+
+    @cached_property
+    def host_y(self) -> Floats:
+        """Unscaled, since scaling can round values that differ into ties."""
+        values: Floats = self.backend.host(self.raw_y)
+        return values
+
+    @cached_property
+    def rows(self) -> Indices:
+        """The caller's row at each position, shape (m, n). Repeats of a point go best first."""
+        order, repeats = self.frame.order, self.frame.repeats
+        if repeats is None:
+            return order[None, :].repeat(self.m, axis=0)
+        by_value = self.host_y.take(order, axis=1)
+        return order[np.lexsort((by_value, np.broadcast_to(repeats.run_of, by_value.shape)))]
+
+    @cached_property
+    def y_by_position(self) -> Floats:
+        values: Floats = NUMPY.take_each(self.host_y, self.rows)
+        return values
+
+    @cached_property
+    def sorted_y(self) -> Floats:
+        return np.sort(self.host_y)
+
+    @cached_property
+    def best_first(self) -> Indices:
+        """The caller's rows by rising y, shape (m, n). Ties go to the earlier position."""
+        if (self.sorted_y[:, 1:] != self.sorted_y[:, :-1]).all():
+            return np.argsort(self.host_y)
+        rows: Indices = NUMPY.take_each(self.rows, np.argsort(self.y_by_position, kind="stable"))
+        return rows
+
+    @cached_property
+    def zeros(self) -> Array:
+        return self.backend.array(np.zeros(self.m))
+
+    @cached_property
+    def constant_y(self) -> Undefined:
+        return self.where(self.y_spread.flat, "y is constant")
+
+    def where(self, condition: Array, reason: str) -> Undefined:
+        """Undefined for the objectives that meet a condition, given for all or for each."""
+        if not isinstance(condition, bool | np.ndarray | np.bool_):
+            condition = self.backend.host(condition)
+        if not np.count_nonzero(condition):
+            return ()
+        return ((np.broadcast_to(condition, (self.m,)), reason),)
+
+    def undefined(self, names: tuple[str, ...], reason: str) -> Values:
+        """Features that no objective has, for one reason."""
+        return (Value(name, self.zeros, self.where(True, reason)) for name in names)

@@ -1,0 +1,6 @@
+"""Terminal and HTML views of results."""
+
+from landform.report.page import check_report_path, write_report
+from landform.report.terminal import print_analysis
+
+__all__ = ["check_report_path", "print_analysis", "write_report"]

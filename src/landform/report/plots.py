@@ -1,0 +1,157 @@
+"""The plots of an analysis, each as an SVG image that a page can embed."""
+
+import base64
+import io
+import math
+import textwrap
+import warnings
+from collections.abc import Callable
+from functools import partial
+from typing import Any
+
+import numpy as np
+from matplotlib import style
+from matplotlib.figure import Figure
+
+from landform.ela.groups.ic import Curves
+from landform.errors import printable
+from landform.runs import Floats
+from landform.study import Analysis
+from landform.study.evidence import Links
+
+MOST_INPUTS = 24
+_MOST_DOTS = 5_000
+_BLUE, _ORANGE, _GREY = "#2b6a9b", "#d1600a", "#8b96a0"
+_STYLE: dict[Any, Any] = {
+    "axes.edgecolor": _GREY,
+    "axes.formatter.limits": (-4, 6),
+    "axes.spines.right": False,
+    "axes.spines.top": False,
+    "font.size": 10,
+    "legend.frameon": False,
+    "svg.fonttype": "none",  # The browser has fonts for every script; Matplotlib does not.
+    "svg.hashsalt": "landform",
+    "text.parse_math": False,  # A $ in a column name is a $.
+}
+
+
+def _image(draw: Callable[[Any], None], size: tuple[float, float]) -> str:
+    with style.context(["default", _STYLE]), warnings.catch_warnings():
+        warnings.filterwarnings("ignore", "Glyph .* missing from")
+        figure = Figure(size, layout="constrained")
+        draw(figure.subplots())
+        svg = io.BytesIO()
+        figure.savefig(svg, format="svg", dpi=200, metadata={"Date": None, "Creator": None})
+    return "data:image/svg+xml;base64," + base64.b64encode(svg.getvalue()).decode()
+
+
+def _label(name: str) -> str:
+    return "\n".join(textwrap.wrap(printable(name), 32, max_lines=2, placeholder="…"))
+
+
+def _wants_log(values: Floats) -> bool:
+    """Positive values that a linear axis would press against one edge."""
+    low, middle, high = np.quantile(values, [0, 0.5, 1])
+    return bool(low > 0 and high / 30 > low and middle - low < 0.1 * (high - low))
+
+
+def _log_axis(axes: Any, which: str) -> None:
+    getattr(axes, f"set_{which}scale")("log")
+    axis = getattr(axes, f"{which}axis")
+    axis.set_major_formatter("{x:g}")
+    axis.set_minor_formatter("")
+
+
+def _dots(axes: Any, across: Floats, up: Floats, badness: Floats) -> None:
+    """A scatter with the best tenth marked; a large sample is thinned evenly by rank."""
+    shown = np.argsort(badness)[:: math.ceil(len(badness) / _MOST_DOTS)]
+    good = badness[shown] <= np.quantile(badness, 0.1, method="lower")
+    size = float(np.clip(4000 / len(shown), 5, 22))
+    for rows, colour, alpha, label in (
+        (shown[~good], _GREY, 0.5, "other points"),
+        (shown[good], _ORANGE, 0.9, "best 10%"),
+    ):
+        axes.scatter(across[rows], up[rows], size, colour, alpha=alpha, lw=0, label=label, rasterized=True)
+
+
+def _binned_medians(across: Floats, up: Floats) -> tuple[Floats, Floats]:
+    """Medians at each level of an input, or in up to ten equally filled bins."""
+    edges = np.unique(across)
+    if len(edges) > min(12, len(across) / 3):
+        shares = np.linspace(0, 1, int(np.clip(len(across) // 12, 2, 10)), endpoint=False)
+        edges = np.unique(np.quantile(across, shares, method="lower"))
+    bin_of = edges.searchsorted(across, side="right") - 1
+    bins = [bin_of == index for index in range(len(edges))]
+    return np.array([np.median(across[b]) for b in bins]), np.array([np.median(up[b]) for b in bins])
+
+
+def _distribution(analysis: Analysis, axes: Any) -> None:
+    y, log = analysis.y, _wants_log(analysis.y)
+    count = int(np.clip(math.sqrt(len(y)) * 1.5, 5, 50))
+    edges = np.unique((np.geomspace if log else np.linspace)(y.min(), y.max(), count + 1))
+    if len(edges) < 2:
+        edges = y[0] + np.array([-0.5, 0.5]) * max(1, abs(y[0]) / 100)
+    axes.hist(y, edges, color=_BLUE, edgecolor="white", lw=0.5)
+    axes.axvline(analysis.best[1], color=_ORANGE, label="best point")
+    axes.set(xlabel=_label(analysis.table.objective), ylabel="Number of points")
+    axes.yaxis.get_major_locator().set_params(integer=True)
+    axes.legend(loc="lower left", bbox_to_anchor=(0, 1))
+    if log:
+        _log_axis(axes, "x")
+
+
+def _against_input(analysis: Analysis, column: int, axes: Any) -> None:
+    across, y = analysis.x[:, column], analysis.y
+    _dots(axes, across, y, -y if analysis.maximize else y)
+    axes.plot(*_binned_medians(across, y), color=_BLUE, marker="o", ms=3)
+    axes.set(xlabel=_label(analysis.table.inputs[column]), ylabel=_label(analysis.table.objective))
+    axes.locator_params(nbins=5)
+    for which, values in (("x", across), ("y", y)):
+        if _wants_log(values):
+            _log_axis(axes, which)
+
+
+def _information(curves: Curves, axes: Any) -> None:
+    epsilon, entropy, changes = (values[1:] for values in curves)
+    axes.plot(epsilon, entropy, color=_BLUE, label="variety of steps (H)")
+    axes.plot(epsilon, changes, color=_ORANGE, ls="--", label="share of turns (M)")
+    # The thresholds span twenty decades or more; show those over which something happens.
+    moving = epsilon[(np.abs(entropy - entropy[0]) > 0.01) & (entropy > 0)]
+    if len(moving):
+        axes.set_xlim(moving[0] / 10, moving[-1] * 10)
+    _log_axis(axes, "x")
+    axes.set(xlabel="Slopes below this count as flat (ε)", ylim=(0, 1))
+    axes.legend(loc="lower left", bbox_to_anchor=(0, 1), ncols=2)
+
+
+def _better_distances(analysis: Analysis, links: Links, axes: Any) -> None:
+    badness = (-analysis.y if analysis.maximize else analysis.y)[links.rows]
+    rank = 100 * np.sort(badness).searchsorted(badness) / len(badness)
+    _dots(axes, rank, links.better, badness)
+    axes.axhline(links.nearest.mean(), color=_BLUE, label="usual spacing")
+    axes.set(xlabel="Rank of the point, from best to worst (%)", xlim=(-2, 102), ylim=(0, None))
+    axes.set_ylabel("Distance to a better point")
+    axes.legend(loc="lower left", bbox_to_anchor=(0, 1), ncols=3, columnspacing=1, handletextpad=0.4)
+
+
+def _inputs_to_show(analysis: Analysis) -> list[int]:
+    """Every input that varies, or those along which the median objective moves most."""
+    x = analysis.x
+    varying = np.flatnonzero(x.max(axis=0) > x.min(axis=0)).tolist()
+    if len(varying) > MOST_INPUTS:
+        varying.sort(key=lambda column: -np.ptp(_binned_medians(x[:, column], analysis.y)[1]))
+    return sorted(varying[:MOST_INPUTS])
+
+
+def draw(analysis: Analysis) -> dict[str, Any]:
+    """Images by name; "inputs" holds a (name, image) for each input shown."""
+    evidence, wide = analysis.evidence, (5.0, 3.3)
+    return {
+        "distribution": _image(partial(_distribution, analysis), wide),
+        "inputs": [
+            (analysis.table.inputs[c], _image(partial(_against_input, analysis, c), (3.5, 2.8)))
+            for c in _inputs_to_show(analysis)
+        ],
+        "information": evidence.curves and _image(partial(_information, evidence.curves), wide),
+        "links": evidence.links and _image(partial(_better_distances, analysis, evidence.links), wide),
+    }
