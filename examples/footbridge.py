@@ -41,7 +41,9 @@ def peak_acceleration(mass, stiffness, damping, position):
     spring, inertia = 1e3 * stiffness + 1j * omega * damping, -mass * omega**2
     damper = spring * inertia / (spring + inertia)
     load = SPAN_M / 4
-    relief = receptance(load, position) ** 2 * damper / (1 + receptance(position, position) * damper)
+    relief = (
+        receptance(load, position) ** 2 * damper / (1 + receptance(position, position) * damper)
+    )
     return FORCE_N * np.abs(omega**2 * (receptance(load, load) - relief)).max()
 
 

@@ -11,7 +11,8 @@ from landform.errors import InputError
 
 def analyze(
     table: Annotated[
-        Path, Argument(metavar="TABLE", help="A CSV, TSV, text, Excel or Parquet file, one run a row.")
+        Path,
+        Argument(metavar="TABLE", help="A CSV, TSV, text, Excel or Parquet file, one run a row."),
     ],
     objective: Annotated[
         str | None, Option(metavar="NAME", help="The column to explain; by default the last.")
@@ -22,11 +23,15 @@ def analyze(
     maximize: Annotated[bool, Option("--maximize", help="Higher values are better.")] = False,
     missing: Annotated[
         Literal["error", "drop", "worst"],
-        Option(help="For an empty or non-finite cell: stop, drop its row, or count the run as worst."),
+        Option(
+            help="For an empty or non-finite cell: stop, drop its row, or count the run as worst."
+        ),
     ] = "error",
     scale: Annotated[
         Literal["xy", "y", "none"],
-        Option(help="What is scaled to [0, 1] for the features: y as in orivex, none as in pflacco."),
+        Option(
+            help="What is scaled to [0, 1] for the features: y as in orivex, none as in pflacco."
+        ),
     ] = "xy",
     select: Annotated[
         list[str] | None,

@@ -55,7 +55,9 @@ def _from_pandas(argument: str, value: Any) -> Any:
             raise InputError(f"column {name!r} of {argument} holds {dtype}, not numbers; drop it")
     single = any(dtype == np.float32 for dtype in frame.dtypes)
     exact = frame.to_numpy(np.float64, na_value=np.nan).reshape(value.shape)
-    return exact.astype(np.float32) if single and (exact.astype(np.float32) == exact).all() else exact
+    return (
+        exact.astype(np.float32) if single and (exact.astype(np.float32) == exact).all() else exact
+    )
 
 
 def as_points(x: Any) -> tuple[Floats, float]:
@@ -118,7 +120,9 @@ def check_finite(objectives: Floats, single: bool) -> None:
     raise InputError("y spans more than a float can hold; rescale it")
 
 
-def settle_missing(x: Any, y: Any, missing: Missing, maximize: bool) -> tuple[Any, Any, tuple[str, ...]]:
+def settle_missing(
+    x: Any, y: Any, missing: Missing, maximize: bool
+) -> tuple[Any, Any, tuple[str, ...]]:
     """x and y without NaN or infinity, and a note of what that took."""
     points, _ = as_points(x)
     objectives, single = as_objectives(y, len(points))

@@ -1,5 +1,6 @@
 """The few operations that the array API lacks, in their NumPy form."""
 
+from types import SimpleNamespace
 from typing import Any
 
 import numpy as np
@@ -9,11 +10,16 @@ from landform.runs import Floats
 Array = Any
 """A NumPy array or a Torch tensor; `Backend.xp` holds the functions for it."""
 
+# NumPy follows the array API. On small samples its Python wrappers would be a third of the time,
+# so the busiest are skipped; always give these an axis.
+_NUMPY_API = SimpleNamespace(**vars(np))
+_NUMPY_API.sum, _NUMPY_API.min, _NUMPY_API.max = np.add.reduce, np.minimum.reduce, np.maximum.reduce
+
 
 class Backend:
     """Selection works on NumPy arrays on the host. Arithmetic works on this back end's arrays."""
 
-    xp: Any = np
+    xp: Any = _NUMPY_API
     name = "numpy"
     key: Any = name
     """Back ends with equal keys can share cached arrays."""

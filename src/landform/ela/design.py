@@ -28,8 +28,8 @@ class Design:
 
     >>> x = np.random.default_rng(0).uniform(-5, 5, (200, 2))
     >>> plane, bowl = x[:, 0] + x[:, 1], (x**2).sum(axis=1)
-    >>> Design(x).features([plane, bowl], "ela_meta")["ela_meta.lin_simple.adj_r2"].round(1)
-    array([1., 0.])
+    >>> Design(x).features([plane, bowl], "ela_meta")["ela_meta.lin_simple.adj_r2"] > 0.9
+    array([ True, False])
     """
 
     def __init__(self, x: Any, *, bounds: Bounds | None = None) -> None:

@@ -5,12 +5,13 @@ from typing import Any
 import numpy as np
 
 from landform.ela.backend import NUMPY, Array
-from landform.ela.parallel import map_blocks, spans
+from landform.ela.parallel import map_blocks, serial_products, spans
 from landform.ela.request import Request
 from landform.ela.sample import Call, Sample, Value
 
-_VALUES_AT_ONCE = 1 << 16
-"""Objectives are taken in chunks of this many values, which stay in the processor's cache."""
+_VALUES_AT_ONCE = 1 << 18
+"""Objectives are taken in chunks whose temporary arrays have about this many values."""
+_WORTH_THREADS = 10_000
 
 
 def evaluate(
@@ -18,23 +19,21 @@ def evaluate(
 ) -> tuple[dict[str, Any], dict[str, str]]:
     """The value of each requested feature, and the reason for each undefined one."""
     backend, (m, n) = call.backend, y.shape
-    chunks = spans(m, max(1, _VALUES_AT_ONCE // n))
-    # The first chunk fills the design's caches with all the workers; the rest share them.
-    parts = [_run(Sample(call, y if len(chunks) == 1 else y[chunks[0]], workers), requests)]
-    parts += map_blocks(
-        lambda rows: _run(Sample(call, y[rows], 1), requests),
-        chunks[1:],
-        workers if backend is NUMPY else 1,  # Torch has its own threads.
-    )
+    chunks = spans(m, max(1, _VALUES_AT_ONCE // (n * max(call.frame.d, 4))))
+    workers = workers if m * n * call.frame.d > _WORTH_THREADS else 1
+    side_by_side = workers if backend is NUMPY else 1  # Torch's modes belong to one thread.
+    with serial_products(workers):
+        # The first chunk fills the design's caches. Its groups overlap, so that one's serial
+        # steps leave no worker idle. After that, whole chunks are shared out.
+        first = Sample(call, y[chunks[0]] if chunks[1:] else y, workers)
+        parts = [_run(first, requests, side_by_side)]
+        parts += map_blocks(
+            lambda rows: _run(Sample(call, y[rows], 1), requests, 1), chunks[1:], side_by_side
+        )
     values, reasons = {}, {}
-    for name, first in parts[0].items():
-        joined = backend.xp.concat([p[name].values for p in parts]) if chunks[1:] else first.values
-        causes: dict[int, str] = {}
-        for rows, part in zip(chunks, parts, strict=True):
-            for objectives, reason in part[name].undefined:
-                for objective in np.flatnonzero(objectives).tolist():
-                    causes.setdefault(rows.start + objective, reason)
-        if causes:
+    for name, value in parts[0].items():
+        joined = backend.xp.concat([p[name].values for p in parts]) if chunks[1:] else value.values
+        if causes := (value.undefined or chunks[1:]) and _causes(name, chunks, parts):
             undefined = np.isin(np.arange(m), list(causes))
             joined = backend.xp.where(backend.array(undefined), np.nan, joined)
             reasons[name] = causes[0] if single else _by_objective(causes)
@@ -42,13 +41,27 @@ def evaluate(
     return values, reasons
 
 
-def _run(sample: Sample, requests: tuple[Request, ...]) -> dict[str, Value]:
-    found = {}
-    with np.errstate(over="ignore", under="ignore"):
-        for group, wanted, options in requests:
+def _run(sample: Sample, requests: tuple[Request, ...], workers: int) -> dict[str, Value]:
+    def compute(request: Request) -> dict[str, Value]:
+        group, wanted, options = request
+        with np.errstate(over="ignore", under="ignore"):
             computed = {value.name: value for value in group.compute(sample, wanted, **options)}
-            found.update({f"{group.name}.{name}": computed[name] for name in wanted})
+        return {f"{group.name}.{name}": computed[name] for name in wanted}
+
+    found: dict[str, Value] = {}
+    for values in map_blocks(compute, requests, workers):
+        found |= values
     return found
+
+
+def _causes(name: str, chunks: list[slice], parts: list[dict[str, Value]]) -> dict[int, str]:
+    """The first reason for each objective that lacks a feature."""
+    causes: dict[int, str] = {}
+    for rows, part in zip(chunks, parts, strict=True):
+        for objectives, reason in part[name].undefined:
+            for objective in np.flatnonzero(objectives).tolist():
+                causes.setdefault(rows.start + objective, reason)
+    return causes
 
 
 def _by_objective(causes: dict[int, str]) -> str:

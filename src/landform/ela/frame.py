@@ -1,6 +1,7 @@
 """A design's points on one scale, and whatever has been worked out from them alone."""
 
 import math
+import threading
 from collections.abc import Callable, Hashable
 from functools import cached_property
 from typing import Any, NamedTuple, TypeVar
@@ -9,6 +10,7 @@ import numpy as np
 
 from landform.ela.backend import NUMPY, Array, Backend
 from landform.ela.neighbours import Neighbours
+from landform.ela.statistics import Spread, spread
 from landform.runs import Floats, Indices
 from landform.space import Box
 
@@ -20,9 +22,12 @@ TOO_MANY_PAIRS = "the sample is past the limit on pairs of rows; use a subsample
 
 
 def remember(cache: dict[Any, Any], key: Hashable, make: Callable[[], Cached]) -> Cached:
-    """The cached value, made on first use."""
+    """The cached value, made on first use; a thread that comes meanwhile waits for it."""
     if key not in cache:
-        cache[key] = make()
+        with cache.setdefault((key, "lock"), threading.Lock()):
+            if key not in cache:
+                cache[key] = make()
+        cache.pop((key, "lock"), None)
     value: Cached = cache[key]
     return value
 
@@ -77,6 +82,15 @@ class Frame:
         # Rescaling rounds again, at the size of the box.
         noise = self._epsilon * size + (2.0**-52 * (seen.high - box.low) if self.cube else 0.0)
         return noise / (box.high - box.low if self.cube else self.unit)
+
+    @cached_property
+    def spread(self) -> Spread:
+        return spread(NUMPY, self.columns)
+
+    @property
+    def standard_rounding(self) -> float:
+        """A bound on the rounding of any input, in its standard deviations."""
+        return 2 * float((self.rounding / self.spread.sd).max())
 
     @cached_property
     def order(self) -> Indices:

@@ -28,10 +28,11 @@ class Neighbours:
         self.coarseness = 2.0**20 + 1 if rounded else 1.0
         # Boxes prune less with every input, so blocks grow until one holds all the points.
         capacity = 1.5 * math.sqrt(n) * 1.4 ** max(min(d, 40) - 3, 0)
-        depth = max(0, round(math.log2(n / capacity))) if n > 64 else 0
+        listed = p == 2 and n < 150 * 2 ** min(d, 40)
+        depth = 0 if listed and n < 2000 else max(0, round(math.log2(n / capacity)))
         self.block_of, self.low, self.high = _cut_into_blocks(points, depth)
         self.capacity = -(-n >> depth)
-        if p == 2 and n < 40 * 2.4 ** min(d, 40):
+        if listed:
             self.lists, self.lengths = _short_lists(points, self.coarseness, workers)
         else:
             self.lists, self.lengths = np.empty((n, 0), np.intp), np.zeros(n, np.intp)

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import AbstractContextManager, nullcontext
 from functools import cache
 from typing import Any, TypeVar
 
@@ -20,9 +21,13 @@ def map_blocks(work: Callable[[Item], Result], items: Sequence[Item], workers: i
     """`work` on each item, in order. It gains only where `work` releases the GIL."""
     if workers == 1 or len(items) < 2:
         return [work(item) for item in items]
-    # Each worker's matrix products would otherwise start a thread for every core.
-    with _native_threads().limit(limits=1, user_api="blas"), ThreadPoolExecutor(workers) as threads:
+    with ThreadPoolExecutor(workers) as threads:
         return list(threads.map(work, items))
+
+
+def serial_products(workers: int) -> AbstractContextManager[Any]:
+    """Inside, several workers' matrix products do not each start a thread for every core."""
+    return _native_threads().limit(limits=1, user_api="blas") if workers > 1 else nullcontext()
 
 
 def spans(total: int, size: int) -> list[slice]:

@@ -29,7 +29,9 @@ def bandwidth(ordered: Floats) -> float:
     from scipy.optimize import brentq
 
     n, span = len(ordered), ordered[-1] - ordered[0]
-    lower, upper = np.interp([0.25 * (n - 1), 0.75 * (n - 1)], np.arange(n), ordered - ordered[n // 2])
+    lower, upper = np.interp(
+        [0.25 * (n - 1), 0.75 * (n - 1)], np.arange(n), ordered - ordered[n // 2]
+    )
     sd = span * ((ordered - ordered[0]) / span).std(ddof=1)
     # Where the middle half is one plateau, only the standard deviation gives a scale.
     scale = min(sd, (upper - lower) / 1.349) or sd

@@ -48,7 +48,12 @@ class Sample:
     """
 
     def __init__(self, call: Call, raw_y: Array, workers: int) -> None:
-        self.call, self.frame, self.backend, self.xp = call, call.frame, call.backend, call.backend.xp
+        self.call, self.frame, self.backend, self.xp = (
+            call,
+            call.frame,
+            call.backend,
+            call.backend.xp,
+        )
         self.raw_y, self.workers = raw_y, workers
         self.m, self.n = raw_y.shape
 
@@ -71,7 +76,9 @@ class Sample:
 
     @property
     def x_spread(self) -> Spread:
-        return self.shared("spread", lambda: spread(self.backend, self.x))
+        if self.call.tracked_x is not None:
+            return self.shared("spread", lambda: spread(self.backend, self.x))
+        return self.shared("spread", lambda: Spread(*map(self.backend.array, self.frame.spread)))
 
     @cached_property
     def y_spread(self) -> Spread:

@@ -71,7 +71,9 @@ def _dots(axes: Any, across: Floats, up: Floats, badness: Floats) -> None:
         (shown[~good], _GREY, 0.5, "other points"),
         (shown[good], _ORANGE, 0.9, "best 10%"),
     ):
-        axes.scatter(across[rows], up[rows], size, colour, alpha=alpha, lw=0, label=label, rasterized=True)
+        axes.scatter(
+            across[rows], up[rows], size, colour, alpha=alpha, lw=0, label=label, rasterized=True
+        )
 
 
 def _binned_medians(across: Floats, up: Floats) -> tuple[Floats, Floats]:
@@ -82,7 +84,9 @@ def _binned_medians(across: Floats, up: Floats) -> tuple[Floats, Floats]:
         edges = np.unique(np.quantile(across, shares, method="lower"))
     bin_of = edges.searchsorted(across, side="right") - 1
     bins = [bin_of == index for index in range(len(edges))]
-    return np.array([np.median(across[b]) for b in bins]), np.array([np.median(up[b]) for b in bins])
+    return np.array([np.median(across[b]) for b in bins]), np.array(
+        [np.median(up[b]) for b in bins]
+    )
 
 
 def _distribution(analysis: Analysis, axes: Any) -> None:
@@ -131,7 +135,14 @@ def _better_distances(analysis: Analysis, links: Links, axes: Any) -> None:
     axes.axhline(links.nearest.mean(), color=_BLUE, label="usual spacing")
     axes.set(xlabel="Rank of the point, from best to worst (%)", xlim=(-2, 102), ylim=(0, None))
     axes.set_ylabel("Distance to a better point")
-    axes.legend(loc="lower left", bbox_to_anchor=(0, 1), ncols=3, columnspacing=1, handletextpad=0.4)
+    axes.legend(
+        loc="lower left",
+        bbox_to_anchor=(0, 1),
+        ncols=3,
+        markerscale=2,
+        columnspacing=1,
+        handletextpad=0.4,
+    )
 
 
 def _inputs_to_show(analysis: Analysis) -> list[int]:
@@ -153,5 +164,6 @@ def draw(analysis: Analysis) -> dict[str, Any]:
             for c in _inputs_to_show(analysis)
         ],
         "information": evidence.curves and _image(partial(_information, evidence.curves), wide),
-        "links": evidence.links and _image(partial(_better_distances, analysis, evidence.links), wide),
+        "links": evidence.links
+        and _image(partial(_better_distances, analysis, evidence.links), wide),
     }

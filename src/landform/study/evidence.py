@@ -12,14 +12,14 @@ import numpy as np
 from landform.ela import Design, Features
 from landform.ela.groups.ic import Curves, curves, why_no_curves
 from landform.ela.groups.nbc import measure_links
-from landform.ela.regression import Basis, reach
+from landform.ela.least_squares import solvers
 from landform.ela.sample import Sample
 from landform.runs import Floats, Indices
 
 MODELS = ("lin_simple", "quad_simple", "quad_w_interact")
 _YARDSTICKS = 12
 _MOST_POINTS_FOR_AREAS = 4000
-_LEVELS = (0.05, 0.1, 0.2, 0.3)
+_LEVELS = (0.025, 0.05, 0.1, 0.15, 0.25)
 
 
 class Fit(NamedTuple):
@@ -47,6 +47,7 @@ class Areas(NamedTuple):
 
     count: int
     level: float
+    resolved: bool  # Whether these points are dense enough to show two areas.
 
 
 @dataclass(frozen=True, eq=False)
@@ -93,9 +94,10 @@ def gather(design: Design, y: Floats, features: Features, workers: int) -> Evide
 
 
 def _smooth_yardsticks(columns: Floats, generator: np.random.Generator) -> Floats:
-    """Bowls whose inputs weigh unequally; those with a centre outside the box are slopes."""
-    centres = generator.uniform(-0.25, 1.25, (_YARDSTICKS, len(columns)))
-    weights = generator.exponential(size=centres.shape)
+    """From a round bowl in the middle of the points to uneven ones so far out that they are slopes."""
+    shape, oddness = (_YARDSTICKS, len(columns)), np.linspace(0, 1, _YARDSTICKS)[:, None]
+    centres = columns.mean(axis=1) + oddness * generator.uniform(-1, 1, shape)
+    weights = generator.exponential(size=shape) ** oddness
     bowls: Floats = weights @ columns**2 - 2 * (weights * centres) @ columns
     return bowls
 
@@ -103,11 +105,8 @@ def _smooth_yardsticks(columns: Floats, generator: np.random.Generator) -> Float
 def _fits(sample: Sample, features: Features) -> dict[str, Fit]:
     names = {model: f"ela_meta.{model}.adj_r2" for model in MODELS}
     fitted = [model for model, name in names.items() if np.isfinite(features.get(name, np.nan))]
-    if not fitted:
-        return {}
-    basis = Basis.of(sample, max(reach(model, sample.frame.d) for model in fitted))
-    solvers = {model: basis.solver(model, sample.workers) for model in fitted}
-    return {m: Fit(features[names[m]], solver.rank) for m, solver in solvers.items() if solver}
+    found = solvers(sample.frame, tuple(fitted), sample.workers)
+    return {m: Fit(features[names[m]], solver.rank) for m, solver in found.items() if solver}
 
 
 def _good_areas(
@@ -126,19 +125,30 @@ def _good_areas(
     _, neighbours = cKDTree(points[kept]).query(points[kept], k)
     graph = csr_array((np.ones(n * k), neighbours.ravel(), np.arange(0, n * k + 1, k)), (n, n))
 
-    def count(values: Floats, level: float) -> int:
+    def split(values: Floats, level: float) -> tuple[Indices, Indices, Floats]:
         good = np.flatnonzero(values <= np.quantile(values, level, method="lower"))
         among = graph[good][:, good]
-        _, area_of = connected_components(among, directed=False)
-        sizes, inner_links = np.bincount(area_of), np.bincount(area_of, among.sum(axis=1) - 1)
-        # Noise makes stringy clumps; in a real area, half of a good point's neighbours are good.
-        solid = inner_links >= 0.5 * (k - 1) * sizes
-        return int(np.count_nonzero(solid & (sizes >= max(8, 0.08 * len(good)))))
+        return good, connected_components(among, directed=False)[1], among.sum(axis=1) - 1
 
-    found = (Areas(count(y[kept], level), level) for level in _LEVELS)
+    def count(values: Floats, level: float) -> int:
+        good, area_of, good_neighbours = split(values, level)
+        sizes = np.bincount(area_of)
+        # Noise makes stringy clumps; in a real area, many of a good point's neighbours are good.
+        solid = np.bincount(area_of, good_neighbours) >= 0.45 * (k - 1) * sizes
+        solid &= sizes >= max(6, 0.08 * len(good))
+        # A gap that closes when twice as many points count as good is a hole in the sample.
+        wider, wider_area_of, _ = split(values, 2 * level)
+        return len(np.unique(wider_area_of[wider.searchsorted(good[solid[area_of]])]))
+
+    found = (Areas(count(y[kept], level), level, True) for level in _LEVELS)
     for areas in sorted(found, key=lambda areas: -areas.count):
         if areas.count < 2:
-            return areas
+            # Would two wide funnels, 0.4 apart on every input, have shown?
+            shifts = generator.choice([-0.2, 0.2], (5, points.shape[1]))
+            wells = points[kept] - 0.5
+            twins = (wells**2).sum(axis=1) - 2 * np.abs(shifts @ wells.T)
+            seen = [any(count(twin, level) > 1 for level in _LEVELS) for twin in twins]
+            return areas._replace(resolved=sum(seen) > 3)
         if sum(count(bowl[kept], areas.level) > 1 for bowl in smooth) <= 1:
             return areas
     return None

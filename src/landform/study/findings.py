@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 from scipy.special import fdtrc
 
-from landform.ela.regression import term_count
+from landform.ela.polynomials import terms_of
 from landform.study.evidence import Evidence, Fit
 from landform.study.repeats import Noise
 
@@ -32,7 +32,9 @@ class Finding:
 def interpret(evidence: Evidence, noise: Noise | None, objective: str) -> tuple[Finding, ...]:
     """One finding for each topic whose features were selected."""
     if evidence.tied_share == 1:
-        text = f"{objective} has the same value at all {evidence.n:,} points, so it has no shape here."
+        text = (
+            f"{objective} has the same value at all {evidence.n:,} points, so it has no shape here."
+        )
         found: list[Finding | None] = [Finding("Plateaus", "Completely flat", text, {})]
     else:
         topics = (_trend, _curvature, _interaction, _ruggedness, _funnels, _plateaus, _extremes)
@@ -67,7 +69,7 @@ def _too_few(topic: str, evidence: Evidence, needed: int) -> Finding:
 
 
 def _no_fit(topic: str, evidence: Evidence, model: str) -> Finding:
-    needed = term_count(model, evidence.d) + _SPARE_POINTS
+    needed = terms_of([model], evidence.d).size + _SPARE_POINTS
     if evidence.n < needed:
         return _too_few(topic, evidence, needed)
     reason = evidence.features.reasons[_r2(model)[0]]
@@ -80,7 +82,9 @@ def _is_real_gain(small: Fit, large: Fit, n: int) -> bool:
         return False
     before, after = ((1 - fit.adj_r2) * (n - fit.rank) for fit in (small, large))
     added, spare = large.rank - small.rank, n - large.rank
-    return bool(fdtrc(added, spare, (before - after) / added / max(after / spare, 1e-300)) < _CHANCE)
+    return bool(
+        fdtrc(added, spare, (before - after) / added / max(after / spare, 1e-300)) < _CHANCE
+    )
 
 
 def _trend(evidence: Evidence, objective: str) -> Finding | None:
@@ -92,11 +96,20 @@ def _trend(evidence: Evidence, objective: str) -> Finding | None:
     share = plane.adj_r2
     text = f"Straight-line effects of the inputs explain {_percent(share)} of the variation in {objective}"
     if not _is_real_gain(Fit(0.0, 1), plane, evidence.n):
-        verdict, text = "No clear trend", f"{text}, which chance could give with {evidence.n:,} points."
+        verdict, text = (
+            "No clear trend",
+            f"{text}, which chance could give with {evidence.n:,} points.",
+        )
     elif share >= 0.7:
-        verdict, text = "Strong trend", f"{text}. Moving in one steady direction gets you most of the way."
+        verdict, text = (
+            "Strong trend",
+            f"{text}. Moving in one steady direction gets you most of the way.",
+        )
     elif share >= 0.3:
-        verdict, text = "Moderate trend", f"{text}. There is a useful direction, but much else goes on."
+        verdict, text = (
+            "Moderate trend",
+            f"{text}. There is a useful direction, but much else goes on.",
+        )
     else:
         verdict, text = "Weak trend", f"{text}. One steady direction is a poor guide."
     return Finding("Trend", verdict, text, _numbers(evidence, *_r2("lin_simple")))
@@ -157,28 +170,31 @@ def _ruggedness(evidence: Evidence, objective: str) -> Finding | None:
     if evidence.n < _FEWEST_POINTS:
         return _too_few("Ruggedness", evidence, _FEWEST_POINTS)
     if evidence.turns is None:
-        return Finding("Ruggedness", UNKNOWN, f"Not measured: {evidence.features.reasons['ic.m0']}.", {})
+        return Finding(
+            "Ruggedness", UNKNOWN, f"Not measured: {evidence.features.reasons['ic.m0']}.", {}
+        )
     m0, (smooth, shuffled) = evidence.features["ic.m0"], evidence.turns
-    floor, ceiling = float(smooth.mean()), float(shuffled.mean())
-    # Twice the scatter of one measurement; that of a count of turns is at least this much.
-    doubt = 2 * max(float(smooth.std(ddof=1)), float(shuffled.std(ddof=1)), 0.4 / evidence.n**0.5)
+    floor, ceiling = float(smooth.max()), float(shuffled.mean())
+    doubt = 1 / math.sqrt(evidence.n)  # Two standard errors of a share near one half.
     best_fit = max((fit.adj_r2 for m in evidence.fits if (fit := _fit(evidence, m))), default=0.0)
     text = (
         f"On a walk from each point to a near one, {objective} turns between rising and falling at "
-        f"{_percent(m0)} of the steps. On the same walk, smooth functions turn at {_percent(floor)} "
+        f"{_percent(m0)} of the steps. On the same walk, smooth functions turn at up to {_percent(floor)} "
         f"and pure noise at {_percent(ceiling)}. "
     )
-    not_smooth, not_noise = m0 > floor + doubt, m0 < ceiling - doubt
+    not_smooth, not_noise = m0 > floor + doubt / 2, m0 < ceiling - doubt
     if best_fit >= 0.99:
         verdict = "Smooth at this spacing"
-        text += f"A quadratic explains {_percent(best_fit)} of the variation, so any ripples are small."
+        text += (
+            f"A quadratic explains {_percent(best_fit)} of the variation, so any ripples are small."
+        )
     elif not_smooth and m0 > (floor + ceiling) / 2 and best_fit < 0.8:
         verdict = "Rugged or noisy"
         text += "Expect a search that follows local slopes to get stuck or be misled."
     elif not_smooth:
         verdict = "Somewhat rugged"
-        text += "There are bumps, narrow valleys or noise on top of a larger shape."
-    elif not_noise:
+        text += "There are bumps, bends or noise on top of a larger shape."
+    elif not_noise and (best_fit >= 0.8 or ceiling - floor > 0.1):
         verdict = "Smooth at this spacing"
         text += "Ripples that are small beside the change from point to point would not show."
     else:
@@ -196,7 +212,9 @@ def _funnels(evidence: Evidence, _: str) -> Finding | None:
     ratio, areas = evidence.features[name], evidence.areas
     numbers = _numbers(evidence, name, "nbc.nn_nb.sd_ratio", "fitness_distance.fd_correlation")
     if math.isnan(ratio):
-        return Finding("Funnels", UNKNOWN, f"Not measured: {evidence.features.reasons[name]}.", numbers)
+        return Finding(
+            "Funnels", UNKNOWN, f"Not measured: {evidence.features.reasons[name]}.", numbers
+        )
     text = f"The best 10% of the points are {ratio:.2f} times as far apart as points in general. "
     # Three standard errors of that ratio for rows picked at random from an even design.
     gathered = ratio < 1 - 3 * 0.5 / math.sqrt(0.1 * evidence.n * evidence.d)
@@ -206,11 +224,16 @@ def _funnels(evidence: Evidence, _: str) -> Finding | None:
     elif areas.count > 1:
         verdict = "Several good areas"
         text += (
-            f"The best {areas.level:.0%} form {areas.count} separate areas with worse points "
+            f"The best {100 * areas.level:g}% form {areas.count} separate areas with worse points "
             "between them, so start a search in each."
         )
-    elif gathered:
+    elif gathered and not areas.resolved:
         verdict = "Good points gather"
+        text += (
+            "So there is a region to aim for, but too few points to tell one funnel from several."
+        )
+    elif gathered:
+        verdict = "One main good area"
         text += (
             "They show no split into separate areas, which fits one main funnel (a basin that "
             "leads down to the best values). A narrow one could still lie between the points."
@@ -228,7 +251,9 @@ def _plateaus(evidence: Evidence, objective: str) -> Finding | None:
     if evidence.n < _FEWEST_POINTS:
         return _too_few("Plateaus", evidence, _FEWEST_POINTS)
     text = f"{_percent(flat).capitalize()} of the points have exactly the same {objective} as their nearest neighbour"
-    beyond_chance = flat - chance > max(0.05 * (1 - chance), 3 * math.sqrt(2 * chance * (1 - chance) / evidence.n))
+    beyond_chance = flat - chance > max(
+        0.05 * (1 - chance), 3 * math.sqrt(2 * chance * (1 - chance) / evidence.n)
+    )
     if beyond_chance or chance > 0.5:
         verdict = "Flat areas"
         text += (
@@ -236,7 +261,10 @@ def _plateaus(evidence: Evidence, objective: str) -> Finding | None:
             "plateau, an input without effect, or coarse rounding."
         )
     elif flat >= 0.05:
-        verdict, text = "No clear plateaus", f"{text}, and {_percent(chance)} of any two points tie."
+        verdict, text = (
+            "No clear plateaus",
+            f"{text}, and {_percent(chance)} of any two points tie.",
+        )
     else:
         verdict, text = "No plateaus seen", f"{text}."
     return Finding("Plateaus", verdict, text, {"equal to nearest neighbour": flat})
@@ -258,12 +286,18 @@ def _extremes(evidence: Evidence, objective: str) -> Finding | None:
 def _noise(noise: Noise, objective: str) -> Finding:
     numbers = {"noise sd": noise.sd, "noise share": noise.share}
     if noise.sd == 0:
-        return Finding("Noise", "Repeats agree", f"All repeated runs gave the same {objective}.", numbers)
+        return Finding(
+            "Noise", "Repeats agree", f"All repeated runs gave the same {objective}.", numbers
+        )
     text = (
         f"Runs at the same point differ with a standard deviation of {noise.sd:.3g}, which is "
         f"{_percent(min(noise.share, 1))} of the variation in {objective} over all runs."
     )
     if noise.runs - noise.points < _SPARE_POINTS:
-        return Finding("Noise", "Repeats differ", f"{text} So few repeats give only a rough figure.", numbers)
-    verdict = "Noisy" if noise.share >= 0.2 else "Some noise" if noise.share >= 0.02 else "Little noise"
+        return Finding(
+            "Noise", "Repeats differ", f"{text} So few repeats give only a rough figure.", numbers
+        )
+    verdict = (
+        "Noisy" if noise.share >= 0.2 else "Some noise" if noise.share >= 0.02 else "Little noise"
+    )
     return Finding("Noise", verdict, text, numbers)

@@ -2,8 +2,6 @@
 
 from collections.abc import Collection
 
-import numpy as np
-
 from landform.ela.entries import MINKOWSKI_P, SHARE, Feature, Group, Option
 from landform.ela.sample import Sample, Value, Values
 from landform.ela.statistics import correlation, lengths, spread
@@ -45,7 +43,9 @@ GROUP = Group(
     "fitness_distance",
     fitness_distance,
     (
-        Feature("fd_correlation", "Correlation of y with distance from the best; 1 for a cone.", "xy"),
+        Feature(
+            "fd_correlation", "Correlation of y with distance from the best; 1 for a cone.", "xy"
+        ),
         Feature("fd_cov", "Covariance of y with distance from the best.", "xy"),
         Feature("distance_mean", "Mean distance of the kept rows from the best.", "x"),
         Feature("distance_std", "Standard deviation of those distances.", "x"),

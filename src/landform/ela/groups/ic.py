@@ -67,7 +67,9 @@ def ic(
         ]
     ).T
     monotone = sample.where(h_max == 0, "the entropy is 0 at every ε")
-    unsettled = sample.where(np.isnan(eps_s), "the entropy does not fall through the settling level")
+    unsettled = sample.where(
+        np.isnan(eps_s), "the entropy does not fall through the settling level"
+    )
     no_changes = sample.where(np.isnan(eps_ratio), "too few slopes change sign at any positive ε")
     yield Value("h_max", h_max)
     yield Value("eps_s", eps_s, sample.constant_y + unsettled if unsettled else ())
@@ -115,7 +117,7 @@ def _walk(sample: Sample, tour: str, start: int | None) -> tuple[Indices, Floats
     if start is not None:
         if start >= frame.n:
             raise InputError(f"the ic option start must be a row below {frame.n}: got {start}")
-        first = int(np.argmax((frame.columns[:, rows].T == frame.columns[:, start]).all(axis=1)))
+        first = int(np.argmax((frame.columns[:, start] == frame.columns[:, rows].T).all(axis=1)))
     if tour == "nearest":
         visits = frame.neighbours(2.0, sample.workers, distinct).tour(first)
     else:
@@ -161,7 +163,9 @@ GROUP = Group(
     ic,
     (
         Feature("h_max", "The largest entropy H; high for a rugged landscape."),
-        Feature("eps_s", "log₁₀ of the first ε at which H settles: the scale of the steepest slopes."),
+        Feature(
+            "eps_s", "log₁₀ of the first ε at which H settles: the scale of the steepest slopes."
+        ),
         Feature("eps_max", "The median ε at which H is largest (not a logarithm)."),
         Feature("eps_ratio", "log₁₀ of the last ε at which M is over half of M(0)."),
         Feature("m0", "M(0): how often the tour turns from rising to falling or back."),
@@ -170,10 +174,14 @@ GROUP = Group(
         "epsilon": Option(
             None,
             "Your own thresholds, in any order. 0 is added, and they are not extended.",
-            optional(one_or_more(number("that is finite and not negative", lambda e: 0 <= e < math.inf))),
+            optional(
+                one_or_more(number("that is finite and not negative", lambda e: 0 <= e < math.inf))
+            ),
         ),
         "tour": Option(
-            "nearest", 'Go to the `"nearest"` point, or in `"random"` order.', one_of("nearest", "random")
+            "nearest",
+            'Go to the `"nearest"` point, or in `"random"` order.',
+            one_of("nearest", "random"),
         ),
         "start": Option(None, "The row at which the tour starts.", optional(whole_number(0))),
         "settling_sensitivity": Option(0.05, "The level of H for `eps_s`.", SHARE),

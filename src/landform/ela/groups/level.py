@@ -52,7 +52,7 @@ def _whiten(sample: Sample) -> Floats:
     x = sample.x_spread
     standard = x.z / x.norm[:, None]
     variances, directions = np.linalg.eigh(standard @ standard.T)
-    kept = variances > max(1e-13, 4 * ((sample.frame.rounding / x.sd) ** 2).max()) * variances[-1]
+    kept = variances > max(1e-13, sample.frame.standard_rounding**2) * variances[-1]
     kept[-1] = True
     points: Floats = standard.T @ (directions[:, kept] * np.sqrt(sample.n / variances[kept]))
     return points

@@ -6,7 +6,8 @@ import numpy as np
 
 from landform.ela.backend import Array
 from landform.ela.entries import Feature, Group
-from landform.ela.regression import Basis, Solver, reach, term_count
+from landform.ela.least_squares import Solver, solvers
+from landform.ela.polynomials import factors, places, predict, project, terms_of
 from landform.ela.sample import Sample, Undefined, Value, Values
 from landform.ela.statistics import quotient
 
@@ -46,54 +47,41 @@ def ela_meta(sample: Sample, wanted: Collection[str]) -> Values:
     models: dict[str, tuple[str, ...]] = {}
     for name in wanted:
         model = name.partition(".")[0]
-        terms = term_count(model, d)
+        terms = terms_of([model], d).size
         if terms > MAX_TERMS or n * terms**2 > MAX_WORK:
             yield from sample.undefined((name,), f"{terms:,} terms on {n:,} rows is past the limit")
         else:
             models[model] = (*models.get(model, ()), name)
-    if not models:
-        return
-    basis = Basis.of(sample, max(reach(model, d) for model in models))
-    solvers = {}
-    for model, names in models.items():
-        if solver := basis.solver(model, sample.workers):
-            solvers[model] = solver
+    fitted = {}
+    for model, solver in solvers(sample.frame, tuple(models), sample.workers).items():
+        if solver:
+            fitted[model] = solver
         else:
-            reason = f"{n:,} rows are too few for {term_count(model, d):,} terms"
-            yield from sample.undefined(names, reason)
-    if solvers:
-        yield from _fit(sample, basis, solvers, models)
+            reason = f"{n:,} rows are too few for {terms_of([model], d).size:,} terms"
+            yield from sample.undefined(models[model], reason)
+    if fitted:
+        yield from _fit(sample, fitted, models)
 
 
-def _fit(
-    sample: Sample, basis: Basis, solvers: dict[str, Solver], wanted: dict[str, tuple[str, ...]]
-) -> Values:
-    backend, xp, y = sample.backend, sample.xp, sample.y_spread
-
-    def moments(values: Array, terms: int) -> Array:
-        return sum(basis.each(lambda block, rows: values[:, rows] @ block[:terms].T, sample.workers))
-
-    def solve(model: str, right_side: Array) -> Array:
-        whitener = backend.array(solvers[model].whitener[: right_side.shape[1]])
-        return right_side @ whitener @ whitener.T
-
+def _fit(sample: Sample, fitted: dict[str, Solver], wanted: dict[str, tuple[str, ...]]) -> Values:
+    backend, y, d = sample.backend, sample.y_spread, sample.frame.d
+    among = terms_of(fitted, d)
+    rows = sample.shared(("factors", among.plain), lambda: factors(backend, sample.x_spread, among))
     # At a least-squares solution the residual does not move with the coefficients, so they need
     # no gradient here, and an error in them reaches R² only squared.
-    projected = backend.constant(moments(y.z, basis.size))
-    fitted = xp.concat([solve(model, projected) for model in solvers])
-    predicted = xp.concat(list(basis.each(lambda block, _: fitted @ block, sample.workers)), axis=1)
-    residuals = y.z - xp.reshape(predicted, (len(solvers), sample.m, sample.n))
-    unexplained = xp.vecdot(residuals, residuals) / (y.norm * y.norm)
-    for index, (model, solver) in enumerate(solvers.items()):
-        name = f"{model}.adj_r2"
-        penalty = (sample.n - 1) / (sample.n - solver.rank)
-        yield Value(name, 1 - unexplained[index] * penalty, sample.constant_y)
-        if wanted[model] != (name,):
+    projected = project(backend, backend.constant(rows), among, backend.constant(y.z))
+    variance = y.norm * y.norm / (sample.n - 1)
+    for model, solver in fitted.items():
+        terms, whitener = terms_of([model], d), backend.array(solver.whitener)
+        coefficients = backend.take(projected, places(terms, among)) @ whitener @ whitener.T
+        residuals = y.z - predict(backend, rows, terms, coefficients)
+        left = sample.xp.vecdot(residuals, residuals) / (sample.n - solver.rank)
+        yield Value(f"{model}.adj_r2", 1 - left / variance, sample.constant_y)
+        if wanted[model] != (f"{model}.adj_r2",):
             # One step of refinement gives the coefficients full accuracy, and their exact gradient.
-            terms = term_count(model, sample.frame.d)
-            start = fitted[index * sample.m : (index + 1) * sample.m, :terms]
-            refined = start + solve(model, moments(residuals[index], terms))
-            yield from (_plane if model == "lin_simple" else _bowl)(sample, solver, refined)
+            step = project(backend, rows, terms, residuals) @ whitener @ whitener.T
+            report = _plane if model == "lin_simple" else _bowl
+            yield from report(sample, solver, coefficients + step)
 
 
 def _plane(sample: Sample, solver: Solver, coefficients: Array) -> Values:

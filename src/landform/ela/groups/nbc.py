@@ -4,19 +4,27 @@ from collections.abc import Collection
 
 import numpy as np
 
-from landform.ela.backend import NUMPY, Array
+from landform.ela.backend import Array
 from landform.ela.entries import MINKOWSKI_P, Feature, Group, Option, one_of
 from landform.ela.frame import TOO_MANY_PAIRS
-from landform.ela.sample import Sample, Undefined, Value, Values
+from landform.ela.sample import Sample, Value, Values
 from landform.ela.statistics import correlation, lengths, quotient, spread
 from landform.runs import Indices
 
 FEATURES = (
-    Feature("nn_nb.sd_ratio", "Spread of nearest over nearest-better distances; low with several funnels.", "x"),
+    Feature(
+        "nn_nb.sd_ratio",
+        "Spread of nearest over nearest-better distances; low with several funnels.",
+        "x",
+    ),
     Feature("nn_nb.mean_ratio", "Mean nearest over mean nearest-better distance.", "x"),
     Feature("nn_nb.cor", "Correlation of nearest and nearest-better distances.", "x"),
-    Feature("dist_ratio.coeff_var", "Coefficient of variation of each point's ratio of the two.", "x"),
-    Feature("nb_fitness.cor", "Correlation of y with how many points have it as nearest better.", "y"),
+    Feature(
+        "dist_ratio.coeff_var", "Coefficient of variation of each point's ratio of the two.", "x"
+    ),
+    Feature(
+        "nb_fitness.cor", "Correlation of y with how many points have it as nearest better.", "y"
+    ),
 )
 
 
@@ -57,7 +65,9 @@ def measure_links(
     return nn, nb, sample.backend.array(in_degree), rows
 
 
-def link_statistics(sample: Sample, nn: Array, nb: Array, in_degree: Array, rows: Indices) -> Values:
+def link_statistics(
+    sample: Sample, nn: Array, nb: Array, in_degree: Array, rows: Indices
+) -> Values:
     """The five features from nn, shape (n,), and the rest, shape (m, n)."""
     backend, xp, n = sample.backend, sample.xp, sample.n
     # nb is 0 only where nn is. Such a ratio is replaced by the mean of the others, so that it adds
@@ -68,7 +78,9 @@ def link_statistics(sample: Sample, nn: Array, nb: Array, in_degree: Array, rows
     # On a grid the distances are equal but for rounding, which has no correlation worth reporting.
     rounding = 2 * float(sample.frame.rounding.sum())
     roundings = backend.array(np.array([rounding, rounding, 0.0, 1e-9])[:, None])
-    series = spread(backend, xp.stack([xp.broadcast_to(nn, nb.shape), nb, ratios, in_degree]), roundings)
+    series = spread(
+        backend, xp.stack([xp.broadcast_to(nn, nb.shape), nb, ratios, in_degree]), roundings
+    )
     near, better, ratio, degree = (series.part(index) for index in range(4))
     y = sample.y_spread._replace(z=backend.take_each(sample.y_spread.z, rows))
 

@@ -29,6 +29,14 @@ def kernel(function: Function) -> Function:
     return _compile(function, fastmath=False)
 
 
+def step(function: Function) -> Function:
+    """Compile a part of a kernel that allocates nothing, to be inlined where it is called.
+
+    Counting references to its arrays would cost more than its work.
+    """
+    return _compile(function, fastmath=False, forceinline=True, _nrt=False)
+
+
 def summing_kernel(function: Function) -> Function:
     """Compile with sums taken in any order, which lets them use vector instructions."""
     return _compile(function, fastmath={"reassoc"})

@@ -2,11 +2,11 @@
 
 import math
 
-from landform.ela.kernels.compile import kernel
+from landform.ela.kernels.compile import step
 from landform.runs import Floats, Indices
 
 
-@kernel
+@step
 def add_power(total: float, difference: float, p: float) -> float:
     if p == 2.0:
         return total + difference * difference
@@ -15,14 +15,14 @@ def add_power(total: float, difference: float, p: float) -> float:
     return total + (abs(difference) if p == 1.0 else math.pow(abs(difference), p))
 
 
-@kernel
+@step
 def to_distance(total: float, p: float) -> float:
     if p == 2.0:
         return math.sqrt(total)
     return total if p in (1.0, math.inf) else math.pow(total, 1.0 / p)
 
 
-@kernel
+@step
 def power_sum(points: Floats, i: int, j: int, p: float) -> float:
     total = 0.0
     for axis in range(points.shape[1]):
@@ -30,7 +30,7 @@ def power_sum(points: Floats, i: int, j: int, p: float) -> float:
     return total
 
 
-@kernel
+@step
 def power_sums(
     points: Floats, i: int, blocks: Floats, block: int, count: int, p: float, out: Floats
 ) -> None:
@@ -55,7 +55,7 @@ def power_sums(
                 out[slot] = add_power(out[slot], blocks[block, axis, slot] - centre, p)
 
 
-@kernel
+@step
 def keep_nearest(
     found: Indices, sums: Floats, count: int, point: int, total: float, coarseness: float
 ) -> int:
@@ -67,7 +67,9 @@ def keep_nearest(
     split = total * coarseness
     total = split - (split - total)
     slot = count
-    while slot and (sums[slot - 1] > total or (sums[slot - 1] == total and found[slot - 1] > point)):
+    while slot and (
+        sums[slot - 1] > total or (sums[slot - 1] == total and found[slot - 1] > point)
+    ):
         if slot < len(found):
             found[slot], sums[slot] = found[slot - 1], sums[slot - 1]
         slot -= 1

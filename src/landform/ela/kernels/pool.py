@@ -6,7 +6,7 @@ Points have fixed places in compact blocks. A search skips each block whose boun
 import math
 from typing import NamedTuple
 
-from landform.ela.kernels.compile import kernel
+from landform.ela.kernels.compile import step
 from landform.ela.kernels.metric import add_power, keep_nearest, power_sums
 from landform.runs import Floats, Indices
 
@@ -30,7 +30,7 @@ class Pool(NamedTuple):
     sums: Floats  # (capacity,)
 
 
-@kernel
+@step
 def _place(pool: Pool, point: int, block: int, slot: int) -> None:
     pool.members[block, slot] = point
     pool.slot_of[point] = slot
@@ -38,21 +38,21 @@ def _place(pool: Pool, point: int, block: int, slot: int) -> None:
         pool.columns[block, axis, slot] = pool.points[point, axis]
 
 
-@kernel
+@step
 def add(pool: Pool, point: int) -> None:
     block = pool.block_of[point]
     _place(pool, point, block, pool.counts[block])
     pool.counts[block] += 1
 
 
-@kernel
+@step
 def remove(pool: Pool, point: int) -> None:
     block = pool.block_of[point]
     pool.counts[block] -= 1
     _place(pool, pool.members[block, pool.counts[block]], block, pool.slot_of[point])
 
 
-@kernel
+@step
 def _measure_boxes(pool: Pool, i: int) -> int:
     """Find the distance from point i to every box. Returns the nearest block with members."""
     low, high, box_sums, p = pool.low, pool.high, pool.box_sums, pool.p
@@ -73,15 +73,15 @@ def _measure_boxes(pool: Pool, i: int) -> int:
     return nearest
 
 
-@kernel
+@step
 def search(pool: Pool, i: int, found: Indices, found_sums: Floats) -> int:
     """Fill `found` with the members nearest to point i, other than i. Returns how many."""
     nearest = _measure_boxes(pool, i)
     box_sums, sums, members = pool.box_sums, pool.sums, pool.members
     count, reach = 0, math.inf
-    for step in range(-1, len(box_sums)):
-        block = nearest if step < 0 else step
-        if step == nearest or box_sums[block] >= reach:
+    for turn in range(-1, len(box_sums)):
+        block = nearest if turn < 0 else turn
+        if turn == nearest or box_sums[block] >= reach:
             continue
         power_sums(pool.points, i, pool.columns, block, pool.counts[block], pool.p, sums)
         for slot in range(pool.counts[block]):

@@ -60,7 +60,9 @@ def confirm(
         for slot in range(entered):
             j = finalists[slot]
             if j != i:
-                count = keep_nearest(found, sums, count, j, power_sum(points, i, j, 2.0), coarseness)
+                count = keep_nearest(
+                    found, sums, count, j, power_sum(points, i, j, 2.0), coarseness
+                )
         # A point within r of point i has a norm of at most |i| + r, which bounds its error.
         certain = (best_loser[query] - 8 * error * norms[i] - 1e-30) / (1 + 2 * error)
         while count and sums[count - 1] >= certain:

@@ -1,0 +1,108 @@
+"""The exact features against orivex and pflacco, and their scale. Prints docs/performance.md's tables."""
+
+import os
+import statistics
+import subprocess
+import sys
+import tempfile
+from functools import partial
+
+from harness import HERE, alone, compare, header, ms, race, rastrigin, row, seconds
+
+# isort: split
+import numpy as np
+import orivex
+
+import landform as lf
+
+sys.path.insert(0, str(HERE.parent))
+from dev import environment
+
+NAMES = [spec.name for spec in orivex.list_features()]
+ROUNDS = {(100, 2): 200, (500, 2): 100, (2500, 10): 15, (10_000, 40): 3}
+
+
+def theirs(names, x, y):
+    d = x.shape[1]
+    return orivex.compute(orivex.LandscapeSample(x, y, [-5] * d, [5] * d), names)
+
+
+def ours(names, x, y, **arguments):
+    return lf.features(x, y, names, bounds=[(-5, 5)] * x.shape[1], scale="y", **arguments)
+
+
+def against_peers():
+    header("Work", "(n, d)", "Peer", "landform", "Ratio")
+    for size, rounds in ROUNDS.items():
+        times = race(
+            [partial(theirs, NAMES), partial(ours, NAMES)], partial(rastrigin, *size), rounds
+        )
+        compare("orivex's 23 features", size, *times)
+    python = environment("pflacco", "pflacco==1.2.2") / "python"
+    for size in [(500, 2), (2500, 10)]:
+        command = [python, HERE / "pflacco_worker.py", *map(str, size), "3"]
+        peer = float(subprocess.check_output(command))
+        times = race([lf.features], partial(rastrigin, *size), ROUNDS[size])
+        compare("pflacco, the eight default groups", size, peer, *times)
+
+    x, y = rastrigin(2500, 10, 0)
+    batch = y + 5 * np.random.default_rng(1).normal(size=(1000, 10)) @ x.T
+    (peer,) = race([partial(theirs, NAMES)], lambda index: (x, batch[index]), 15)
+    (whole,) = race([lambda: lf.Design(x).features(batch, NAMES, scale="y")], lambda _: (), 3)
+    compare("orivex's 23, each of 1,000 objectives on one `Design`", x.shape, peer, whole / 1000)
+
+
+def by_group():
+    header("Times faster than orivex", *ROUNDS)
+    for group in dict.fromkeys(name.partition(".")[0] for name in NAMES):
+        names = [name for name in NAMES if name.startswith(group)]
+        pairs = [
+            race([partial(theirs, names), partial(ours, names)], partial(rastrigin, *size), rounds)
+            for size, rounds in ROUNDS.items()
+        ]
+        row(f"`{group}`", *(f"{peer / own:.1f}" for peer, own in pairs))
+
+
+def workers():
+    header("Work", "(n, d)", "One worker", "Two", "Ratio")
+    for label, names in [("orivex's 23 features", NAMES), ("The default groups", None)]:
+        contenders = [partial(ours, names, workers=count) for count in (1, 2)]
+        compare(label, (10_000, 40), *race(contenders, partial(rastrigin, 10_000, 40), 7))
+
+
+def scale():
+    header("Work", "(n, d)", "Time", "Peak memory of the process")
+    for select, size in [
+        (None, (20_000, 5)),
+        (["nbc", "ic"], (200_000, 3)),
+        (["nbc", "ic"], (10**6, 3)),
+    ]:
+        spent, peak = alone(
+            f"import landform as lf\nx, y = harness.rastrigin(*{size}, 0)\n"
+            f"work = lambda: lf.features(x, y, {select})"
+        )
+        label = "`nbc` and `ic`" if select else "The default groups"
+        row(label, size, f"{spent:.1f} s", f"{peak:.0f} MB")
+
+
+def start_up():
+    def command(*arguments, **variables):
+        call = [sys.executable, "-m", "landform", *arguments]
+        subprocess.run(call, check=True, capture_output=True, env=os.environ | variables)
+
+    header("Command", "Time")
+    analyze = ("analyze", HERE.parent / "examples" / "footbridge.csv", "--json")
+    with tempfile.TemporaryDirectory() as folder:
+        for label, arguments in [
+            ("`landform --help`", ["--help"]),
+            ("`landform analyze --json` on the example", analyze),
+            ("The same with `--report`", [*analyze, "--report", f"{folder}/report.html"]),
+        ]:
+            row(label, ms(statistics.median(seconds(command, *arguments) for _ in range(5))))
+        first = seconds(partial(command, *analyze, NUMBA_CACHE_DIR=folder))
+        row("The first `analyze --json`, which compiles the kernels", f"{first:.1f} s")
+
+
+if __name__ == "__main__":
+    for part in (against_peers, by_group, workers, scale, start_up):
+        part()

@@ -1,0 +1,69 @@
+"""Timing that every benchmark shares. Import it first: it limits libraries to one thread."""
+
+import os
+
+for variable in ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS"):
+    os.environ[variable] = "1"
+
+import statistics  # noqa: E402
+import subprocess  # noqa: E402
+import sys  # noqa: E402
+import time  # noqa: E402
+from pathlib import Path  # noqa: E402
+
+import numpy as np  # noqa: E402
+
+HERE = Path(__file__).resolve().parent
+
+
+def rastrigin(n, d, seed):
+    x = np.random.default_rng(seed).uniform(-5, 5, (n, d))
+    return x, (x * x - 10 * np.cos(2 * np.pi * x)).sum(axis=1)
+
+
+def seconds(work, *arguments):
+    start = time.perf_counter()
+    work(*arguments)
+    return time.perf_counter() - start
+
+
+def race(contenders, make_input, rounds):
+    """Median seconds of each contender. They take turns; every timed call gets an input that is
+    new to it, straight after an untimed call on another."""
+    times = [[] for _ in contenders]
+    for index in range(rounds):
+        warm_up, timed = make_input(2 * index), make_input(2 * index + 1)
+        for contender, record in zip(contenders, times, strict=True):
+            contender(*warm_up)
+            record.append(seconds(contender, *timed))
+    return [statistics.median(record) for record in times]
+
+
+def alone(code):
+    """Seconds and peak megabytes of a fresh process; `code` defines `work()`, which is timed."""
+    tail = (
+        "\nimport re, pathlib\nspent = harness.seconds(work)\n"
+        "status = pathlib.Path('/proc/self/status').read_text()\n"
+        r"print(spent, int(re.search(r'VmHWM:\s*(\d+)', status)[1]) / 1024)"
+    )
+    command = [sys.executable, "-c", f"import harness\n{code}{tail}"]
+    return map(float, subprocess.check_output(command, cwd=HERE, text=True).split())
+
+
+def row(*cells):
+    print("| " + " | ".join(map(str, cells)) + " |", flush=True)
+
+
+def header(*cells):
+    print()
+    row(*cells)
+    row(*["---"] * len(cells))
+
+
+def ms(value):
+    return f"{float(f'{1e3 * value:.3g}'):,g} ms"
+
+
+def compare(label, size, peer, ours):
+    ratio = peer / ours
+    row(label, size, ms(peer), ms(ours), f"{ratio:.0f}×" if ratio >= 10 else f"{ratio:.2f}×")

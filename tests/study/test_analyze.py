@@ -1,0 +1,98 @@
+"""Findings on functions whose landscape is known, and the handling of repeats."""
+
+import numpy as np
+import pandas as pd
+import pytest
+from samples import assert_same, base
+
+import landform as lf
+
+
+def noise(x):
+    return np.random.default_rng(5).normal(size=len(x))
+
+
+def bowl(x, centre=0.0):
+    return ((x - centre) ** 2).sum(axis=1)
+
+
+def verdicts(function, n=600, d=2, **arguments):
+    x = lf.sample([(-5, 5)] * d, n, rng=3)
+    return {f.topic: f.verdict for f in lf.analyze(np.c_[x, function(x)], **arguments).findings}
+
+
+@pytest.mark.parametrize(
+    ("function", "expected"),
+    [
+        (lambda x: x @ [1, 2], ["Strong trend", "No curvature seen", "No interaction seen"]),
+        (
+            bowl,
+            ["No clear trend", "Strong curvature", "Smooth at this spacing", "One main good area"],
+        ),
+        (lambda x: x[:, 0] * x[:, 1], ["Strong interaction", "Several good areas"]),
+        (
+            lambda x: np.minimum(bowl(x, 2.5), bowl(x, -2.5) + 1),
+            ["Several good areas", "No plateaus seen"],
+        ),
+        (lambda x: np.floor(np.sqrt(bowl(x)) / 1.5), ["Flat areas"]),
+        (lambda x: 1 / bowl(x), ["A few extreme values"]),
+        (
+            noise,
+            ["No clear trend", "No clear curvature", "Rugged or noisy", "No single funnel seen"],
+        ),
+        (lambda x: np.ones(len(x)), ["Completely flat"]),
+    ],
+)
+def test_known_landscapes(function, expected):
+    assert set(expected) <= set(verdicts(function).values())
+
+
+def test_findings_follow_the_direction_and_not_the_scale():
+    def hills(x):
+        return -np.minimum(bowl(x, 2.5), bowl(x, -2.5) + 1)
+
+    assert verdicts(hills, maximize=True, scale="none") == verdicts(lambda x: -hills(x))
+
+
+def test_a_small_sample_supports_nothing():
+    assert set(verdicts(bowl, n=9, d=4).values()) == {"Cannot tell"}
+
+
+def test_a_sparse_sample_does_not_rule_out_funnels():
+    assert verdicts(bowl, n=600, d=12)["Funnels"] == "Good points gather"
+
+
+def test_two_levels_show_no_curvature():
+    x = np.array(np.meshgrid(*[[-1.0, 1.0]] * 5)).reshape(5, -1).T
+    found = lf.analyze(np.c_[x, x.sum(axis=1) + 3 * x[:, 0] * x[:, 1]]).findings
+    assert [each.verdict for each in found[1:3]] == ["Cannot tell", "Strong interaction"]
+
+
+def test_only_selected_groups_are_interpreted():
+    assert list(verdicts(bowl, select="ic")) == ["Ruggedness"]
+
+
+def test_repeats_are_averaged_and_their_noise_is_reported():
+    x, y = base()
+    found = lf.analyze(np.c_[np.r_[x, x[:20], x[:20]], np.r_[y, y[:20] + 1, y[:20] + 2]])
+    assert_same(found.features, lf.features(x, y + (np.arange(200) < 20)))
+    assert (found.table.rows, found.noise.points, found.noise.runs) == (240, 20, 60)
+    assert found.noise.sd == pytest.approx(1)
+    assert "Averaged 60 runs at 20 repeated points" in found.notes[0]
+
+
+def test_a_failed_run_is_the_worst_in_the_direction_of_the_analysis():
+    x, y = base()
+    table = lf.read_table(np.c_[x, np.r_[np.nan, y[1:]]], missing="worst")
+    assert lf.analyze(table, maximize=True).y[0] == y[1:].min()
+    assert table.y[0] == y[1:].max()
+
+
+def test_constant_and_collinear_inputs_are_mentioned():
+    x, y = base()
+    runs = pd.DataFrame(
+        {"a": x[:, 0], "b": x[:, 1], "both": x[:, 0] + x[:, 1], "fixed": 2.0, "drag": y}
+    )
+    constant, collinear = lf.analyze(runs).notes
+    assert "'fixed'" in constant
+    assert "linear combination" in collinear

@@ -1,0 +1,39 @@
+import numpy as np
+import pytest
+
+import landform as lf
+
+BOUNDS = {"speed": (10, 40), "gap": (-1e-3, 1e-3)}
+
+
+@pytest.mark.parametrize("method", ["lhs", "sobol", "random"])
+def test_the_seed_decides_the_design(method):
+    first, again, other, fresh, fresher = (
+        lf.sample(BOUNDS, 50, method=method, rng=seed) for seed in (1, 1, 2, None, None)
+    )
+    assert first.shape == (50, 2)
+    assert ((first >= [10, -1e-3]) & (first <= [40, 1e-3])).all()
+    assert (first == again).all()
+    assert (first != other).all()
+    assert (fresh != fresher).all()
+
+
+@pytest.mark.parametrize("method", ["lhs", "sobol"])
+def test_each_interval_of_each_input_has_one_point(method):
+    x = lf.sample([(0, 64)] * 3, 64, method=method, rng=np.random.default_rng(0))
+    assert (np.arange(64) == np.sort(x.astype(int), axis=0).T).all()
+
+
+@pytest.mark.parametrize(
+    ("arguments", "message"),
+    [
+        ({"bounds": (0, 1)}, "one .low, high. pair an input"),
+        ({"bounds": {"gap": (0, np.inf)}}, "'gap' must be finite"),
+        ({"n": 2.5}, "n must be a whole number"),
+        ({"n": 10**9}, "past the limit"),
+        ({"method": "grid"}, "method must be one of"),
+    ],
+)
+def test_bad_input_is_named(arguments, message):
+    with pytest.raises(lf.InputError, match=message):
+        lf.sample(**{"bounds": BOUNDS, "n": 5} | arguments)
