@@ -1,4 +1,4 @@
-"""The exact features against orivex and pflacco, and their scale. Prints docs/performance.md's tables."""
+"""The exact features against orivex and pflacco, and their scale."""
 
 import os
 import statistics

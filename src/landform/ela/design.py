@@ -24,7 +24,7 @@ class Design:
     """Points at which objectives are measured, with the work that depends on the points alone.
 
     Neighbours, the tour, regression bases and pair distances are found on first use and serve
-    every later objective. The design keeps its own copy of x. `x` and `bounds` are as in `features`.
+    every later objective. It keeps its own copy of x. `x` and `bounds` are as in `features`.
 
     >>> x = np.random.default_rng(0).uniform(-5, 5, (200, 2))
     >>> plane, bowl = x[:, 0] + x[:, 1], (x**2).sum(axis=1)
@@ -45,8 +45,9 @@ class Design:
         box = None if bounds is None else arguments.enclosing_box(bounds, points, seen)
         if not any(spans):
             raise InputError(f"x needs at least two different points: all {len(points)} are equal")
+        names = names or (box.names if box else None)
         self.notes = tuple(
-            f"Left out {arguments.name_column(names or (box and box.names), column)} of x, "
+            f"Left out {arguments.name_column(names, column)} of x, "
             f"which is {seen.low[column]:g} in every row."
             for column, span in enumerate(spans)
             if not span

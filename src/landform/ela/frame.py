@@ -53,7 +53,7 @@ class Frame:
     """
 
     def __init__(self, raw: Floats, seen: Box, box: Box | None, epsilon: float, cube: bool) -> None:
-        self.d, self.n = raw.shape
+        self.d, self.n = map(int, raw.shape)
         self.cube, self._box, self._seen, self._epsilon = cube, box, seen, epsilon
         self.unit = 1.0 if cube else 2.0 ** min(math.frexp((seen.high - seen.low).max())[1], 1023)
         self._raw = raw

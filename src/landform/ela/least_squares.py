@@ -1,7 +1,7 @@
 """Factorise a polynomial model's basis once for a design, whatever its rank."""
 
 from collections.abc import Iterator
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from scipy.linalg import lapack
@@ -120,7 +120,7 @@ def _singular_directions(
     squares[doubtful] = sum(((probes @ block) ** 2).sum(axis=1) for block in _blocks(rows, terms))
     if (squares[doubtful] <= tolerance**2 * squares[-1]).all():
         return np.sqrt(squares), directions
-    triangle = np.empty((0, terms.size))
+    triangle: Any = np.empty((0, terms.size))
     for block in _blocks(rows, terms):
         triangle = np.linalg.qr(np.concatenate([triangle, (block * shrink).T]), mode="r")
     _, sizes, transposed = np.linalg.svd(triangle)

@@ -2,6 +2,7 @@
 
 import math
 from functools import cached_property
+from itertools import pairwise
 
 import numpy as np
 
@@ -28,8 +29,8 @@ class Neighbours:
         self.coarseness = 2.0**20 + 1 if rounded else 1.0
         # Boxes prune less with every input, so blocks grow until one holds all the points.
         capacity = 1.5 * math.sqrt(n) * 1.4 ** max(min(d, 40) - 3, 0)
-        listed = p == 2 and n < 150 * 2 ** min(d, 40)
-        depth = 0 if listed and n < 2000 else max(0, round(math.log2(n / capacity)))
+        listed = p == 2 and 150 < n < 150 * 2 ** min(d, 40)
+        depth = 0 if n <= (2000 if listed else 200) else max(0, round(math.log2(n / capacity)))
         self.block_of, self.low, self.high = _cut_into_blocks(points, depth)
         self.capacity = -(-n >> depth)
         if listed:
@@ -83,13 +84,13 @@ def _cut_into_blocks(points: Floats, depth: int) -> tuple[Indices, Floats, Float
     n, d = points.shape
     block_of = np.zeros(n, np.intp)
     if not depth:
-        return block_of, np.full((d, 1), -np.inf), np.full((d, 1), np.inf)
+        return block_of, np.empty((d, 1)), np.empty((d, 1))  # A lone block's box is never read.
     from scipy.spatial import cKDTree
 
     order = cKDTree(points, leafsize=(n >> depth) + 1).indices
     edges = [0, n]
     for _ in range(depth):
-        edges = sorted(edges + [(a + b) // 2 for a, b in zip(edges, edges[1:], strict=False)])
+        edges = sorted(edges + [(a + b) // 2 for a, b in pairwise(edges)])
     block_of[order] = np.repeat(np.arange(2**depth), np.diff(edges))
     columns = points.T.take(order, axis=1)
     low, high = (bound.reduceat(columns, edges[:-1], axis=1) for bound in (np.minimum, np.maximum))

@@ -23,7 +23,7 @@ class Request(NamedTuple):
 
 def resolve(select: Select, options: Options, *, tensors: bool) -> tuple[Request, ...]:
     """The groups to run, in catalogue order."""
-    patterns = None
+    patterns: tuple[Any, ...] | None = None
     if select is not None:
         several = isinstance(select, Iterable) and not isinstance(select, str)
         patterns = tuple(select) if several else (select,)

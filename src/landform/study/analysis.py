@@ -114,6 +114,8 @@ def analyze(
         standard = design.features(y, groups, maximize=maximize, workers=workers)
     evidence = gather(design, -y if maximize else y, standard, workers)
     notes = [*table.notes, *design.notes]
+    if len(table.failed):
+        notes.append("Failed runs all tie for worst, so they can look like a plateau or a cliff.")
     if noise:
         notes.append(
             f"Averaged {noise.runs:,} runs at {noise.points:,} repeated "

@@ -43,9 +43,9 @@ class Turns(NamedTuple):
 
 
 class Areas(NamedTuple):
-    """The best `level` share of the points forms `count` separate areas."""
+    """The best `level` share of the points forms `number` separate areas."""
 
-    count: int
+    number: int
     level: float
     resolved: bool  # Whether these points are dense enough to show two areas.
 
@@ -94,7 +94,7 @@ def gather(design: Design, y: Floats, features: Features, workers: int) -> Evide
 
 
 def _smooth_yardsticks(columns: Floats, generator: np.random.Generator) -> Floats:
-    """From a round bowl in the middle of the points to uneven ones so far out that they are slopes."""
+    """From a round bowl amid the points to uneven ones so far out that they are slopes."""
     shape, oddness = (_YARDSTICKS, len(columns)), np.linspace(0, 1, _YARDSTICKS)[:, None]
     centres = columns.mean(axis=1) + oddness * generator.uniform(-1, 1, shape)
     weights = generator.exponential(size=shape) ** oddness
@@ -141,8 +141,8 @@ def _good_areas(
         return len(np.unique(wider_area_of[wider.searchsorted(good[solid[area_of]])]))
 
     found = (Areas(count(y[kept], level), level, True) for level in _LEVELS)
-    for areas in sorted(found, key=lambda areas: -areas.count):
-        if areas.count < 2:
+    for areas in sorted(found, key=lambda areas: -areas.number):
+        if areas.number < 2:
             # Would two wide funnels, 0.4 apart on every input, have shown?
             shifts = generator.choice([-0.2, 0.2], (5, points.shape[1]))
             wells = points[kept] - 0.5

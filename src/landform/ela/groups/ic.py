@@ -55,7 +55,8 @@ def ic(
     else its sign. H(ε) = −Σ p log₆ p over the six unequal pairs of consecutive symbols, and M(ε) is
     the number of sign changes over the number of pairs. ε is 0 and 1,000 values from 1e-5 to 1e15,
     continued at the same spacing until they cover the slopes. Where H(0) is already below the
-    settling level, as for a smooth function of one input, `eps_s` is where H settles after its peak.
+    settling level, as for a smooth function of one input, `eps_s` is where H settles after its
+    peak.
     """
     if reason := why_no_curves(sample):
         yield from sample.undefined(tuple(wanted), reason)

@@ -32,8 +32,9 @@ def nbc(sample: Sample, wanted: Collection[str], *, minkowski_p: float, tie_brea
     """Nearest-better clustering (Kerschke, Preuss, Wessing and Trautmann 2015).
 
     nnᵢ is the distance to the nearest other row. nbᵢ is the distance to the nearest strictly better
-    row; failing that, to the nearest equal one; failing that, nnᵢ with no link. The features compare
-    nn with nb, and correlate y with each row's number of incoming links. Ratios 0/0 are dropped.
+    row; failing that, to the nearest equal one; failing that, nnᵢ with no link. The features
+    compare nn with nb, and correlate y with each row's number of incoming links. Ratios of 0 to 0
+    are dropped.
     """
     if sample.frame.too_large_to_search:
         yield from sample.undefined(tuple(wanted), TOO_MANY_PAIRS)

@@ -2,6 +2,7 @@
 
 import zlib
 from collections.abc import Callable
+from contextlib import suppress
 from pathlib import Path
 from typing import Any, TypeVar, cast
 
@@ -17,10 +18,8 @@ def _compile(function: Function, **options: Any) -> Function:
     function.__qualname__ += f"_{_SOURCES:08x}"
     # Serial and free of the GIL: Numba's own threads can kill forked children.
     compiled = numba.njit(nogil=True, error_model="numpy", **options)(function)
-    try:
+    with suppress(RuntimeError):  # No folder is writable, so each process compiles for itself.
         compiled.enable_caching()
-    except RuntimeError:
-        pass  # No folder is writable, so each process compiles for itself.
     return cast(Function, compiled)
 
 

@@ -1,0 +1,42 @@
+"""Writes features.md from the catalogue: `python docs/make_features.py`."""
+
+import inspect
+from pathlib import Path
+
+from landform.ela.catalogue import GROUPS, default_options
+
+PAGE = Path(__file__).with_name("features.md")
+INTRODUCTION = """\
+# Feature reference
+
+<!-- Made from the catalogue by make_features.py. Edit the group's module, then run that script. -->
+
+A feature's full name is its group, a dot and the name below. y is minimised. Unless a group says
+otherwise, standard deviations divide by n − 1, correlations are Pearson's, quantiles are linear
+(type 7) and distances are Euclidean. [Measuring features](measuring.md) covers scaling, ties and
+limits. "Torch" says whether a feature takes tensors, and in what it has a gradient.
+"""
+GRADIENTS = {None: "no", "": "value only", "x": "x", "y": "y", "xy": "x, y"}
+
+
+def render():
+    lines = [INTRODUCTION]
+    for group in GROUPS.values():
+        lines += [f"## {group.name}", "", inspect.getdoc(group.compute), ""]
+        lines += ["| Feature | Meaning | Torch |", "|---|---|---|"]
+        for feature in group.listed(default_options(group)):
+            remark = " Computed only when selected by its full name." * feature.by_name_only
+            lines.append(
+                f"| `{feature.name}` | {feature.meaning}{remark} | {GRADIENTS[feature.gradients]} |"
+            )
+        if group.options:
+            lines += ["", "| Option | Default | Meaning |", "|---|---|---|"]
+            lines += [
+                f"| `{name}` | `{o.default!r}` | {o.meaning} |" for name, o in group.options.items()
+            ]
+        lines.append("")
+    return "\n".join(lines)
+
+
+if __name__ == "__main__":
+    PAGE.write_text(render(), encoding="utf-8")

@@ -1,0 +1,22 @@
+"""What the features indicate, in plain words, and no more than the sample supports."""
+
+from landform.study.evidence import Evidence
+from landform.study.findings.finding import UNKNOWN, Finding
+from landform.study.findings.shape import curvature, interaction, trend
+from landform.study.findings.terrain import funnels, plateaus, ruggedness
+from landform.study.findings.values import extremes, repeatability
+from landform.study.repeats import Noise
+
+__all__ = ["UNKNOWN", "Finding", "interpret"]
+
+_TOPICS = (trend, curvature, interaction, ruggedness, funnels, plateaus, extremes)
+
+
+def interpret(evidence: Evidence, noise: Noise | None, objective: str) -> tuple[Finding, ...]:
+    """One finding for each topic whose features were selected."""
+    if evidence.tied_share == 1:
+        text = f"{objective} is the same at all {evidence.n:,} points, so it has no shape here."
+        found = [Finding("Plateaus", "Completely flat", text, {})]
+    else:
+        found = [finding for topic in _TOPICS if (finding := topic(evidence, objective))]
+    return (*found, repeatability(noise, objective)) if noise else tuple(found)
