@@ -96,3 +96,55 @@ def test_constant_and_collinear_inputs_are_mentioned():
     constant, collinear = lf.analyze(runs).notes
     assert "'fixed'" in constant
     assert "linear combination" in collinear
+
+
+def grid(*levels):
+    return (
+        np.array(np.meshgrid(*[np.linspace(-1, 1, k) for k in levels])).reshape(len(levels), -1).T
+    )
+
+
+def topics(x, y):
+    return {finding.topic: finding for finding in lf.analyze(np.c_[x, y]).findings}
+
+
+@pytest.mark.parametrize("levels", [(60, 3), (30, 5), (100, 2)])
+def test_the_gaps_of_a_sweep_are_not_barriers(levels):
+    x = grid(*levels)
+    assert topics(x, x[:, 0] ** 2 + 0.01 * x[:, 1])["Funnels"].verdict != "Several good areas"
+    assert (
+        "2 separate areas"
+        in topics(x, (x[:, 0] ** 2 - 0.5) ** 2 + 0.001 * x[:, 1])["Funnels"].explanation
+    )
+
+
+@pytest.mark.parametrize("inert", range(4))
+def test_an_input_without_effect_is_flat_in_any_column(inert):
+    x = grid(4, 4, 4, 4)
+    found = topics(x, np.delete(x, inert, axis=1) @ [1, np.e, np.pi])["Plateaus"]
+    assert (found.verdict, *found.numbers.values()) == ("Flat areas", 0.25)
+
+
+@pytest.mark.parametrize("penalty", [-999, 1e6, 1e308])
+def test_a_penalty_value_is_pointed_out(penalty, tmp_path):
+    x, y = base()
+    found = lf.analyze(np.c_[x, np.where(x[:, 0] > 3.5, penalty, y)])
+    assert f"y is {penalty:g} at {(x[:, 0] > 3.5).sum()} of" in found.findings[-1].explanation
+    assert found.features["ic.h_max"] > 0.7
+    assert "Black ticks" in lf.write_report(found, tmp_path / "page.html").read_text("utf-8")
+
+
+def test_a_rare_good_outcome_is_not_swamped_by_the_plateau():
+    x = lf.sample([(-1, 1)] * 2, 1000, rng=0)
+    assert topics(x, bowl(x, 0.4) > 0.09)["Funnels"].verdict == "One main good area"
+
+
+def test_an_optimizers_log_shows_no_funnel():
+    x = lf.sample([(-5, 5)] * 2, 600, rng=0) * np.geomspace(1, 1e-3, 600)[:, None]
+    found = topics(x, (x * x - 10 * np.cos(2 * np.pi * x)).sum(axis=1))
+    assert found["Funnels"].verdict == found["Ruggedness"].verdict == "Cannot tell"
+
+
+def test_a_large_step_does_not_hide_noise():
+    x = np.c_[base()[0][:, :2], np.arange(200) % 2]
+    assert topics(x, 1e6 * x[:, 2] + noise(x))["Ruggedness"].verdict == "Small ripples or noise"

@@ -109,3 +109,19 @@ def test_booleans_count_as_zero_and_one(read):
 def test_refuses_with_the_cause(read, content, options, cause):
     with pytest.raises(InputError, match=cause):
         read(content, **options)
+
+
+def test_the_index_that_pandas_writes_beside_numbered_columns_is_left_out(read):
+    table = read(",0,1,2\n0,0.5,1.5,7\n1,0.7,1.1,8\n2,0.2,1.9,9\n")
+    assert (table.inputs, table.x[0].tolist(), table.y.tolist()) == (
+        ("x1", "x2"),
+        [0.5, 1.5],
+        [7, 8, 9],
+    )
+
+
+@pytest.mark.parametrize("numbers", [[3, 0, 7, 5, 1, 6, 2, 4], [1, 2, 3, 5, 6, 7, 8, 9]])
+def test_row_numbers_after_sorting_or_deleting_are_asked_about(read, numbers):
+    rows = "".join(f"{k},{k * 7 % 5}.5,{k * k % 7}.1,{k}.25\n" for k in numbers)
+    with pytest.raises(InputError, match=r"unclear whether 'Design'.*--inputs a,b "):
+        read("Design,a,b,drag\n" + rows)

@@ -1,11 +1,12 @@
 """The few operations that the array API lacks, in their NumPy form."""
 
+from collections.abc import Callable
 from types import SimpleNamespace
 from typing import Any
 
 import numpy as np
 
-from landform.runs import Floats
+from landform.runs import Floats, Indices
 
 Array = Any
 """A NumPy array or a Torch tensor; `Backend.xp` holds the functions for it."""
@@ -20,8 +21,7 @@ class Backend:
     """Selection works on NumPy arrays on the host. Arithmetic works on this back end's arrays."""
 
     xp: Any = _NUMPY_API
-    name = "numpy"
-    key: Any = name
+    key: Any = "numpy"
     """Back ends with equal keys can share cached arrays."""
 
     def array(self, values: Any) -> Array:
@@ -49,8 +49,16 @@ class Backend:
         flat = indices + np.arange(0, m * n, n)[:, None] if m > 1 else indices
         return self.take(self.xp.reshape(values, (-1,)), flat)
 
-    def result(self, values: Floats, *, single: bool) -> Any:
-        """One feature as the caller receives it."""
+    def add_at(self, values: Array, indices: Indices, size: int) -> Array:
+        """The sum of the values that have each index."""
+        return np.bincount(indices, values, size).astype(np.float64, copy=False)
+
+    def attach(self, value: Floats, source: Array, pull_back: Callable[[Floats], Floats]) -> Array:
+        """A streamed sum over `source`, with the function that takes a gradient back through it."""
+        return value
+
+    def result(self, values: Array, gradients: str, *, single: bool) -> Any:
+        """One feature as the caller receives it; it has `gradients` in "x", "y" or both."""
         return float(values[0]) if single else values
 
 

@@ -3,11 +3,11 @@
 from dataclasses import dataclass
 
 from landform.ela.entries import Group
-from landform.ela.groups import disp, distr, fitness_distance, ic, level, meta, nbc, pca
+from landform.ela.groups import disp, distr, fitness_distance, ic, level, meta, nbc, nbc_soft, pca
 
 GROUPS: dict[str, Group] = {
     module.GROUP.name: module.GROUP
-    for module in (meta, distr, level, nbc, disp, ic, pca, fitness_distance)
+    for module in (meta, distr, level, nbc, nbc_soft, disp, ic, pca, fitness_distance)
 }
 
 

@@ -58,6 +58,7 @@ class Design:
             seen, box = seen.part(self._varying), box and box.part(self._varying)
         self.d, self.n = columns.shape
         self._columns, self._seen, self._box = columns, seen, box
+        self._tensor = x.clone() if arguments.is_tensor(x) else None
         self._frames: dict[bool, Frame] = {}
 
     def __repr__(self) -> str:
@@ -77,8 +78,9 @@ class Design:
         """Features of y, shape (n,), or of m objectives, shape (m, n). See `features`."""
         check_count("workers", workers, least=1)
         check_seed(rng)
-        requests = resolve(select, options, tensors=False)
-        values, reasons = evaluate(*self._call(y, maximize, scale, rng), requests, workers)
+        call, objectives, single = self._call(y, maximize, scale, rng)
+        requests = resolve(select, options, tensors=call.backend is not NUMPY)
+        values, reasons = evaluate(call, objectives, single, requests, workers)
         used = {request.group.name: dict(request.options) for request in requests}
         return Features(values, reasons, self.n, self.d, scale, bool(maximize), used, self.notes)
 
@@ -99,7 +101,20 @@ class Design:
             cube,
             lambda: Frame(self._columns, self._seen, self._box, self._epsilon, cube),
         )
-        call = Call(frame, NUMPY, None, scale != "none", rng, {})
+        backend, tracked_x = NUMPY, None
+        if self._tensor is not None or arguments.is_tensor(y):
+            from landform.ela.torch_backend import TorchBackend
+
+            backend = TorchBackend(self._tensor, y)
+            if (x := backend.enter("x", self._tensor)) is not None:
+                tracked_x = frame.rescale(backend, x.reshape(self.n, -1).T[self._varying])
+            tracked_y = backend.enter("y", y)
+            objectives = (
+                backend.array(objectives)
+                if tracked_y is None
+                else tracked_y.reshape(objectives.shape)
+            )
+        call = Call(frame, backend, tracked_x, scale != "none", rng, {})
         return call, -objectives if maximize else objectives, single
 
 
@@ -121,8 +136,10 @@ def features(
 
     Each group's formula and source are in docs/features.md, which is made from the catalogue.
 
+    If x or y is a Torch tensor, the values are tensors on its device, attached to its graph.
+
     Args:
-        x: Shape (n, d): an array, DataFrame or nested list. Constant columns are left out.
+        x: Shape (n, d): an array, tensor, DataFrame or nested list. Constant columns are left out.
         y: Shape (n,), or (m, n) for m objectives on the same points.
         select: A group, a full name, a glob, or a list of them. Nothing else is computed.
         bounds: A (low, high) pair an input, one pair for all, or a mapping from name to pair.

@@ -31,13 +31,16 @@ def evaluate(
             lambda rows: _run(Sample(call, y[rows], 1), requests, 1), chunks[1:], side_by_side
         )
     values, reasons = {}, {}
-    for name, value in parts[0].items():
-        joined = backend.xp.concat([p[name].values for p in parts]) if chunks[1:] else value.values
-        if causes := (value.undefined or chunks[1:]) and _causes(name, chunks, parts):
-            undefined = np.isin(np.arange(m), list(causes))
-            joined = backend.xp.where(backend.array(undefined), np.nan, joined)
+    features = {f"{r.group.name}.{name}": each for r in requests for name, each in r.wanted.items()}
+    for name, feature in features.items():
+        _, joined, undefined = parts[0][name]
+        if chunks[1:]:
+            joined = backend.xp.concat([part[name].values for part in parts])
+        if causes := (undefined or chunks[1:]) and _causes(name, chunks, parts):
+            lacking = np.isin(np.arange(m), list(causes))
+            joined = backend.xp.where(backend.array(lacking), np.nan, joined)
             reasons[name] = causes[0] if single else _by_objective(causes)
-        values[name] = backend.result(joined, single=single)
+        values[name] = backend.result(joined, feature.gradients or "", single=single)
     return values, reasons
 
 

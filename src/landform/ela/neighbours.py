@@ -6,7 +6,7 @@ from itertools import pairwise
 
 import numpy as np
 
-from landform.ela.kernels import links, shortlist
+from landform.ela.kernels import links, shortlist, soft
 from landform.ela.kernels.pool import Pool
 from landform.ela.parallel import map_blocks, spans
 from landform.runs import Floats, Indices
@@ -71,6 +71,16 @@ class Neighbours:
                 self.empty_pool(), self.lists, self.lengths, values, ranking, row
             )
         return found
+
+    def soft_links(self, gates: Floats, ranking: Indices) -> tuple[Indices, Indices]:
+        """The ends of every link with weight, and how many each point of `ranking` has."""
+        counts, room = np.empty(len(gates), np.intp), 64 * len(gates)
+        while True:
+            ends = np.empty(room, np.intp)
+            pool = self.empty_pool()
+            if soft.link_softly(pool, self.lists, self.lengths, gates, ranking, ends, counts):
+                return ends[: counts.sum()], counts
+            room *= 4
 
     def tour(self, start: int) -> Indices:
         """The greedy walk from `start` through every point."""

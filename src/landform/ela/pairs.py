@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from landform.ela.kernels.metric import to_distance
-from landform.ela.kernels.pairs import measure_pairs, scan_pairs
+from landform.ela.kernels.pairs import measure_pairs, pair_gradients, scan_pairs
 from landform.ela.parallel import map_blocks
 from landform.runs import Floats
 
@@ -78,6 +78,18 @@ def pair_statistics(points: Floats, p: float, workers: int) -> PairStatistics:
         )
         median = (to_distance(lower, p) + to_distance(upper, p)) / 2
         return PairStatistics(total / pairs, median, (lower, upper))
+
+
+def pair_jacobian(points: Floats, p: float, found: PairStatistics) -> Floats:
+    """The gradients of the mean and the median in the points; shape (2, d, n).
+
+    Where several pairs tie for the median, they share its gradient.
+    """
+    (n, d), blocks = points.shape, in_blocks(points)
+    layers = np.zeros((3, *blocks.shape))
+    at_lower, at_upper = pair_gradients(points, blocks, p, *found.middle, layers)
+    every, lower, upper = layers.transpose(0, 2, 1, 3).reshape(3, d, -1)[:, :, :n]
+    return np.stack([every / (n * (n - 1) / 2), (lower / at_lower + upper / at_upper) / 2])
 
 
 def _sample(points: Floats, p: float) -> Floats:

@@ -9,7 +9,7 @@ import numpy as np
 
 from landform.ela.backend import NUMPY, Array, Backend
 from landform.ela.frame import Cached, Frame, remember
-from landform.ela.statistics import Spread, spread
+from landform.ela.statistics import Spread, lengths, spread
 from landform.runs import Flags, Floats, Indices
 from landform.space import Seed
 
@@ -132,6 +132,12 @@ class Sample:
     @cached_property
     def constant_y(self) -> Undefined:
         return self.where(self.y_spread.flat, "y is constant")
+
+    def lengths(self, start: Indices, end: Indices, p: float) -> Array:
+        """Distances between the caller's rows, in the frame's units."""
+        if self.call.tracked_x is not None:
+            return lengths(self.backend, self.x, start, end, p)
+        return self.backend.array(lengths(NUMPY, self.frame.columns, start, end, p))
 
     def where(self, condition: Array, reason: str) -> Undefined:
         """Undefined for the objectives that meet a condition, given for all or for each."""

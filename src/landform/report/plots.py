@@ -90,13 +90,14 @@ def _binned_medians(across: Floats, up: Floats) -> tuple[Floats, Floats]:
 
 
 def _distribution(analysis: Analysis, axes: Any) -> None:
-    y, log = analysis.y, _wants_log(analysis.y)
+    y = analysis.y[~analysis.evidence.placeholders]
+    log = _wants_log(y)
     count = int(np.clip(math.sqrt(len(y)) * 1.5, 5, 50))
     edges = np.unique((np.geomspace if log else np.linspace)(y.min(), y.max(), count + 1))
     if len(edges) < 2:
         edges = y[0] + np.array([-0.5, 0.5]) * max(1, abs(y[0]) / 100)
     axes.hist(y, edges, color=_BLUE, edgecolor="white", lw=0.5)
-    axes.axvline(analysis.best[1], color=_ORANGE, label="best point")
+    axes.axvline(y.max() if analysis.maximize else y.min(), color=_ORANGE, label="best point")
     axes.set(xlabel=_label(analysis.table.objective), ylabel="Number of points")
     axes.yaxis.get_major_locator().set_params(integer=True)
     axes.legend(loc="lower left", bbox_to_anchor=(0, 1))
@@ -105,11 +106,24 @@ def _distribution(analysis: Analysis, axes: Any) -> None:
 
 
 def _against_input(analysis: Analysis, column: int, axes: Any) -> None:
-    across, y = analysis.x[:, column], analysis.y
+    usual = ~analysis.evidence.placeholders
+    across, y = analysis.x[usual, column], analysis.y[usual]
     _dots(axes, across, y, -y if analysis.maximize else y)
     axes.plot(*_binned_medians(across, y), color=_BLUE, marker="o", ms=3)
     axes.set(xlabel=_label(analysis.table.inputs[column]), ylabel=_label(analysis.table.objective))
     axes.locator_params(nbins=5)
+    if not usual.all():
+        marked = analysis.x[~usual, column][:_MOST_DOTS]
+        top = axes.get_xaxis_transform()
+        axes.plot(
+            marked,
+            np.ones(len(marked)),
+            "|",
+            color="black",
+            transform=top,
+            clip_on=False,
+            rasterized=True,
+        )
     for which, values in (("x", across), ("y", y)):
         if _wants_log(values):
             _log_axis(axes, which)
@@ -117,13 +131,16 @@ def _against_input(analysis: Analysis, column: int, axes: Any) -> None:
 
 def _information(curves: Curves, axes: Any) -> None:
     epsilon, entropy, changes = (values[1:] for values in curves)
-    axes.plot(epsilon, entropy, color=_BLUE, label="variety of steps (H)")
-    axes.plot(epsilon, changes, color=_ORANGE, ls="--", label="share of turns (M)")
     # The thresholds span twenty decades or more; show those over which something happens.
-    moving = epsilon[(np.abs(entropy - entropy[0]) > 0.01) & (entropy > 0)]
-    if len(moving):
-        axes.set_xlim(moving[0] / 10, moving[-1] * 10)
-    _log_axis(axes, "x")
+    moving = np.flatnonzero((np.abs(entropy - entropy[0]) > 0.01) & (entropy > 0))
+    shown = slice(max(moving[0] - 50, 0), moving[-1] + 50) if len(moving) else slice(None)
+    decades = np.log10(epsilon[shown])
+    axes.plot(decades, entropy[shown], color=_BLUE, label="variety of steps (H)")
+    axes.plot(decades, changes[shown], color=_ORANGE, ls="--", label="share of turns (M)")
+    axes.xaxis.get_major_locator().set_params(integer=True)
+    axes.xaxis.set_major_formatter(
+        lambda power, _: f"{10**power:g}" if abs(power) < 5 else f"1e{power:.0f}"
+    )
     axes.set(xlabel="Slopes below this count as flat (ε)", ylim=(0, 1))
     axes.legend(loc="lower left", bbox_to_anchor=(0, 1), ncols=2)
 

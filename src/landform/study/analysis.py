@@ -121,11 +121,16 @@ def analyze(
             f"Averaged {noise.runs:,} runs at {noise.points:,} repeated "
             f"point{'s' * (noise.points > 1)}, which leaves {len(y):,} distinct points."
         )
+    if evidence.crowded:
+        notes.append(
+            "The runs crowd around the best points, as an optimizer's do. The features describe "
+            "that area more than the whole range; a space-filling design gives a fairer picture."
+        )
     plane = evidence.fits.get("lin_simple")
     if plane and plane.rank <= design.d < design.n - 1:
         notes.append(
             "Some inputs are an exact linear combination of others, so their separate effects "
             "cannot be told apart."
         )
-    findings = interpret(evidence, noise, table.objective)
+    findings = interpret(evidence, noise, table.objective, y)
     return Analysis(table, bool(maximize), x, y, features, findings, noise, tuple(notes), evidence)

@@ -14,12 +14,11 @@ from landform.ela.groups.ic import Curves, curves, why_no_curves
 from landform.ela.groups.nbc import measure_links
 from landform.ela.least_squares import solvers
 from landform.ela.sample import Sample
-from landform.runs import Floats, Indices
+from landform.runs import Flags, Floats, Indices
+from landform.study.neighbourhood import Areas, Neighbourhood, best_rows
 
 MODELS = ("lin_simple", "quad_simple", "quad_w_interact")
 _YARDSTICKS = 12
-_MOST_POINTS_FOR_AREAS = 4000
-_LEVELS = (0.025, 0.05, 0.1, 0.15, 0.25)
 
 
 class Fit(NamedTuple):
@@ -42,12 +41,11 @@ class Turns(NamedTuple):
     shuffled: Floats
 
 
-class Areas(NamedTuple):
-    """The best `level` share of the points forms `number` separate areas."""
+class Gathering(NamedTuple):
+    """The mean distance among the best `share` of the points, over that among all."""
 
-    number: int
-    level: float
-    resolved: bool  # Whether these points are dense enough to show two areas.
+    ratio: float
+    share: float
 
 
 @dataclass(frozen=True, eq=False)
@@ -63,8 +61,11 @@ class Evidence:
     turns: Turns | None
     links: Links | None
     areas: Areas | None
-    flat_share: float | None  # Of points whose nearest neighbour has the same y.
-    tied_share: float  # Of all pairs of points.
+    gathering: Gathering | None
+    crowded: bool  # The points are much denser where y is good.
+    flat_share: float | None  # Of nearest neighbours, how many have the same y.
+    tied_share: float  # The same, of all pairs of points.
+    placeholders: Flags
 
 
 def gather(design: Design, y: Floats, features: Features, workers: int) -> Evidence:
@@ -74,6 +75,7 @@ def gather(design: Design, y: Floats, features: Features, workers: int) -> Evide
     groups = {name.partition(".")[0] for name in features}
     smooth = _smooth_yardsticks(frame.columns, generator)
     walk = turns = links = areas = flat_share = None
+    crowded = False
     if "ic" in groups and not why_no_curves(sample):
         shuffled = generator.permuted(np.tile(sample.sorted_y, (_YARDSTICKS, 1)), axis=1)
         shuffled = shuffled[:, np.argsort(frame.order)]  # So that row order plays no part.
@@ -83,13 +85,27 @@ def gather(design: Design, y: Floats, features: Features, workers: int) -> Evide
         nearest, better, _, rows = measure_links(sample)
         links = Links(rows[0], nearest, better[0])
         values = sample.y_by_position[0]
-        flat_share = float(np.mean(values[frame.neighbours(2.0, workers).nearest] == values))
-        areas = _good_areas(frame.points, values, smooth[:, frame.order], generator)
+        around = Neighbourhood(frame.points, generator)
+        areas, flat_share = (
+            around.good_areas(values, smooth[:, frame.order]),
+            around.flat_share(values),
+        )
+        crowded = _crowds_the_best(nearest, values)
     counts = np.unique_counts(y).counts
-    tied_share = float((counts * (counts - 1)).sum() / (len(y) * (len(y) - 1)))
-    fits = _fits(sample, features)
     return Evidence(
-        design.n, design.d, features, fits, walk, turns, links, areas, flat_share, tied_share
+        n=design.n,
+        d=design.d,
+        features=features,
+        fits=_fits(sample, features),
+        curves=walk,
+        turns=turns,
+        links=links,
+        areas=areas,
+        gathering=_gathering(design, y, workers) if "disp" in groups else None,
+        crowded=crowded,
+        flat_share=flat_share,
+        tied_share=float((counts * (counts - 1)).sum() / (len(y) * (len(y) - 1))),
+        placeholders=_placeholders(y),
     )
 
 
@@ -109,46 +125,28 @@ def _fits(sample: Sample, features: Features) -> dict[str, Fit]:
     return {m: Fit(features[names[m]], solver.rank) for m, solver in found.items() if solver}
 
 
-def _good_areas(
-    points: Floats, y: Floats, smooth: Floats, generator: np.random.Generator
-) -> Areas | None:
-    """The most areas that the best points form at any level, where one funnel would form one.
+def _gathering(design: Design, y: Floats, workers: int) -> Gathering:
+    """`disp.ratio_mean_10`, unless a plateau would make the best 10% most of the points."""
+    count = len(best_rows(y, 0.1))
+    options = {"disp": {"quantiles": (count - 0.5) / (len(y) - 0.5)}}
+    (ratio,) = design.features(y, "disp.ratio_mean_*", options=options, workers=workers).values()
+    return Gathering(ratio, count / len(y))
 
-    None where the design itself falls apart into clusters, so that no level can tell.
-    """
-    from scipy.sparse import csr_array
-    from scipy.sparse.csgraph import connected_components
-    from scipy.spatial import cKDTree
 
-    kept = np.sort(generator.permutation(len(y))[:_MOST_POINTS_FOR_AREAS])
-    n, k = len(kept), min(len(kept), 9 + 2 * min(points.shape[1], 10))
-    _, neighbours = cKDTree(points[kept]).query(points[kept], k)
-    graph = csr_array((np.ones(n * k), neighbours.ravel(), np.arange(0, n * k + 1, k)), (n, n))
+def _crowds_the_best(nearest: Floats, y: Floats) -> bool:
+    """Whether the good points lie far closer together than the bad, as in an optimizer's log."""
+    by_value, quarter = nearest[np.argsort(y, kind="stable")], len(y) // 4
+    return quarter > 6 and bool(
+        np.median(by_value[:quarter]) < 0.25 * np.median(by_value[-quarter:])
+    )
 
-    def split(values: Floats, level: float) -> tuple[Indices, Indices, Floats]:
-        good = np.flatnonzero(values <= np.quantile(values, level, method="lower"))
-        among = graph[good][:, good]
-        return good, connected_components(among, directed=False)[1], among.sum(axis=1) - 1
 
-    def count(values: Floats, level: float) -> int:
-        good, area_of, good_neighbours = split(values, level)
-        sizes = np.bincount(area_of)
-        # Noise makes stringy clumps; in a real area, many of a good point's neighbours are good.
-        solid = np.bincount(area_of, good_neighbours) >= 0.45 * (k - 1) * sizes
-        solid &= sizes >= max(6, 0.08 * len(good))
-        # A gap that closes when twice as many points count as good is a hole in the sample.
-        wider, wider_area_of, _ = split(values, 2 * level)
-        return len(np.unique(wider_area_of[wider.searchsorted(good[solid[area_of]])]))
-
-    found = (Areas(count(y[kept], level), level, True) for level in _LEVELS)
-    for areas in sorted(found, key=lambda areas: -areas.number):
-        if areas.number < 2:
-            # Would two wide funnels, 0.4 apart on every input, have shown?
-            shifts = generator.choice([-0.2, 0.2], (5, points.shape[1]))
-            wells = points[kept] - 0.5
-            twins = (wells**2).sum(axis=1) - 2 * np.abs(shifts @ wells.T)
-            seen = [any(count(twin, level) > 1 for level in _LEVELS) for twin in twins]
-            return areas._replace(resolved=sum(seen) > 3)
-        if sum(count(bowl[kept], areas.level) > 1 for bowl in smooth) <= 1:
-            return areas
-    return None
+def _placeholders(y: Floats) -> Flags:
+    """The points at a best or worst value so far from the rest that it may stand for "failed"."""
+    for extreme in (y == y.max(), y == y.min()):
+        rest = np.unique(y[~extreme]) / 2  # Halved, so that no difference overflows.
+        if len(rest) >= 8:
+            gap = np.abs(rest - y[extreme][0] / 2).min()
+            if gap / (3 if extreme.sum() > 1 else 1e4) > rest[-1] - rest[0]:
+                return np.asarray(extreme, bool)
+    return np.zeros(len(y), bool)

@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 from landform.errors import InputError
 from landform.tables.cells import is_number, is_word, starts_comment
+from landform.tables.names import column_names
 
 _UNIT = (
     r"(?:[pnuµμmcdkMG]?(?:m|g|s|N|Pa|J|W|V|A|K|Hz|[lL]|mol|Wh|Nm|bar|Ω|B|rad)"
@@ -54,6 +55,9 @@ def find_header(head: list[Row], unit: str) -> Header:
     start = full[0]
     if len(full) > 1 and _counts_columns(head[start]) and not any(map(_has_word, head[:start])):
         return Header(None, [], start + 1, *_widths(head, full, numbers), _no_header(head, unit))
+    if start == 1 and not head[0].cells[0] and _counts_columns(head[0]):
+        names = ["", *column_names(None, len(head[0].cells) - 1)]  # pandas's index comes first
+        return Header(names, head[:1], 1, *_widths(head, full, numbers), _no_header(head, unit))
     runs = [head[i] for i in full]
     width, needed = _widths(head, full, numbers)
     longest = max(len(row.cells) for row in runs)

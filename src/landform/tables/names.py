@@ -11,7 +11,8 @@ _COUNTED = r"run|trial|iter(?:ation)?|sample|case|exp(?:eriment)?|eval(?:uation)
 _NUMBER = r"#|id|no|nr|num|number|n°|nº|index|idx"
 _COUNTER = re.compile(
     rf"(?:{_COUNTED}|sim(?:ulation)?|versuch|lauf)(?: ?(?:{_NUMBER}|order))?|{_NUMBER}|.+ id"
-    rf"|(?:design|point|job|serial|s|sl|lfd) ?(?:{_NUMBER})|std ?order|unnamed \d+|index level \d+"
+    rf"|(?:design|point|job|serial|s|sl|lfd) ?(?:{_NUMBER})|std ?order|unnamed \d+"
+    r"|(?:index )?level \d+|design ?point|job|nfev"
 )
 _OUTPUT = re.compile(
     r"(?:y|f ?x?|obj(?:ective)?|out(?:put)?|result|response|target|loss|cost|fitness|score) ?\d*"

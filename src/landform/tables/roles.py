@@ -107,6 +107,13 @@ def _counts_rows(column: Column) -> bool:
     )
 
 
+def _once_counted_rows(column: Column) -> bool:
+    """Whether the values could be row numbers after the table was sorted or a few rows deleted."""
+    ordered = np.sort(column.values)
+    is_distinct = bool((np.diff(ordered) > 0).all() and (ordered == np.floor(ordered)).all())
+    return len(ordered) >= 8 and is_distinct and 0 <= ordered[0] < ordered[-1] < 1.5 * len(ordered)
+
+
 def _default_objective(
     columns: dict[str, Column], kept: list[str], inputs: list[str] | None
 ) -> str:
@@ -136,6 +143,8 @@ def _refuse_text(
     if texts[0] == objective or not usable:
         raise InputError(f"{problem}. Write plain numbers in it, or choose other columns.")
     also = f" (as does {listed(texts[1:])})" if texts[1:] else ""
+    if texts[0] == list(columns)[-1]:
+        also += ". If it is the objective, write plain numbers in it, such as 0 and 1 for a verdict"
     raise InputError(f"{problem}{also}. To leave it out, {_advice(usable, objective)}")
 
 
@@ -154,6 +163,8 @@ def _refuse_doubtful_inputs(
         if is_unnamed(name) or (names_a_counter(name) and (columns[name].values % 1 == 0).all())
         if name != objective or not is_named
     ]
+    if len(others) > 1 and others[0] not in unclear and _once_counted_rows(columns[others[0]]):
+        unclear.append(others[0])
     if family:
         problem = f"{listed(family)} beside {objective!r} looks like another output"
     elif outputs:

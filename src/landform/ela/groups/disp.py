@@ -9,10 +9,10 @@ import numpy as np
 from landform.ela.backend import Array
 from landform.ela.entries import MINKOWSKI_P, SHARE, Feature, Group, Option, one_or_more, percent
 from landform.ela.frame import MAX_PAIR_WORK, TOO_MANY_PAIRS, remember
-from landform.ela.pairs import pair_statistics
+from landform.ela.pairs import pair_jacobian, pair_statistics
 from landform.ela.sample import Sample, Value, Values
 from landform.ela.statistics import quantile_position, quotient
-from landform.runs import Indices
+from landform.runs import Floats, Indices
 
 MAX_ROWS = 200_000
 _KINDS = ("ratio_mean", "ratio_median", "diff_mean", "diff_median")
@@ -34,10 +34,18 @@ def disp(
 
     def measure(rows: Indices, cache: dict[Any, Any], key: Any) -> Array:
         """The mean and median distance among some rows."""
-        found = remember(
-            cache, key, lambda: pair_statistics(frame.columns.T[rows], minkowski_p, sample.workers)
-        )
-        return sample.backend.array(np.array([found.mean, found.median]))
+        points = np.ascontiguousarray(frame.columns.T[rows])
+        found = remember(cache, key, lambda: pair_statistics(points, minkowski_p, sample.workers))
+
+        def pull_back(weights: Floats) -> Floats:
+            jacobian = remember(
+                cache, (key, "jacobian"), lambda: pair_jacobian(points, minkowski_p, found)
+            )
+            gradient = np.zeros(frame.columns.shape)
+            gradient[:, rows] = np.tensordot(weights, jacobian, 1)
+            return gradient
+
+        return sample.backend.attach(np.array([found.mean, found.median]), sample.x, pull_back)
 
     whole = measure(frame.order, frame.cache, ("pairs", minkowski_p))
     no_length = sample.where(whole[1] == 0, "most pairs of rows are repeats of a point")

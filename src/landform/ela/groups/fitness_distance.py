@@ -4,7 +4,7 @@ from collections.abc import Collection
 
 from landform.ela.entries import MINKOWSKI_P, SHARE, Feature, Group, Option
 from landform.ela.sample import Sample, Value, Values
-from landform.ela.statistics import correlation, lengths, spread
+from landform.ela.statistics import correlation, spread
 
 
 def fitness_distance(
@@ -23,7 +23,7 @@ def fitness_distance(
     best = sample.best_first[:, :k]
     origin, unit = sample.y_scale
     values = (backend.take_each(sample.raw_y, best) - origin[:, None]) / unit[:, None]
-    distances = lengths(backend, sample.x, best[:, :1], best, minkowski_p) * sample.frame.unit
+    distances = sample.lengths(best[:, :1], best, minkowski_p) * sample.frame.unit
     series = spread(backend, xp.stack([values, distances]))
     fitness, distance = series.part(0), series.part(1)
     tied = sample.where(fitness.flat, "the best rows have equal y")

@@ -133,7 +133,7 @@ def _walk(sample: Sample, tour: str, start: int | None) -> tuple[Indices, Floats
 def _covering(sizes: Floats) -> Floats:
     """The standard thresholds, with as many more as it takes to enclose these slopes."""
     smallest, largest = sizes.min(where=sizes > 0, initial=1.0), sizes.max(initial=1.0)
-    below = math.ceil((-5 - math.log10(max(smallest, 1e-300))) / _STEP)
+    below = math.ceil((-5 - math.log10(max(smallest, 1e-322))) / _STEP)
     above = math.floor((math.log10(largest) - 15) / _STEP) + 1
     return _thresholds(max(below, 0), max(above, 0))
 

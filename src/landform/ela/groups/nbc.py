@@ -7,8 +7,9 @@ import numpy as np
 from landform.ela.backend import Array
 from landform.ela.entries import MINKOWSKI_P, Feature, Group, Option, one_of
 from landform.ela.frame import TOO_MANY_PAIRS
+from landform.ela.neighbours import Neighbours
 from landform.ela.sample import Sample, Value, Values
-from landform.ela.statistics import correlation, lengths, quotient, spread
+from landform.ela.statistics import correlation, quotient, spread
 from landform.runs import Indices
 
 FEATURES = (
@@ -59,11 +60,15 @@ def measure_links(
     targets = (better + np.arange(0, better.size, sample.n)[:, None])[linked]
     in_degree = np.bincount(targets, minlength=better.size).reshape(better.shape).astype(float)
     ends = order[np.where(linked, better, search.nearest)]
-    nb = lengths(sample.backend, sample.x, order[None, :], ends, p)
-    nn = sample.shared(
-        ("nn", search), lambda: lengths(sample.backend, sample.x, order, order[search.nearest], p)
-    )
+    nn, nb = nearest_distances(sample, search, order), sample.lengths(order[None, :], ends, p)
     return nn, nb, sample.backend.array(in_degree), rows
+
+
+def nearest_distances(sample: Sample, search: Neighbours, rows: Indices) -> Array:
+    """nn for each point of a search, whose points are these rows of the caller's."""
+    return sample.shared(
+        ("nn", search), lambda: sample.lengths(rows, rows[search.nearest], search.p)
+    )
 
 
 def link_statistics(

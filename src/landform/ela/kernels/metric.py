@@ -23,6 +23,16 @@ def to_distance(total: float, p: float) -> float:
 
 
 @step
+def to_distances(sums: Floats, count: int, p: float, out: Floats) -> None:
+    if p == 2.0:  # A literal p lets the loop use vector instructions.
+        for slot in range(count):
+            out[slot] = to_distance(sums[slot], 2.0)
+    else:
+        for slot in range(count):
+            out[slot] = to_distance(sums[slot], p)
+
+
+@step
 def power_sum(points: Floats, i: int, j: int, p: float) -> float:
     total = 0.0
     for axis in range(points.shape[1]):
@@ -47,7 +57,7 @@ def power_sums(
             out[slot] = out[slot] + a * a + b * b
     for axis in range(paired, d):
         centre = points[i, axis]
-        if p == 2.0:  # A literal p lets this loop use vector instructions.
+        if p == 2.0:
             for slot in range(count):
                 out[slot] = add_power(out[slot], blocks[block, axis, slot] - centre, 2.0)
         else:

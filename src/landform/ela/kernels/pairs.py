@@ -5,7 +5,7 @@ import math
 import numpy as np
 
 from landform.ela.kernels.compile import kernel, summing_kernel
-from landform.ela.kernels.metric import power_sum, power_sums, to_distance
+from landform.ela.kernels.metric import power_sum, power_sums, to_distances
 from landform.runs import Floats, Indices
 
 
@@ -16,14 +16,10 @@ def measure_pairs(points: Floats, first: Indices, second: Indices, p: float, out
 
 
 @summing_kernel
-def _total_distance(sums: Floats, count: int, p: float) -> float:
+def _total(values: Floats, count: int) -> float:
     total = 0.0
-    if p == 2.0:  # Apart, so that it can use vector instructions.
-        for slot in range(count):
-            total += math.sqrt(sums[slot])
-    else:
-        for slot in range(count):
-            total += to_distance(sums[slot], p)
+    for slot in range(count):
+        total += values[slot]
     return total
 
 
@@ -43,14 +39,15 @@ def scan_pairs(
     and equal to `high`; and a stride. `kept` gets one in every stride of those between.
     """
     width = blocks.shape[2]
-    sums = np.empty(width)
+    sums, distances = np.empty(width), np.empty(width)
     total, below, at_low, between, at_high, stride = 0.0, 0, 0, 0, 0, 1
     stored = 0
     for block in chosen:
         for i in range(block * width + 1, len(points)):
             count = min(width, i - block * width)
             power_sums(points, i, blocks, block, count, p, sums)
-            total += _total_distance(sums, count, p)
+            to_distances(sums, count, p, distances)
+            total += _total(distances, count)
             for slot in range(count):
                 below += sums[slot] < low
             hits = 0
@@ -73,3 +70,45 @@ def scan_pairs(
                         stored += 1
                     between += 1
     return total, below, at_low, between, at_high, stride
+
+
+@kernel
+def pair_gradients(
+    points: Floats, blocks: Floats, p: float, lower: float, upper: float, out: Floats
+) -> tuple[int, int]:
+    """Add up the gradients of distances: of all in out[0], and in out[1] and out[2] of those whose
+    power sum is `lower` and `upper`. `out` is laid out as `blocks`. Returns how many those were."""
+    width = blocks.shape[2]
+    sums, inverse, pulls = np.empty(width), np.empty(width), np.empty(width)
+    at_lower, at_upper = 0, 0
+    for block in range(len(blocks)):
+        for i in range(block * width + 1, len(points)):
+            count = min(width, i - block * width)
+            power_sums(points, i, blocks, block, count, p, sums)
+            to_distances(sums, count, p, inverse)
+            middles = 0
+            for slot in range(count):
+                inverse[slot] = 1 / inverse[slot] if sums[slot] else 0.0
+                middles += (sums[slot] == lower) | (sums[slot] == upper)
+            for slot in range(count if middles else 0):
+                at_lower, at_upper = (
+                    at_lower + (sums[slot] == lower),
+                    at_upper + (sums[slot] == upper),
+                )
+            for axis in range(points.shape[1]):
+                centre = points[i, axis]
+                for slot in range(count):
+                    pulls[slot] = (blocks[block, axis, slot] - centre) * inverse[slot]
+                for slot in range(count if p != 2.0 else 0):
+                    share = abs(pulls[slot])
+                    size = 1.0 * (share > 1 - 1e-15) if p == math.inf else math.pow(share, p - 1)
+                    pulls[slot] = math.copysign(size, pulls[slot]) if share else 0.0
+                for slot in range(count):
+                    out[0, block, axis, slot] += pulls[slot]
+                out[0, i // width, axis, i % width] -= _total(pulls, count)
+                for slot in range(count if middles else 0):
+                    for layer, middle in ((1, lower), (2, upper)):
+                        if sums[slot] == middle:
+                            out[layer, block, axis, slot] += pulls[slot]
+                            out[layer, i // width, axis, i % width] -= pulls[slot]
+    return at_lower, at_upper

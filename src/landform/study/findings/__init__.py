@@ -1,5 +1,6 @@
 """What the features indicate, in plain words, and no more than the sample supports."""
 
+from landform.runs import Floats
 from landform.study.evidence import Evidence
 from landform.study.findings.finding import UNKNOWN, Finding
 from landform.study.findings.shape import curvature, interaction, trend
@@ -9,14 +10,20 @@ from landform.study.repeats import Noise
 
 __all__ = ["UNKNOWN", "Finding", "interpret"]
 
-_TOPICS = (trend, curvature, interaction, ruggedness, funnels, plateaus, extremes)
+_TOPICS = (trend, curvature, interaction, ruggedness, funnels, plateaus)
 
 
-def interpret(evidence: Evidence, noise: Noise | None, objective: str) -> tuple[Finding, ...]:
+def interpret(
+    evidence: Evidence, noise: Noise | None, objective: str, y: Floats
+) -> tuple[Finding, ...]:
     """One finding for each topic whose features were selected."""
     if evidence.tied_share == 1:
         text = f"{objective} is the same at all {evidence.n:,} points, so it has no shape here."
         found = [Finding("Plateaus", "Completely flat", text, {})]
     else:
-        found = [finding for topic in _TOPICS if (finding := topic(evidence, objective))]
+        every = [
+            *(topic(evidence, objective) for topic in _TOPICS),
+            extremes(evidence, objective, y),
+        ]
+        found = [finding for finding in every if finding]
     return (*found, repeatability(noise, objective)) if noise else tuple(found)

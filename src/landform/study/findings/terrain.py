@@ -31,9 +31,11 @@ def ruggedness(evidence: Evidence, objective: str) -> Finding | None:
     )
     not_smooth, not_noise = m0 > floor + doubt / 2, m0 < ceiling - doubt
     if best_fit >= 0.99:
-        verdict = "Smooth at this spacing"
+        rippled = not_smooth and best_fit < 1 - 1e-15
+        verdict = "Small ripples or noise" if rippled else "Smooth at this spacing"
         text += (
-            f"A quadratic explains {percent(best_fit)} of the variation, so any ripples are small."
+            f"A quadratic explains {percent(best_fit)} of the variation, so the rest is small "
+            f"beside the whole range of {objective}."
         )
     elif not_smooth and m0 > (floor + ceiling) / 2 and best_fit < 0.8:
         verdict = "Rugged or noisy"
@@ -41,6 +43,9 @@ def ruggedness(evidence: Evidence, objective: str) -> Finding | None:
     elif not_smooth:
         verdict = "Somewhat rugged"
         text += "There are bumps, bends or noise on top of a larger shape."
+    elif evidence.crowded:
+        verdict = UNKNOWN
+        text += "Most of the points crowd into one place, and say little about the rest."
     elif not_noise and (best_fit >= 0.8 or ceiling - floor > 0.1):
         verdict = "Smooth at this spacing"
         text += "Ripples that are small beside the change from point to point would not show."
@@ -52,26 +57,32 @@ def ruggedness(evidence: Evidence, objective: str) -> Finding | None:
 
 def funnels(evidence: Evidence, _: str) -> Finding | None:
     name = "disp.ratio_mean_10"
-    if name not in evidence.features or evidence.links is None:
+    if evidence.gathering is None or evidence.links is None:
         return None
     if evidence.n < 2 * _FEWEST_POINTS:
         return too_few("Funnels", evidence, 2 * _FEWEST_POINTS)
-    ratio, areas = evidence.features[name], evidence.areas
+    (ratio, share), areas = evidence.gathering, evidence.areas
     numbers = cited(evidence, name, "nbc.nn_nb.sd_ratio", "fitness_distance.fd_correlation")
     if math.isnan(ratio):
-        return Finding(
-            "Funnels", UNKNOWN, f"Not measured: {evidence.features.reasons[name]}.", numbers
-        )
-    text = f"The best 10% of the points are {ratio:.2f} times as far apart as points in general. "
+        return Finding("Funnels", UNKNOWN, "The sample is too large to compare all pairs.", numbers)
+    if not math.isclose(ratio, numbers.get(name, ratio)):
+        del numbers[name]  # Ties made it a figure for other points.
+    times = f"{ratio:.2f}" if ratio >= 0.01 else "under 0.01"
+    text = f"The best {percent(share)} lie {times} times as far apart as points in general. "
     # Three standard errors of that ratio for rows picked at random from an even design.
-    gathered = ratio < 1 - 3 * 0.5 / math.sqrt(0.1 * evidence.n * evidence.d)
-    if areas is None:
+    gathered = ratio < 1 - 3 * 0.5 / math.sqrt(share * evidence.n * evidence.d)
+    if evidence.crowded:
+        verdict = UNKNOWN
+        text += (
+            "But the runs crowd around them, so that shows where was searched, not what is there."
+        )
+    elif areas is None:
         verdict = UNKNOWN
         text += "The points lie in separate clusters, so one funnel would look like several."
     elif areas.number > 1:
         verdict = "Several good areas"
         text += (
-            f"The best {100 * areas.level:g}% form {areas.number} separate areas with worse points "
+            f"The best {percent(areas.share)} form {areas.number} separate areas with worse points "
             "between them, so start a search in each."
         )
     elif gathered and not areas.resolved:
@@ -97,10 +108,7 @@ def plateaus(evidence: Evidence, objective: str) -> Finding | None:
         return None
     if evidence.n < _FEWEST_POINTS:
         return too_few("Plateaus", evidence, _FEWEST_POINTS)
-    text = (
-        f"{percent(flat).capitalize()} of the points have exactly the same {objective} as their "
-        "nearest neighbour"
-    )
+    text = f"{percent(flat).capitalize()} of nearest neighbours have exactly the same {objective}"
     doubt = 3 * math.sqrt(2 * chance * (1 - chance) / evidence.n)
     if flat - chance > max(0.05 * (1 - chance), doubt) or chance > 0.5:
         verdict = "Flat areas"
@@ -110,7 +118,7 @@ def plateaus(evidence: Evidence, objective: str) -> Finding | None:
         )
     elif flat >= 0.05:
         verdict = "No clear plateaus"
-        text += f", but so do {percent(chance)} of any two points."
+        text += f", too close to the {percent(chance)} of any two points to mean much."
     else:
         verdict, text = "No plateaus seen", f"{text}."
-    return Finding("Plateaus", verdict, text, {"equal to nearest neighbour": flat})
+    return Finding("Plateaus", verdict, text, {"equal neighbours": flat})

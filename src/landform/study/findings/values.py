@@ -1,20 +1,32 @@
 """What the values of the objective show by themselves."""
 
+import numpy as np
+
+from landform.runs import Floats
 from landform.study.evidence import Evidence
 from landform.study.findings.finding import Finding, cited, percent
 from landform.study.repeats import Noise
 
 
-def extremes(evidence: Evidence, objective: str) -> Finding | None:
+def extremes(evidence: Evidence, objective: str, y: Floats) -> Finding | None:
+    """`y` is the objective as the user gave it."""
     numbers = cited(evidence, "ela_distr.skewness")
+    if count := int(evidence.placeholders.sum()):
+        text = (
+            f"{objective} is {y[evidence.placeholders][0]:g} at {count:,} of the points, far from "
+            "every other value, and that dominates the other findings. If it marks a failed run, "
+            "empty those cells and use --missing drop or --missing worst."
+        )
+        return Finding("Extremes", "A value that may mean failure", text, {"points": count})
     skewness = numbers.get("ela_distr.skewness", 0.0)
     if abs(skewness) < 3:
         return None
     text = (
         f"A few points are far {'worse' if skewness > 0 else 'better'} than the rest (skewness "
-        f"{skewness:.1f}; symmetric values give 0). They dominate the shares explained above. If "
-        f"they are real, try analysing the logarithm of {objective} too."
+        f"{skewness:.1f}; symmetric values give 0). They dominate the shares explained."
     )
+    if y.min() > 0 and y.max() - np.median(y) > np.median(y) - y.min():
+        text += f" If they are real, try analyzing the logarithm of {objective} too."
     return Finding("Extremes", "A few extreme values", text, numbers)
 
 
@@ -25,8 +37,8 @@ def repeatability(noise: Noise, objective: str) -> Finding:
             "Noise", "Repeats agree", f"All repeated runs gave the same {objective}.", numbers
         )
     text = (
-        f"Runs at the same point differ with a standard deviation of {noise.sd:.3g}, which is "
-        f"{percent(min(noise.share, 1))} of the variation in {objective} over all runs."
+        f"Runs at the same point differ with a standard deviation of {noise.sd:.3g}. That noise is "
+        f"{percent(min(noise.share, 1))} of the variance of {objective} over all runs."
     )
     if noise.runs - noise.points < 5:
         return Finding(

@@ -1,0 +1,81 @@
+"""nbc_soft: the nearest-better features, with a gradient in y."""
+
+from collections.abc import Collection
+from dataclasses import replace
+
+import numpy as np
+
+from landform.ela.backend import Array
+from landform.ela.entries import Group, Option, number
+from landform.ela.frame import TOO_MANY_PAIRS
+from landform.ela.groups.nbc import FEATURES, link_statistics, nearest_distances
+from landform.ela.sample import Sample, Values
+from landform.ela.soft_links import soft_links, soft_ranks
+from landform.runs import Indices
+
+
+def nbc_soft(
+    sample: Sample, wanted: Collection[str], *, temperature: float, rank_temperature: float
+) -> Values:
+    """The statistics of `nbc`, with "better" softened so that they respond smoothly to y.
+
+    With σ the logistic function, ρ the `rank_temperature` and s the median positive gap between
+    sorted values of y, the soft rank is gᵢ = Σ σ((yᵢ − yⱼ) / (ρ s)) / (n − 1) over j ≠ i. Going
+    out from i, point j passes with probability σ((gᵢ − gⱼ) / τ), where τ is the `temperature`. If
+    wᵢⱼ is the chance that j is the first to pass and qᵢ that none does, nbᵢ = Σ wᵢⱼ dᵢⱼ + qᵢ nnᵢ,
+    and j has Σᵢ wᵢⱼ incoming links. Terms below 1e-12 are skipped. For distinct y these tend to
+    `nbc` as τ tends to 0. They are for training, and are computed only when selected.
+    """
+    if sample.frame.too_large_to_search:
+        yield from sample.undefined(tuple(wanted), TOO_MANY_PAIRS)
+        return
+    backend, order = sample.backend, sample.frame.order
+    search = sample.frame.neighbours(2.0, sample.workers)
+    nn = nearest_distances(sample, search, order)
+
+    def measure(objective: int) -> tuple[Array, Array]:
+        y, rows = sample.host_y[objective], sample.rows[objective]
+        if y.min() == y.max():
+            return nn, backend.constant(nn)  # Any finite values: they are marked undefined.
+        by_value = np.argsort(y, kind="stable")
+        ranks = soft_ranks(
+            backend, backend.take(sample.raw_y[objective], by_value), rank_temperature
+        )
+        place = _inverse(by_value)[rows]
+        gates, ranking = backend.take(ranks, place) / temperature, _inverse(place)
+        start, end, weight, leftover = soft_links(backend, search, gates, ranking)
+        travelled = weight * sample.lengths(order[start], order[end], 2.0)
+        nb = backend.add_at(travelled, start, sample.n) + leftover * nn
+        return nb, backend.add_at(weight, end, sample.n)
+
+    nb, in_degree = map(sample.xp.stack, zip(*map(measure, range(sample.m)), strict=True))
+    for value in link_statistics(sample, nn, nb, in_degree, sample.rows):
+        yield value._replace(undefined=sample.constant_y + value.undefined)
+
+
+def _inverse(permutation: Indices) -> Indices:
+    inverse = np.empty_like(permutation)
+    inverse[permutation] = np.arange(len(permutation))
+    return inverse
+
+
+_POSITIVE = number("from 1e-12 to 1e12", lambda value: 1e-12 <= value <= 1e12)
+GROUP = Group(
+    "nbc_soft",
+    nbc_soft,
+    tuple(
+        replace(
+            feature,
+            meaning=f"The soft form of `nbc.{feature.name}`.",
+            gradients="xy" if "x" in str(feature.gradients) else "y",
+        )
+        for feature in FEATURES
+    ),
+    {
+        "temperature": Option(
+            0.003, "τ: the difference in rank over which a gate opens.", _POSITIVE
+        ),
+        "rank_temperature": Option(0.5, "ρ: the width of a rank step, in typical gaps.", _POSITIVE),
+    },
+    default=False,
+)
