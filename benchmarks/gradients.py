@@ -14,7 +14,7 @@ import landform as lf
 sys.path.insert(0, str(HERE.parent / "tests"))
 import dense_soft
 
-ROUNDS = {(100, 2): 100, (500, 2): 50, (2500, 10): 9, (10_000, 40): 2}
+ROUNDS = {(100, 2): 100, (500, 2): 100, (2500, 10): 10}
 
 
 def tensors(size, seed, x_gradient=False):
@@ -27,7 +27,6 @@ def train(features, *arguments):
 
 
 def soft(size):
-    """On a reused design, the dense version keeps its neighbour order too."""
     x, y = tensors(size, 0)
     design, neighbours = lf.Design(x), dense_soft.neighbour_order(x)
 
@@ -38,11 +37,12 @@ def soft(size):
     def dense(y):
         return dense_soft.from_gates(neighbours, y, dense_soft.soft_ranks(y) / 0.003)
 
-    reused = [dense, partial(design.features, select="nbc_soft")]
+    reused = partial(design.features, select="nbc_soft")
     single = [dense_soft.features, partial(lf.features, select="nbc_soft")]
     for label, contenders, make_input in [
-        ("`nbc_soft`, a reused `Design`", reused, tilted),
-        ("`nbc_soft`, a single call", single, partial(tensors, size)),
+        ("A single call", single, partial(tensors, size)),
+        ("A reused `Design`", [partial(dense_soft.features, x), reused], tilted),
+        ("The same, and dense keeps its neighbour order", [dense, reused], tilted),
     ]:
         compare(
             label, size, *race([partial(train, c) for c in contenders], make_input, ROUNDS[size])
@@ -80,14 +80,15 @@ def scale():
             spent, peak = alone(
                 "import landform as lf, numpy as np, torch\n"
                 f"x, y = harness.rastrigin(100_000, 3, 0)\ny = {formula}\n"
-                f"x, y = torch.tensor(x, requires_grad={in_x}), torch.tensor(y, requires_grad=True)\n"
+                f"x = torch.tensor(x, requires_grad={in_x})\n"
+                "y = torch.tensor(y, requires_grad=True)\n"
                 "work = lambda: sum(lf.features(x, y, 'nbc_soft').values()).backward()"
             )
             row(label, "x and y" if in_x else "y", f"{spent:.1f} s", f"{peak:.0f} MB")
 
 
 if __name__ == "__main__":
-    header("Forward and backward", "(n, d)", "Dense", "landform", "Ratio")
+    header("The five soft features", "(n, d)", "Dense", "landform", "Ratio")
     soft((500, 2))
     soft((2500, 10))
     against_orivex()

@@ -28,14 +28,14 @@ def seconds(work, *arguments):
 
 
 def race(contenders, make_input, rounds):
-    """Median seconds of each contender. They take turns; every timed call gets an input that is
-    new to it, straight after an untimed call on another."""
+    """Median seconds of each contender over `rounds` timed calls, each on an input that is new to
+    it. They take turns of up to five calls, and each turn starts with an untimed one."""
     times = [[] for _ in contenders]
-    for index in range(rounds):
-        warm_up, timed = make_input(2 * index), make_input(2 * index + 1)
+    for first in range(0, rounds, 5):
+        warm_up, *timed = map(make_input, [rounds, *range(first, min(first + 5, rounds))])
         for contender, record in zip(contenders, times, strict=True):
             contender(*warm_up)
-            record.append(seconds(contender, *timed))
+            record += [seconds(contender, *arguments) for arguments in timed]
     return [statistics.median(record) for record in times]
 
 

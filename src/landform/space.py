@@ -38,7 +38,7 @@ def as_box(bounds: Bounds, inputs: int | None = None) -> Box:
     except (TypeError, ValueError):
         pairs = np.empty(0)
     if pairs.shape == (2,) and inputs and not named:
-        pairs = np.tile(pairs, (inputs, 1))
+        pairs = pairs[None].repeat(inputs, axis=0)
     if pairs.ndim != 2 or pairs.shape[1] != 2 or not len(pairs):
         raise InputError(f"bounds needs one (low, high) pair an input: got {bounds!r:.200}")
     if inputs and len(pairs) != inputs:

@@ -10,9 +10,8 @@ import torch
 from samples import DATA, assert_same, base, design, load, wavy_bowl
 
 import landform as lf
-from landform.ela.backend import NUMPY
 from landform.ela.neighbours import Neighbours
-from landform.ela.soft_links import soft_links, soft_ranks
+from landform.ela.soft_links import soft_links
 
 STORED = json.loads((DATA / "soft.json").read_text())
 SHAPES = {
@@ -82,12 +81,10 @@ def test_dense_values_and_gradients(shape, kind, n, d, temperature, rank_tempera
 def test_weights_and_leftover_sum_to_one(shape, kind, temperature):
     x = design(kind, 3000, 3)
     y = SHAPES[shape](wavy_bowl(x) + 3)
-    ranking, gates = np.argsort(y), np.empty(3000)
-    gates[ranking] = soft_ranks(NUMPY, y[ranking], 0.5) / temperature
-    links = soft_links(NUMPY, Neighbours(x / 16, 2.0, rounded=False, workers=1), gates, ranking)
-    assert np.bincount(links.start, links.weight, 3000) + links.leftover == pytest.approx(
-        1, abs=1e-11
-    )
+    search = Neighbours(x / 16, 2.0, rounded=False, workers=1)
+    start, end, chances, _ = soft_links(search, y, np.arange(3000), temperature, 0.5)
+    totals = np.bincount(start, chances[: len(end)], 3000) + chances[len(end) :]
+    assert totals == pytest.approx(1, abs=1e-13)
 
 
 def test_soft_tends_to_exact_as_the_temperature_falls():

@@ -15,14 +15,13 @@ Array = Any
 # so the busiest are skipped; always give these an axis.
 _NUMPY_API = SimpleNamespace(**vars(np))
 _NUMPY_API.sum, _NUMPY_API.min, _NUMPY_API.max = np.add.reduce, np.minimum.reduce, np.maximum.reduce
+_NUMPY_API.mean = lambda values, axis: np.add.reduce(values, axis) / values.shape[axis]
 
 
 class Backend:
     """Selection works on NumPy arrays on the host. Arithmetic works on this back end's arrays."""
 
     xp: Any = _NUMPY_API
-    key: Any = "numpy"
-    """Back ends with equal keys can share cached arrays."""
 
     def array(self, values: Any) -> Array:
         """A host array as one of this back end."""
@@ -31,13 +30,15 @@ class Backend:
     def host(self, values: Array) -> Any:
         return values
 
-    def constant(self, values: Array) -> Array:
-        """The same values, with no gradient."""
-        return values
+    def norm(self, values: Array) -> Array:
+        """The length along the last axis; its gradient at 0 is 0."""
+        return np.sqrt(np.vecdot(values, values))
 
-    def root(self, values: Array, degree: float = 2.0) -> Array:
-        """A root whose gradient at 0 is 0."""
-        return np.sqrt(values) if degree == 2 else values ** (1 / degree)
+    def minkowski(self, steps: Array, p: float) -> Array:
+        """The p-norm along the first axis; its gradient at 0 is 0."""
+        if p == 2:
+            return np.sqrt(np.einsum("i...,i...->...", steps, steps))
+        return np.linalg.vector_norm(steps, axis=0, ord=p)
 
     def take(self, values: Array, indices: Any) -> Array:
         """Pick along the last axis by host indices of any shape."""
@@ -46,8 +47,7 @@ class Backend:
     def take_each(self, values: Array, indices: Any) -> Array:
         """Pick from each row of a matrix by the matching row of host indices."""
         m, n = values.shape
-        flat = indices + np.arange(0, m * n, n)[:, None] if m > 1 else indices
-        return self.take(self.xp.reshape(values, (-1,)), flat)
+        return values.take(indices + np.arange(0, m * n, n)[:, None] if m > 1 else indices)
 
     def add_at(self, values: Array, indices: Indices, size: int) -> Array:
         """The sum of the values that have each index."""
@@ -57,9 +57,9 @@ class Backend:
         """A streamed sum over `source`, with the function that takes a gradient back through it."""
         return value
 
-    def result(self, values: Array, gradients: str, *, single: bool) -> Any:
-        """One feature as the caller receives it; it has `gradients` in "x", "y" or both."""
-        return float(values[0]) if single else values
+    def results(self, values: list[Array], *, single: bool) -> list[Any]:
+        """Some features, each of shape (m,), as the caller receives them."""
+        return [float(each[0]) for each in values] if single else values
 
 
 NUMPY = Backend()

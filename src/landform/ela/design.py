@@ -106,9 +106,9 @@ class Design:
             from landform.ela.torch_backend import TorchBackend
 
             backend = TorchBackend(self._tensor, y)
-            if (x := backend.enter("x", self._tensor)) is not None:
+            if (x := backend.enter(self._tensor)) is not None:
                 tracked_x = frame.rescale(backend, x.reshape(self.n, -1).T[self._varying])
-            tracked_y = backend.enter("y", y)
+            tracked_y = backend.enter(y)
             objectives = (
                 backend.array(objectives)
                 if tracked_y is None

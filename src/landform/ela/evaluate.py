@@ -30,17 +30,16 @@ def evaluate(
         parts += map_blocks(
             lambda rows: _run(Sample(call, y[rows], 1), requests, 1), chunks[1:], side_by_side
         )
-    values, reasons = {}, {}
-    features = {f"{r.group.name}.{name}": each for r in requests for name, each in r.wanted.items()}
-    for name, feature in features.items():
-        _, joined, undefined = parts[0][name]
+    columns, reasons = [], {}
+    for name, (_, column, undefined) in parts[0].items():
         if chunks[1:]:
-            joined = backend.xp.concat([part[name].values for part in parts])
+            column = backend.xp.concat([part[name].values for part in parts])
         if causes := (undefined or chunks[1:]) and _causes(name, chunks, parts):
             lacking = np.isin(np.arange(m), list(causes))
-            joined = backend.xp.where(backend.array(lacking), np.nan, joined)
+            column = backend.xp.where(backend.array(lacking), np.nan, column)
             reasons[name] = causes[0] if single else _by_objective(causes)
-        values[name] = backend.result(joined, feature.gradients or "", single=single)
+        columns.append(column)
+    values = dict(zip(parts[0], backend.results(columns, single=single), strict=True))
     return values, reasons
 
 

@@ -10,7 +10,7 @@ import numpy as np
 
 from landform.ela.backend import NUMPY, Array, Backend
 from landform.ela.neighbours import Neighbours
-from landform.ela.statistics import Spread, spread
+from landform.ela.statistics import Spread
 from landform.runs import Floats, Indices
 from landform.space import Box
 
@@ -85,7 +85,7 @@ class Frame:
 
     @cached_property
     def spread(self) -> Spread:
-        return spread(NUMPY, self.columns)
+        return Spread(NUMPY, self.columns)
 
     @property
     def standard_rounding(self) -> float:

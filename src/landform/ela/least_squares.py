@@ -21,6 +21,7 @@ class Solver(NamedTuple):
 
     whitener: Floats  # (terms, rank)
     null_space: Floats  # (terms, terms - rank): changes of coefficients that change no prediction.
+    triangular: bool  # Then the model of its first k terms has its first k rows and columns.
 
     @property
     def rank(self) -> int:
@@ -28,6 +29,8 @@ class Solver(NamedTuple):
 
     def identifies(self, combinations: Floats) -> bool:
         """Whether the sample fixes these linear combinations (rows) of the coefficients."""
+        if not self.null_space.size:
+            return True
         moved = combinations @ self.null_space
         return bool((np.abs(moved) <= 1e-6 * np.abs(combinations).max()).all())
 
@@ -36,17 +39,22 @@ def solvers(frame: Frame, models: tuple[str, ...], workers: int) -> dict[str, So
     """A solver for each model, or None where it has as many independent terms as there are rows."""
     missing = [model for model in models if ("solver", model) not in frame.cache]
     if missing:
-        rows = factors(NUMPY, frame.spread, terms_of(missing, frame.d))
-        terms = {model: terms_of([model], frame.d) for model in missing}
+        rows = factors(NUMPY, frame.spread, terms_of(frame.d, *missing))
+        terms = {model: terms_of(frame.d, model) for model in missing}
         possible = [model for model in missing if not _interpolates(rows, terms[model])]
         made = dict.fromkeys(missing)
         if possible:
             # Every model's Gram matrix is part of the largest one's.
-            among = terms_of(possible, frame.d)
+            among = terms_of(frame.d, *possible)
             gram = _gram(rows, among, workers)
-            for model in possible:
+            whole = None
+            for model in sorted(possible, key=lambda model: -terms[model].size):
                 at = places(terms[model], among)
-                made[model] = _factorise(frame, rows, terms[model], gram, at)
+                if whole and whole.triangular and at[-1] == len(at) - 1:
+                    made[model] = whole._replace(whitener=whole.whitener[: len(at), : len(at)])
+                else:
+                    made[model] = _factorise(frame, rows, terms[model], gram, at)
+                    whole = made[model] if terms[model] == among else whole
         frame.cache.update({("solver", model): solver for model, solver in made.items()})
     return {model: frame.cache["solver", model] for model in models}
 
@@ -99,6 +107,7 @@ def _factorise(
         return part
 
     whitener, null_space = _inverse_cholesky(own_gram()), np.empty((terms.size, 0))
+    triangular = whitener is not None
     if whitener is None:
         tolerance = max(1e-10, frame.standard_rounding)
         sizes, directions = _singular_directions(rows, terms, own_gram(), shrink, tolerance)
@@ -106,7 +115,7 @@ def _factorise(
         whitener = directions[:, kept] / sizes[kept]
         null_space = directions[:, ~kept] * (shrink / shrink.min())
     whitener *= shrink
-    return Solver(whitener, null_space) if whitener.shape[1] < frame.n else None
+    return Solver(whitener, null_space, triangular) if whitener.shape[1] < frame.n else None
 
 
 def _singular_directions(

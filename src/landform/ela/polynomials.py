@@ -1,6 +1,5 @@
 """The terms of polynomial models, and products with their basis that never build it."""
 
-from collections.abc import Iterable
 from functools import lru_cache
 from typing import NamedTuple
 
@@ -8,7 +7,7 @@ import numpy as np
 
 from landform.ela.backend import Array, Backend
 from landform.ela.statistics import Spread
-from landform.runs import Indices
+from landform.runs import Floats, Indices
 
 # Of the factors (1, x, x²), how many powers of x are terms, and how many are multiplied in pairs.
 _POWERS = {
@@ -31,8 +30,9 @@ class Terms(NamedTuple):
         return self.plain + self.paired * (self.paired - 1) // 2
 
 
-def terms_of(models: Iterable[str], d: int) -> Terms:
-    """The fewest terms that hold all these models."""
+@lru_cache(maxsize=256)
+def terms_of(d: int, *models: str) -> Terms:
+    """The fewest terms that hold all these models of d inputs."""
     plain, paired = map(max, zip(*(_POWERS[model] for model in models), strict=True))
     return Terms(1 + plain * d, paired * d)
 
@@ -58,24 +58,24 @@ def factors(backend: Backend, x: Spread, terms: Terms) -> Array:
     xp, (d, n) = backend.xp, x.z.shape
     standard = x.z * ((n - 1) ** 0.5 / x.norm)[:, None]
     squares = [standard * standard] if terms.plain > d + 1 else []
-    return xp.concat([xp.ones_like(standard[:1]), standard, *squares])
+    return xp.concat([backend.array(np.ones((1, n))), standard, *squares])
 
 
-def project(backend: Backend, rows: Array, terms: Terms, values: Array) -> Array:
+def project(rows: Floats, terms: Terms, values: Floats) -> Floats:
     """The product of values, shape (m, n), with each term; `rows` are the factors."""
     plain = values @ rows[: terms.plain].T
     if terms.paired < 2:
         return plain
-    xp, paired = backend.xp, rows[1 : terms.paired + 1]
-    square = xp.reshape((values[:, None, :] * paired) @ paired.T, (values.shape[0], -1))
-    return xp.concat([plain, backend.take(square, _triangle(terms)[0])], axis=1)
+    paired = rows[1 : terms.paired + 1]
+    square = ((values[:, None, :] * paired) @ paired.T).reshape(len(values), -1)
+    return np.concatenate([plain, square.take(_triangle(terms)[0], axis=1)], axis=1)
 
 
 def predict(backend: Backend, rows: Array, terms: Terms, coefficients: Array) -> Array:
-    """The polynomials with these coefficients, shape (m, terms), at every point."""
-    plain = coefficients[:, : terms.plain] @ rows[: terms.plain]
+    """The polynomials with these coefficients, shape (..., terms), at every point."""
+    plain = coefficients[..., : terms.plain] @ rows[: terms.plain]
     if terms.paired < 2:
         return plain
     paired, (_, term_of, upper) = rows[1 : terms.paired + 1], _triangle(terms)
     square = backend.take(coefficients, term_of) * backend.array(upper)
-    return plain + backend.xp.sum((square @ paired) * paired, axis=1)
+    return plain + backend.xp.sum((square @ paired) * paired, axis=-2)

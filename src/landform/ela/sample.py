@@ -9,7 +9,7 @@ import numpy as np
 
 from landform.ela.backend import NUMPY, Array, Backend
 from landform.ela.frame import Cached, Frame, remember
-from landform.ela.statistics import Spread, lengths, spread
+from landform.ela.statistics import Spread, lengths
 from landform.runs import Flags, Floats, Indices
 from landform.space import Seed
 
@@ -43,7 +43,8 @@ class Call:
 class Sample:
     """m objectives on one design, already turned so that smaller is better.
 
-    Arithmetic uses `x` (d, n) and `raw_y` (m, n), on the back end and in the caller's row order.
+    Arithmetic uses `raw_y` (m, n) on `backend` and `x` (d, n) on `x_backend`, both in the caller's
+    row order. Without a gradient in x, that is NumPy, so the design can keep the results.
     Selection uses the host arrays, where a "position" counts points in lexicographic order.
     """
 
@@ -56,11 +57,17 @@ class Sample:
         )
         self.raw_y, self.workers = raw_y, workers
         self.m, self.n = raw_y.shape
+        self.x_backend = NUMPY if call.tracked_x is None else call.backend
 
     def shared(self, key: Hashable, make: Callable[[], Cached]) -> Cached:
         """Cache arithmetic on x: with the design, or for this call if it is part of a graph."""
-        cache = self.frame.cache if self.call.tracked_x is None else self.call.cache
-        return remember(cache, (self.backend.key, key), make)
+        return remember(
+            self.frame.cache if self.call.tracked_x is None else self.call.cache, key, make
+        )
+
+    def lift(self, values: Array) -> Array:
+        """A result of `x_backend` as an array of `backend`."""
+        return self.backend.array(values) if self.call.tracked_x is None else values
 
     def generator(self) -> np.random.Generator:
         """The same random stream for every group and objective of the call."""
@@ -70,20 +77,18 @@ class Sample:
 
     @property
     def x(self) -> Array:
-        if self.call.tracked_x is not None:
-            return self.call.tracked_x
-        return self.shared("x", lambda: self.backend.array(self.frame.columns))
+        return self.frame.columns if self.call.tracked_x is None else self.call.tracked_x
 
     @property
     def x_spread(self) -> Spread:
-        if self.call.tracked_x is not None:
-            return self.shared("spread", lambda: spread(self.backend, self.x))
-        return self.shared("spread", lambda: Spread(*map(self.backend.array, self.frame.spread)))
+        if self.call.tracked_x is None:
+            return self.frame.spread
+        return self.shared("spread", lambda: Spread(self.backend, self.x))
 
     @cached_property
     def y_spread(self) -> Spread:
         """Of y before scaling, which serves every feature that has no units."""
-        return spread(self.backend, self.raw_y)
+        return Spread(self.backend, self.raw_y)
 
     @cached_property
     def y_scale(self) -> tuple[Array, Array]:
@@ -91,7 +96,8 @@ class Sample:
         if not self.call.scale_y:
             return self.zeros, self.zeros + 1
         low, high = self.xp.min(self.raw_y, axis=1), self.xp.max(self.raw_y, axis=1)
-        return low, self.xp.where(high > low, high - low, 1.0)
+        span = high - low
+        return low, span if self.backend.host(span).all() else self.xp.where(span > 0, span, 1.0)
 
     @cached_property
     def host_y(self) -> Floats:
@@ -120,8 +126,10 @@ class Sample:
     @cached_property
     def best_first(self) -> Indices:
         """The caller's rows by rising y, shape (m, n). Ties go to the earlier position."""
-        if (self.sorted_y[:, 1:] != self.sorted_y[:, :-1]).all():
-            return np.argsort(self.host_y)
+        order = self.host_y.argsort()
+        ordered = NUMPY.take_each(self.host_y, order)
+        if not np.count_nonzero(ordered[:, 1:] == ordered[:, :-1]):
+            return order
         rows: Indices = NUMPY.take_each(self.rows, np.argsort(self.y_by_position, kind="stable"))
         return rows
 
@@ -131,13 +139,11 @@ class Sample:
 
     @cached_property
     def constant_y(self) -> Undefined:
-        return self.where(self.y_spread.flat, "y is constant")
+        return self.where(self.host_y.min(axis=1) == self.host_y.max(axis=1), "y is constant")
 
     def lengths(self, start: Indices, end: Indices, p: float) -> Array:
         """Distances between the caller's rows, in the frame's units."""
-        if self.call.tracked_x is not None:
-            return lengths(self.backend, self.x, start, end, p)
-        return self.backend.array(lengths(NUMPY, self.frame.columns, start, end, p))
+        return self.lift(lengths(self.x_backend, self.x, start, end, p))
 
     def where(self, condition: Array, reason: str) -> Undefined:
         """Undefined for the objectives that meet a condition, given for all or for each."""

@@ -5,7 +5,6 @@ from functools import reduce
 from types import SimpleNamespace
 from typing import Any
 
-import numpy as np
 import torch
 
 from landform.ela.backend import Array, Backend
@@ -22,7 +21,7 @@ except ImportError as error:
 # As for NumPy, the busiest functions skip their wrappers.
 _TORCH_API = SimpleNamespace(**{name: getattr(compat, name) for name in dir(compat)})
 _TORCH_API.sum, _TORCH_API.min, _TORCH_API.max = torch.sum, torch.amin, torch.amax
-_TORCH_API.vecdot, _TORCH_API.where = torch.linalg.vecdot, torch.where
+_TORCH_API.mean, _TORCH_API.where, _TORCH_API.vecdot = torch.mean, torch.where, torch.linalg.vecdot
 
 
 class _GivenGradient(torch.autograd.Function):
@@ -54,11 +53,10 @@ class TorchBackend(Backend):
         floating = [tensor.dtype for tensor in tensors if tensor.is_floating_point()]
         self.dtype = reduce(torch.promote_types, floating or [torch.get_default_dtype()])
         self.device = tensors[0].device
-        # A tensor made in inference mode cannot join a graph later.
-        self.key = (self.device, torch.is_inference_mode_enabled())
-        self._tracked: dict[str, Array] = {}
+        self._on_host = self.device.type == "cpu"
+        self._tracked: list[Array] = []
 
-    def enter(self, name: str, given: Any) -> Array | None:
+    def enter(self, given: Any) -> Array | None:
         """x or y in float64 if a gradient in it is wanted, else None."""
         if not (
             isinstance(given, torch.Tensor) and given.requires_grad and torch.is_grad_enabled()
@@ -66,39 +64,46 @@ class TorchBackend(Backend):
             return None
         # A copy, so that the caller may change the tensor in place before the backward pass.
         copy: Array = given.to(torch.float64, copy=True)
-        self._tracked[name] = copy
-        copy.register_hook(_refuse_second_derivatives)
+        self._tracked.append(copy)
         return copy
 
     def array(self, values: Any) -> Array:
-        return torch.from_numpy(np.require(values, requirements=("C", "W"))).to(self.device)
+        if not (values.flags.c_contiguous and values.flags.writeable):
+            values = values.copy()
+        tensor = torch.from_numpy(values)
+        return tensor if self._on_host else tensor.to(self.device)
 
     def host(self, values: Array) -> Any:
         return values.numpy(force=True)
 
-    def constant(self, values: Array) -> Array:
-        return values.detach()
+    def norm(self, values: Array) -> Array:
+        return torch.linalg.vector_norm(values, dim=-1)
 
-    def root(self, values: Array, degree: float = 2.0) -> Array:
-        zero = values == 0
-        return (values + zero) ** (1 / degree) * ~zero
+    def minkowski(self, steps: Array, p: float) -> Array:
+        return torch.linalg.vector_norm(steps.movedim(0, -1).contiguous(), p, dim=-1)
 
     def take(self, values: Array, indices: Any) -> Array:
         picked = values.index_select(-1, self.array(indices.ravel()))
         return picked if indices.ndim == 1 else picked.reshape(*values.shape[:-1], *indices.shape)
 
+    def take_each(self, values: Array, indices: Indices) -> Array:
+        return values.gather(1, self.array(indices))
+
     def add_at(self, values: Array, indices: Indices, size: int) -> Array:
         return values.new_zeros(size).index_add(0, self.array(indices), values)
 
     def attach(self, value: Floats, source: Array, pull_back: Callable[[Floats], Floats]) -> Array:
-        if not source.requires_grad:
+        if not getattr(source, "requires_grad", False):
             return self.array(value)
         return _GivenGradient.apply(  # type: ignore[no-untyped-call]
             source, self.array(value), lambda gradient: self.array(pull_back(self.host(gradient)))
         )
 
-    def result(self, values: Array, gradients: str, *, single: bool) -> Any:
-        for name, tensor in self._tracked.items():
-            if name not in gradients or not values.requires_grad:
-                values = values + tensor[:0].sum()  # Its gradient is 0, which is not "unused".
-        return (values.reshape(()) if single else values).to(self.dtype)
+    def results(self, values: list[Array], *, single: bool) -> list[Any]:
+        joined: Array = torch.cat(values) if single else torch.stack(values)
+        if len(self._tracked) > joined.requires_grad:
+            # Join every tracked input, so that asking for a gradient of 0 is not an error.
+            joined = sum((tensor[:0].sum() for tensor in self._tracked), joined)
+        if self._tracked:
+            joined.register_hook(_refuse_second_derivatives)
+        return list(joined.to(self.dtype).unbind())

@@ -26,18 +26,17 @@ def ela_distr(
     """
     xp, y, n = sample.xp, sample.y_spread, sample.n
     if "skewness" in wanted or "kurtosis" in wanted:
-        squares = y.z * y.z
-        skewness = xp.vecdot(squares, y.z) * n**0.5 / y.norm**3
-        kurtosis = xp.vecdot(squares, squares) * n / y.norm**4
+        unit = y.z / y.norm[:, None]
+        squares = unit * unit
+        # The three estimators differ only by these factors.
         shrink = (n - 1) / n
-        if skewness_type == 2:
-            skewness = skewness * (n * (n - 1)) ** 0.5 / max(n - 2, 1)
-        elif skewness_type == 3:
-            skewness = skewness * shrink**1.5
-        if kurtosis_type == 2:
-            kurtosis = ((n + 1) * (kurtosis - 3) + 6) * (n - 1) / max((n - 2) * (n - 3), 1)
-        else:
-            kurtosis = (kurtosis * shrink**2 if kurtosis_type == 3 else kurtosis) - 3
+        skew = (1, (n * (n - 1)) ** 0.5 / max(n - 2, 1), shrink**1.5)[skewness_type - 1]
+        unbiased = (n - 1) / max((n - 2) * (n - 3), 1)
+        tail, normal = ((1, 1), ((n + 1) * unbiased, (n - 1) * unbiased), (shrink**2, 1))[
+            kurtosis_type - 1
+        ]
+        skewness = xp.vecdot(squares, unit) * (n**0.5 * skew)
+        kurtosis = xp.vecdot(squares, squares) * (n * tail) - 3 * normal
         too_few = sample.where(skewness_type == 2 and n < 3, "type 2 needs 3 rows")
         yield Value("skewness", skewness, sample.constant_y + too_few)
         too_few = sample.where(kurtosis_type == 2 and n < 4, "type 2 needs 4 rows")

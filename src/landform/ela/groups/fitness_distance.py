@@ -2,9 +2,11 @@
 
 from collections.abc import Collection
 
+import numpy as np
+
 from landform.ela.entries import MINKOWSKI_P, SHARE, Feature, Group, Option
 from landform.ela.sample import Sample, Value, Values
-from landform.ela.statistics import correlation, spread
+from landform.ela.statistics import Spread, lengths
 
 
 def fitness_distance(
@@ -15,28 +17,29 @@ def fitness_distance(
     Keep the k = round(`proportion_of_best` · n) best rows, and measure each one's distance to the
     very best. `fd_correlation` is Pearson's, `fd_cov` divides by k and the deviations by k − 1.
     """
-    backend, xp, k = sample.backend, sample.xp, round(proportion_of_best * sample.n)
+    backend, k = sample.backend, round(proportion_of_best * sample.n)
     if k < 2:
         reason = f"the best {100 * proportion_of_best:g}% of {sample.n} rows is fewer than 2"
         yield from sample.undefined(tuple(wanted), reason)
         return
     best = sample.best_first[:, :k]
     origin, unit = sample.y_scale
-    values = (backend.take_each(sample.raw_y, best) - origin[:, None]) / unit[:, None]
-    distances = sample.lengths(best[:, :1], best, minkowski_p) * sample.frame.unit
-    series = spread(backend, xp.stack([values, distances]))
-    fitness, distance = series.part(0), series.part(1)
+    distances = lengths(sample.x_backend, sample.x, best[:, :1], best, minkowski_p)
+    distance = Spread(sample.x_backend, distances * sample.frame.unit)
+    fitness = Spread(backend, backend.take_each(sample.raw_y, best))
+    distance_sd, fitness_sd = sample.lift(distance.sd), fitness.sd / unit
     tied = sample.where(fitness.flat, "the best rows have equal y")
     tied += sample.where(distance.flat, "the best rows are one point")
-    linear = correlation(backend, fitness, distance)
-    covariance = linear * fitness.sd * distance.sd * ((k - 1) / k)
-    overflow = sample.where(xp.isinf(covariance), "the covariance is too large for a float")
+    direction = sample.lift(distance.z / distance.norm[:, None])
+    linear = sample.xp.vecdot(fitness.z, direction) / fitness.norm
+    covariance = linear * fitness_sd * (distance_sd * ((k - 1) / k))
+    overflow = sample.where(np.isinf(backend.host(covariance)), "it is too large for a float")
     yield Value("fd_correlation", linear, tied)
     yield Value("fd_cov", covariance, overflow)
-    yield Value("distance_mean", distance.mean)
-    yield Value("distance_std", distance.sd)
-    yield Value("fitness_mean", fitness.mean)
-    yield Value("fitness_std", fitness.sd)
+    yield Value("distance_mean", sample.lift(distance.mean))
+    yield Value("distance_std", distance_sd)
+    yield Value("fitness_mean", (fitness.mean - origin) / unit)
+    yield Value("fitness_std", fitness_sd)
 
 
 GROUP = Group(

@@ -47,7 +47,7 @@ def ela_meta(sample: Sample, wanted: Collection[str]) -> Values:
     models: dict[str, tuple[str, ...]] = {}
     for name in wanted:
         model = name.partition(".")[0]
-        terms = terms_of([model], d).size
+        terms = terms_of(d, model).size
         if terms > MAX_TERMS or n * terms**2 > MAX_WORK:
             yield from sample.undefined((name,), f"{terms:,} terms on {n:,} rows is past the limit")
         else:
@@ -57,70 +57,90 @@ def ela_meta(sample: Sample, wanted: Collection[str]) -> Values:
         if solver:
             fitted[model] = solver
         else:
-            reason = f"{n:,} rows are too few for {terms_of([model], d).size:,} terms"
+            reason = f"{n:,} rows are too few for {terms_of(d, model).size:,} terms"
             yield from sample.undefined(models[model], reason)
     if fitted:
         yield from _fit(sample, fitted, models)
 
 
 def _fit(sample: Sample, fitted: dict[str, Solver], wanted: dict[str, tuple[str, ...]]) -> Values:
-    backend, y, d = sample.backend, sample.y_spread, sample.frame.d
-    among = terms_of(fitted, d)
-    rows = sample.shared(("factors", among.plain), lambda: factors(backend, sample.x_spread, among))
+    backend, x_backend, y, n = sample.backend, sample.x_backend, sample.y_spread, sample.n
+    among = terms_of(sample.frame.d, *fitted)
+    rows = sample.shared(
+        ("factors", among.plain), lambda: factors(x_backend, sample.x_spread, among)
+    )
     # At a least-squares solution the residual does not move with the coefficients, so they need
     # no gradient here, and an error in them reaches R² only squared.
-    projected = project(backend, backend.constant(rows), among, backend.constant(y.z))
-    variance = y.norm * y.norm / (sample.n - 1)
-    for model, solver in fitted.items():
-        terms, whitener = terms_of([model], d), backend.array(solver.whitener)
-        coefficients = backend.take(projected, places(terms, among)) @ whitener @ whitener.T
-        residuals = y.z - predict(backend, rows, terms, coefficients)
-        left = sample.xp.vecdot(residuals, residuals) / (sample.n - solver.rank)
-        yield Value(f"{model}.adj_r2", 1 - left / variance, sample.constant_y)
+    projected = project(x_backend.host(rows), among, backend.host(y.z))
+    coefficients = np.zeros((len(fitted), *projected.shape))
+    for own, (model, (whitener, *_)) in zip(coefficients, fitted.items(), strict=True):
+        at = places(terms_of(sample.frame.d, model), among)
+        own[:, at] = projected.take(at, axis=1) @ whitener @ whitener.T
+    residuals = y.z - sample.lift(predict(x_backend, rows, among, x_backend.array(coefficients)))
+    penalties = np.array([[(n - 1) / (n - solver.rank)] for solver in fitted.values()])
+    unexplained = (backend.norm(residuals) / y.norm) ** 2
+    adjusted = 1 - unexplained * backend.array(penalties)
+    for index, (model, r2) in enumerate(zip(fitted, adjusted, strict=True)):
+        yield Value(f"{model}.adj_r2", r2, sample.constant_y)
         if wanted[model] != (f"{model}.adj_r2",):
             # One step of refinement gives the coefficients full accuracy, and their exact gradient.
-            step = project(backend, rows, terms, residuals) @ whitener @ whitener.T
-            report = _plane if model == "lin_simple" else _bowl
-            yield from report(sample, solver, coefficients + step)
+            whitener = fitted[model].whitener
+            orthonormal = rows[: len(whitener)].T @ x_backend.array(whitener)
+            step = residuals[index] @ sample.lift(orthonormal @ x_backend.array(whitener.T))
+            refined = backend.array(coefficients[index, :, : len(whitener)]) + step
+            if model == "quad_simple":
+                yield _condition(sample, fitted[model], refined)
+                continue
+            yield _intercept(sample, fitted[model], refined)
+            if any(".coef." in name for name in wanted[model]):
+                yield from _slopes(sample, fitted[model], refined)
 
 
-def _plane(sample: Sample, solver: Solver, coefficients: Array) -> Values:
-    """Coefficients of standardised x and y, in the units of the requested scale."""
-    xp, x, y, d = sample.xp, sample.x_spread, sample.y_spread, sample.frame.d
-    origin, unit = sample.y_scale
-    stretch, at_zero = y.span / unit, -x.mean / x.sd
-    intercept = coefficients[:, 0] + coefficients[:, 1:] @ at_zero
-    intercept = (y.mean - origin) / unit + stretch * intercept
-    low, high, ratio, zero = _extremes(sample, coefficients[:, 1:], x.sd)
+# These take coefficients of standardised x and y, and answer in the scale that was asked for.
+
+
+def _intercept(sample: Sample, solver: Solver, coefficients: Array) -> Value:
+    x, y, (origin, unit) = sample.x_spread, sample.y_spread, sample.y_scale
+    at_zero = sample.x_backend.xp.concat([sample.x_backend.array(np.ones(1)), -x.mean / x.sd])
+    above_mean = (coefficients @ sample.lift(at_zero)) * sample.backend.array(y.span)
+    unknown = not solver.identifies(sample.x_backend.host(at_zero)[None, :])
+    return Value(
+        "lin_simple.intercept",
+        (y.mean - origin + above_mean) / unit,
+        sample.where(unknown, _COLLINEAR),
+    )
+
+
+def _slopes(sample: Sample, solver: Solver, coefficients: Array) -> Values:
+    low, high, ratio, zero = _extremes(sample, coefficients[:, 1:], sample.x_spread.sd)
+    stretch = sample.backend.array(sample.y_spread.span) / sample.y_scale[1]
     low, high = low * stretch / sample.frame.unit, high * stretch / sample.frame.unit
-    open_intercept: Undefined = ()
-    open_slopes: Undefined = ()
-    if solver.rank <= d:
-        combination = np.append(1.0, sample.backend.host(at_zero))[None, :]
-        open_intercept = sample.where(not solver.identifies(combination), _COLLINEAR)
-        open_slopes = sample.where(True, _COLLINEAR)
-    overflow = sample.where(xp.isinf(high), "the slope is too large for a float")
-    yield Value("lin_simple.intercept", intercept, open_intercept)
-    yield Value("lin_simple.coef.min", low, open_slopes + overflow)
-    yield Value("lin_simple.coef.max", high, open_slopes + overflow)
-    yield Value("lin_simple.coef.max_by_min", ratio, open_slopes + sample.constant_y + zero)
+    unknown = sample.where(solver.rank <= sample.frame.d, _COLLINEAR)
+    overflow = sample.where(sample.xp.isinf(high), "the slope is too large for a float")
+    yield Value("lin_simple.coef.min", low, unknown + overflow)
+    yield Value("lin_simple.coef.max", high, unknown + overflow)
+    yield Value("lin_simple.coef.max_by_min", ratio, unknown + sample.constant_y + zero)
 
 
-def _bowl(sample: Sample, solver: Solver, coefficients: Array) -> Values:
+def _condition(sample: Sample, solver: Solver, coefficients: Array) -> Value:
     d, sd = sample.frame.d, sample.x_spread.sd
     _, _, ratio, zero = _extremes(sample, coefficients[:, d + 1 :], sd * sd)
-    identified = solver.rank > 2 * d or solver.identifies(np.eye(2 * d + 1)[d + 1 :])
-    undefined = sample.where(not identified, _COLLINEAR) + sample.constant_y + zero
-    yield Value("quad_simple.cond", ratio, undefined)
+    unknown = sample.where(not solver.identifies(np.eye(2 * d + 1)[d + 1 :]), _COLLINEAR)
+    return Value("quad_simple.cond", ratio, unknown + sample.constant_y + zero)
 
 
 def _extremes(sample: Sample, standard: Array, per: Array) -> tuple[Array, Array, Array, Undefined]:
     """The smallest and largest of |standard| / per, and their ratio with where it is undefined."""
     xp, standard = sample.xp, sample.xp.abs(standard)
-    sizes = standard / per
+    sizes = standard / sample.lift(per)
     low, high = xp.min(sizes, axis=1), xp.max(sizes, axis=1)
-    zero = sample.where(xp.min(standard, axis=1) < 1e-14, "the smallest coefficient is 0")
-    return low, high, quotient(sample.backend, high, low), zero
+    zero = sample.backend.host(standard).min(axis=1) < 1e-14
+    return (
+        low,
+        high,
+        quotient(sample.backend, high, low),
+        sample.where(zero, "the smallest coefficient is 0"),
+    )
 
 
 GROUP = Group("ela_meta", ela_meta, _FEATURES)

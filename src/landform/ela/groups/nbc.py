@@ -9,7 +9,7 @@ from landform.ela.entries import MINKOWSKI_P, Feature, Group, Option, one_of
 from landform.ela.frame import TOO_MANY_PAIRS
 from landform.ela.neighbours import Neighbours
 from landform.ela.sample import Sample, Value, Values
-from landform.ela.statistics import correlation, quotient, spread
+from landform.ela.statistics import Spread, lengths, quotient
 from landform.runs import Indices
 
 FEATURES = (
@@ -66,9 +66,11 @@ def measure_links(
 
 def nearest_distances(sample: Sample, search: Neighbours, rows: Indices) -> Array:
     """nn for each point of a search, whose points are these rows of the caller's."""
-    return sample.shared(
-        ("nn", search), lambda: sample.lengths(rows, rows[search.nearest], search.p)
-    )
+
+    def measure() -> Array:
+        return lengths(sample.x_backend, sample.x, rows, rows[search.nearest], search.p)
+
+    return sample.lift(sample.shared(("nn", search), measure))
 
 
 def link_statistics(
@@ -76,31 +78,38 @@ def link_statistics(
 ) -> Values:
     """The five features from nn, shape (n,), and the rest, shape (m, n)."""
     backend, xp, n = sample.backend, sample.xp, sample.n
-    # nb is 0 only where nn is. Such a ratio is replaced by the mean of the others, so that it adds
-    # nothing to their mean or their sum of squares.
-    ratios, kept = quotient(backend, nn, nb), xp.sum(xp.astype(nb > 0, nb.dtype), axis=1)
-    if sample.frame.repeats:
-        ratios = xp.where(nb > 0, ratios, quotient(backend, xp.sum(ratios, axis=1), kept)[:, None])
+    ratios, kept = quotient(backend, nn, nb), np.count_nonzero(backend.host(nb), axis=1)
+    if kept.min() < n:
+        # A ratio of 0 to 0 becomes the mean of the others, so that it adds nothing to their mean
+        # or to their sum of squares.
+        usual = xp.sum(ratios, axis=1) / backend.array(np.maximum(kept, 1))
+        ratios = xp.where(nb > 0, ratios, usual[:, None])
     # On a grid the distances are equal but for rounding, which has no correlation worth reporting.
     rounding = 2 * float(sample.frame.rounding.sum())
-    roundings = backend.array(np.array([rounding, rounding, 0.0, 1e-9])[:, None])
-    series = spread(
-        backend, xp.stack([xp.broadcast_to(nn, nb.shape), nb, ratios, in_degree]), roundings
+    # Small samples pay by the operation, so the five series are measured together.
+    y = backend.take_each(sample.raw_y, rows)
+    series = Spread(
+        backend,
+        xp.stack([xp.broadcast_to(nn, nb.shape), in_degree, nb, y, ratios]),
+        np.array([[rounding], [1e-9], [rounding], [0.0], [0.0]]),
     )
-    near, better, ratio, degree = (series.part(index) for index in range(4))
-    y = sample.y_spread._replace(z=backend.take_each(sample.y_spread.z, rows))
+    (nn_mean, _, nb_mean, _, ratio_mean), (nn_sd, _, nb_sd, _, ratio_sd) = series.mean, series.sd
+    unit = series.z / series.norm[..., None]
+    distances_cor, fitness_cor = xp.vecdot(unit[:2], unit[2:4])
+    ratio_sd = ratio_sd * backend.array(np.sqrt((n - 1) / np.maximum(kept - 1, 1)))
 
-    even_nn = sample.where(near.flat, "all nearest distances are equal")
-    even_nb = sample.where(better.flat, "all nearest-better distances are equal")
-    no_length = sample.where(better.mean == 0, "all nearest-better distances are 0")
-    no_ratio = sample.where((kept < 2) | (ratio.mean == 0), "nearly all points are repeats")
-    even_degree = sample.where(degree.flat, "all points have equally many links")
-    sd = ratio.sd * xp.sqrt((n - 1) / xp.where(kept > 1, kept - 1, 1.0))
-    yield Value("nn_nb.sd_ratio", quotient(backend, near.sd, better.sd), even_nb)
-    yield Value("nn_nb.mean_ratio", quotient(backend, near.mean, better.mean), no_length)
-    yield Value("nn_nb.cor", correlation(backend, near, better), even_nn + even_nb)
-    yield Value("dist_ratio.coeff_var", quotient(backend, sd, ratio.mean), no_ratio)
-    yield Value("nb_fitness.cor", correlation(backend, degree, y), sample.constant_y + even_degree)
+    even_nn = sample.where(series.flat[0], "all nearest distances are equal")
+    even_degree = sample.where(series.flat[1], "all points have equally many links")
+    even_nb = sample.where(series.flat[2], "all nearest-better distances are equal")
+    no_length = sample.where(kept == 0, "all nearest-better distances are 0")
+    no_ratio = sample.where(
+        (kept < 2) | (backend.host(ratio_mean) == 0), "nearly all points are repeats"
+    )
+    yield Value("nn_nb.sd_ratio", quotient(backend, nn_sd, nb_sd), even_nb)
+    yield Value("nn_nb.mean_ratio", quotient(backend, nn_mean, nb_mean), no_length)
+    yield Value("nn_nb.cor", distances_cor, even_nn + even_nb)
+    yield Value("dist_ratio.coeff_var", quotient(backend, ratio_sd, ratio_mean), no_ratio)
+    yield Value("nb_fitness.cor", fitness_cor, sample.constant_y + even_degree)
 
 
 GROUP = Group(

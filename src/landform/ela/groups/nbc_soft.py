@@ -10,8 +10,7 @@ from landform.ela.entries import Group, Option, number
 from landform.ela.frame import TOO_MANY_PAIRS
 from landform.ela.groups.nbc import FEATURES, link_statistics, nearest_distances
 from landform.ela.sample import Sample, Values
-from landform.ela.soft_links import soft_links, soft_ranks
-from landform.runs import Indices
+from landform.ela.soft_links import soft_links
 
 
 def nbc_soft(
@@ -36,14 +35,11 @@ def nbc_soft(
     def measure(objective: int) -> tuple[Array, Array]:
         y, rows = sample.host_y[objective], sample.rows[objective]
         if y.min() == y.max():
-            return nn, backend.constant(nn)  # Any finite values: they are marked undefined.
-        by_value = np.argsort(y, kind="stable")
-        ranks = soft_ranks(
-            backend, backend.take(sample.raw_y[objective], by_value), rank_temperature
-        )
-        place = _inverse(by_value)[rows]
-        gates, ranking = backend.take(ranks, place) / temperature, _inverse(place)
-        start, end, weight, leftover = soft_links(backend, search, gates, ranking)
+            return nn, backend.array(np.zeros(sample.n))  # Any values: they are marked undefined.
+        links = soft_links(search, y, rows, temperature, rank_temperature)
+        start, end = links.start, links.end
+        chances = backend.attach(links.chances, sample.raw_y[objective], links.pull_back)
+        weight, leftover = chances[: len(end)], chances[len(end) :]
         travelled = weight * sample.lengths(order[start], order[end], 2.0)
         nb = backend.add_at(travelled, start, sample.n) + leftover * nn
         return nb, backend.add_at(weight, end, sample.n)
@@ -51,12 +47,6 @@ def nbc_soft(
     nb, in_degree = map(sample.xp.stack, zip(*map(measure, range(sample.m)), strict=True))
     for value in link_statistics(sample, nn, nb, in_degree, sample.rows):
         yield value._replace(undefined=sample.constant_y + value.undefined)
-
-
-def _inverse(permutation: Indices) -> Indices:
-    inverse = np.empty_like(permutation)
-    inverse[permutation] = np.arange(len(permutation))
-    return inverse
 
 
 _POSITIVE = number("from 1e-12 to 1e12", lambda value: 1e-12 <= value <= 1e12)

@@ -28,11 +28,11 @@ def pca(sample: Sample, wanted: Collection[str], *, proportion: float) -> Values
         count, first = f"expl_var.{matrix}", f"expl_var_PC1.{matrix}"
         if count not in wanted and first not in wanted:
             continue
-        entries, sd = inputs[None, ...], x.sd[None, :]
+        entries, sd = sample.lift(inputs[None, ...]), sample.lift(x.sd[None, :])
         if matrix.endswith("init"):
-            entries, sd = _with_objective(sample, standard, inputs)
+            entries, sd = _with_objective(sample, sample.lift(standard), entries, sd)
         if matrix.startswith("cov"):
-            sd = sd / xp.max(sample.backend.constant(sd), axis=1, keepdims=True)
+            sd = sd / sample.backend.array(sample.backend.host(sd).max(axis=1, keepdims=True))
             entries = entries * sd[:, :, None] * sd[:, None, :]
         variances = xp.linalg.eigvalsh(entries)
         shares = xp.flip(variances, axis=1) / xp.sum(variances, axis=1, keepdims=True)
@@ -44,13 +44,15 @@ def pca(sample: Sample, wanted: Collection[str], *, proportion: float) -> Values
         yield Value(first, shares[:, 0] + sample.zeros, undefined)
 
 
-def _with_objective(sample: Sample, standard: Array, inputs: Array) -> tuple[Array, Array]:
+def _with_objective(
+    sample: Sample, standard: Array, inputs: Array, x_sd: Array
+) -> tuple[Array, Array]:
     """The correlation matrix and standard deviations of (x, y), for each objective."""
     xp, y, m, d = sample.xp, sample.y_spread, sample.m, sample.frame.d
     cross = (y.z / y.norm[:, None]) @ standard.T
     upper = xp.concat([xp.broadcast_to(inputs, (m, d, d)), cross[:, :, None]], axis=2)
     lower = xp.concat([cross, sample.zeros[:, None] + 1], axis=1)
-    x_sd = xp.broadcast_to(sample.x_spread.sd * sample.frame.unit, (m, d))
+    x_sd = xp.broadcast_to(x_sd * sample.frame.unit, (m, d))
     sd = xp.concat([x_sd, (y.sd / sample.y_scale[1])[:, None]], axis=1)
     return xp.concat([upper, lower[:, None, :]], axis=1), sd
 

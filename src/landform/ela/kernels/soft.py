@@ -119,3 +119,44 @@ def link_softly(
         counts[rank] = made
         filled += made
     return True
+
+
+@kernel
+def weigh_links(
+    gates: Floats, ranking: Indices, counts: Indices, ends: Indices, passes: Floats, chances: Floats
+) -> None:
+    """Each link's chance to pass, and to be the first that does; then each point's to have none."""
+    edge = 0
+    for rank in range(len(ranking)):
+        i, survival = ranking[rank], 1.0
+        for _ in range(counts[rank]):
+            odds = math.exp(gates[ends[edge]] - gates[i])
+            passes[edge] = 1 / (1 + odds)
+            chances[edge] = survival * passes[edge]
+            survival *= odds * passes[edge]
+            edge += 1
+        chances[len(ends) + i] = survival
+
+
+@kernel
+def pull_links(
+    ranking: Indices,
+    counts: Indices,
+    ends: Indices,
+    passes: Floats,
+    chances: Floats,
+    gradient: Floats,
+    out: Floats,
+) -> None:
+    """Take a gradient in the chances back to the gates: a link gains what later ones lose."""
+    edge = len(ends)
+    for rank in range(len(ranking) - 1, -1, -1):
+        i = ranking[rank]
+        later = gradient[len(ends) + i] * chances[len(ends) + i]
+        for _ in range(counts[rank]):
+            edge -= 1
+            own = gradient[edge] * chances[edge]
+            pull = own * (1 - passes[edge]) - later * passes[edge]
+            out[i] += pull
+            out[ends[edge]] -= pull
+            later += own

@@ -22,7 +22,7 @@ def trusted_fit(evidence: Evidence, model: str) -> Fit | None:
 
 
 def _no_fit(topic: str, evidence: Evidence, model: str) -> Finding:
-    needed = terms_of([model], evidence.d).size + _SPARE_POINTS
+    needed = terms_of(evidence.d, model).size + _SPARE_POINTS
     if evidence.n < needed:
         return too_few(topic, evidence, needed)
     reason = evidence.features.reasons[_r2(model)[0]]
