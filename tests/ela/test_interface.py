@@ -69,9 +69,8 @@ def test_a_design_keeps_its_own_copy_and_can_go_to_another_process():
     points = lf.Design(x)
     x += np.random.default_rng(0).normal(size=x.shape)
     assert_same(points.features(Y), lf.features(X, Y))
-    assert pickle.loads(pickle.dumps(points)).features(Y) == pickle.loads(
-        pickle.dumps(points.features(Y))
-    )
+    copy, found = pickle.loads(pickle.dumps((points, points.features(Y))))
+    assert_same(copy.features(Y), found)
 
 
 def test_bounds_set_the_unit_cube_and_are_matched_by_name():

@@ -58,7 +58,9 @@ class Design:
             seen, box = seen.part(self._varying), box and box.part(self._varying)
         self.d, self.n = columns.shape
         self._columns, self._seen, self._box = columns, seen, box
-        self._tensor = x.clone() if arguments.is_tensor(x) else None
+        self._tensor = (
+            (x.clone() if x.requires_grad else x.detach()) if arguments.is_tensor(x) else None
+        )
         self._frames: dict[bool, Frame] = {}
 
     def __repr__(self) -> str:

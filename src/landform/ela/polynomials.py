@@ -56,7 +56,7 @@ def _triangle(terms: Terms) -> tuple[Indices, Indices, Array]:
 def factors(backend: Backend, x: Spread, terms: Terms) -> Array:
     """1, x and, if the terms have it, x², for standardised x; one factor a row."""
     xp, (d, n) = backend.xp, x.z.shape
-    standard = x.z * ((n - 1) ** 0.5 / x.norm)[:, None]
+    standard = x.unit * (n - 1) ** 0.5
     squares = [standard * standard] if terms.plain > d + 1 else []
     return xp.concat([backend.array(np.ones((1, n))), standard, *squares])
 

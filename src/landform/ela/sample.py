@@ -95,9 +95,13 @@ class Sample:
         """The origin and unit of the scale that the caller asked for."""
         if not self.call.scale_y:
             return self.zeros, self.zeros + 1
-        low, high = self.xp.min(self.raw_y, axis=1), self.xp.max(self.raw_y, axis=1)
-        span = high - low
-        return low, span if self.backend.host(span).all() else self.xp.where(span > 0, span, 1.0)
+        low, high = self.backend.take_each(self.raw_y, self._extreme_rows).T
+        return low, self.xp.where(high > low, high - low, 1.0) if self.constant_y else high - low
+
+    @cached_property
+    def _extreme_rows(self) -> Indices:
+        """The best and worst row of each objective."""
+        return np.array([self.host_y.argmin(axis=1), self.host_y.argmax(axis=1)]).T
 
     @cached_property
     def host_y(self) -> Floats:
@@ -139,7 +143,8 @@ class Sample:
 
     @cached_property
     def constant_y(self) -> Undefined:
-        return self.where(self.host_y.min(axis=1) == self.host_y.max(axis=1), "y is constant")
+        low, high = NUMPY.take_each(self.host_y, self._extreme_rows).T
+        return self.where(low == high, "y is constant")
 
     def lengths(self, start: Indices, end: Indices, p: float) -> Array:
         """Distances between the caller's rows, in the frame's units."""

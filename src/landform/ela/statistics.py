@@ -1,6 +1,7 @@
 """Moments and lengths over the array API, safe for values from 1e-200 to 1e200."""
 
 import math
+from functools import cached_property
 
 import numpy as np
 
@@ -22,12 +23,19 @@ class Spread:
         self.flat: Flags = self.span <= rounding
         if some_flat := np.count_nonzero(self.flat):
             self.span[self.flat] = 1.0
-        unit = (values - backend.array(self._low[..., None])) / backend.array(self.span[..., None])
-        self._centre = backend.xp.mean(unit, axis=-1)
-        self.z: Array = unit - self._centre[..., None]
+        scaled = (values - backend.array(self._low[..., None])) / backend.array(
+            self.span[..., None]
+        )
+        self._centre = backend.xp.mean(scaled, axis=-1)
+        self.z: Array = scaled - self._centre[..., None]
         self.norm: Array = backend.norm(self.z)
         if some_flat:
             self.norm = backend.xp.where(backend.array(self.flat), 1.0, self.norm)
+
+    @cached_property
+    def unit(self) -> Array:
+        """z at length 1. The product of two of these is their correlation."""
+        return self.z / self.norm[..., None]
 
     @property
     def mean(self) -> Array:

@@ -26,8 +26,7 @@ def ela_distr(
     """
     xp, y, n = sample.xp, sample.y_spread, sample.n
     if "skewness" in wanted or "kurtosis" in wanted:
-        unit = y.z / y.norm[:, None]
-        squares = unit * unit
+        squares = y.unit * y.unit
         # The three estimators differ only by these factors.
         shrink = (n - 1) / n
         skew = (1, (n * (n - 1)) ** 0.5 / max(n - 2, 1), shrink**1.5)[skewness_type - 1]
@@ -35,7 +34,7 @@ def ela_distr(
         tail, normal = ((1, 1), ((n + 1) * unbiased, (n - 1) * unbiased), (shrink**2, 1))[
             kurtosis_type - 1
         ]
-        skewness = xp.vecdot(squares, unit) * (n**0.5 * skew)
+        skewness = xp.vecdot(squares, y.unit) * (n**0.5 * skew)
         kurtosis = xp.vecdot(squares, squares) * (n * tail) - 3 * normal
         too_few = sample.where(skewness_type == 2 and n < 3, "type 2 needs 3 rows")
         yield Value("skewness", skewness, sample.constant_y + too_few)

@@ -27,17 +27,17 @@ def fitness_distance(
     distances = lengths(sample.x_backend, sample.x, best[:, :1], best, minkowski_p)
     distance = Spread(sample.x_backend, distances * sample.frame.unit)
     fitness = Spread(backend, backend.take_each(sample.raw_y, best))
-    distance_sd, fitness_sd = sample.lift(distance.sd), fitness.sd / unit
+    distance_sd, fitness_sd = distance.sd, fitness.sd / unit
     tied = sample.where(fitness.flat, "the best rows have equal y")
     tied += sample.where(distance.flat, "the best rows are one point")
-    direction = sample.lift(distance.z / distance.norm[:, None])
+    direction = sample.lift(distance.unit)
     linear = sample.xp.vecdot(fitness.z, direction) / fitness.norm
-    covariance = linear * fitness_sd * (distance_sd * ((k - 1) / k))
+    covariance = linear * fitness_sd * sample.lift(distance_sd * ((k - 1) / k))
     overflow = sample.where(np.isinf(backend.host(covariance)), "it is too large for a float")
     yield Value("fd_correlation", linear, tied)
     yield Value("fd_cov", covariance, overflow)
     yield Value("distance_mean", sample.lift(distance.mean))
-    yield Value("distance_std", distance_sd)
+    yield Value("distance_std", sample.lift(distance_sd))
     yield Value("fitness_mean", (fitness.mean - origin) / unit)
     yield Value("fitness_std", fitness_sd)
 

@@ -49,8 +49,7 @@ def ela_level(
 
 def _whiten(sample: Sample) -> Floats:
     """Uncorrelated coordinates, shape (n, rank). Neither classifier changes under a linear map."""
-    x = sample.x_spread
-    standard = x.z / x.norm[:, None]
+    standard = sample.x_spread.unit
     variances, directions = np.linalg.eigh(standard @ standard.T)
     kept = variances > max(1e-13, sample.frame.standard_rounding**2) * variances[-1]
     kept[-1] = True

@@ -71,23 +71,22 @@ def _fit(sample: Sample, fitted: dict[str, Solver], wanted: dict[str, tuple[str,
     )
     # At a least-squares solution the residual does not move with the coefficients, so they need
     # no gradient here, and an error in them reaches R² only squared.
-    projected = project(x_backend.host(rows), among, backend.host(y.z))
+    projected = project(x_backend.host(rows), among, backend.host(y.unit))
     coefficients = np.zeros((len(fitted), *projected.shape))
     for own, (model, (whitener, *_)) in zip(coefficients, fitted.items(), strict=True):
         at = places(terms_of(sample.frame.d, model), among)
         own[:, at] = projected.take(at, axis=1) @ whitener @ whitener.T
-    residuals = y.z - sample.lift(predict(x_backend, rows, among, x_backend.array(coefficients)))
+    residuals = y.unit - sample.lift(predict(x_backend, rows, among, x_backend.array(coefficients)))
     penalties = np.array([[(n - 1) / (n - solver.rank)] for solver in fitted.values()])
-    unexplained = (backend.norm(residuals) / y.norm) ** 2
-    adjusted = 1 - unexplained * backend.array(penalties)
+    adjusted = sample.xp.vecdot(residuals, residuals) * backend.array(-penalties) + 1
     for index, (model, r2) in enumerate(zip(fitted, adjusted, strict=True)):
         yield Value(f"{model}.adj_r2", r2, sample.constant_y)
         if wanted[model] != (f"{model}.adj_r2",):
             # One step of refinement gives the coefficients full accuracy, and their exact gradient.
-            whitener = fitted[model].whitener
+            whitener, to_sd = fitted[model].whitener, (n - 1) ** 0.5
             orthonormal = rows[: len(whitener)].T @ x_backend.array(whitener)
-            step = residuals[index] @ sample.lift(orthonormal @ x_backend.array(whitener.T))
-            refined = backend.array(coefficients[index, :, : len(whitener)]) + step
+            step = residuals[index] @ sample.lift(orthonormal @ x_backend.array(whitener.T * to_sd))
+            refined = backend.array(coefficients[index, :, : len(whitener)] * to_sd) + step
             if model == "quad_simple":
                 yield _condition(sample, fitted[model], refined)
                 continue
@@ -102,7 +101,7 @@ def _fit(sample: Sample, fitted: dict[str, Solver], wanted: dict[str, tuple[str,
 def _intercept(sample: Sample, solver: Solver, coefficients: Array) -> Value:
     x, y, (origin, unit) = sample.x_spread, sample.y_spread, sample.y_scale
     at_zero = sample.x_backend.xp.concat([sample.x_backend.array(np.ones(1)), -x.mean / x.sd])
-    above_mean = (coefficients @ sample.lift(at_zero)) * sample.backend.array(y.span)
+    above_mean = (coefficients @ sample.lift(at_zero)) * y.sd
     unknown = not solver.identifies(sample.x_backend.host(at_zero)[None, :])
     return Value(
         "lin_simple.intercept",
@@ -113,7 +112,7 @@ def _intercept(sample: Sample, solver: Solver, coefficients: Array) -> Value:
 
 def _slopes(sample: Sample, solver: Solver, coefficients: Array) -> Values:
     low, high, ratio, zero = _extremes(sample, coefficients[:, 1:], sample.x_spread.sd)
-    stretch = sample.backend.array(sample.y_spread.span) / sample.y_scale[1]
+    stretch = sample.y_spread.sd / sample.y_scale[1]
     low, high = low * stretch / sample.frame.unit, high * stretch / sample.frame.unit
     unknown = sample.where(solver.rank <= sample.frame.d, _COLLINEAR)
     overflow = sample.where(sample.xp.isinf(high), "the slope is too large for a float")
@@ -134,7 +133,7 @@ def _extremes(sample: Sample, standard: Array, per: Array) -> tuple[Array, Array
     xp, standard = sample.xp, sample.xp.abs(standard)
     sizes = standard / sample.lift(per)
     low, high = xp.min(sizes, axis=1), xp.max(sizes, axis=1)
-    zero = sample.backend.host(standard).min(axis=1) < 1e-14
+    zero = sample.backend.host(standard).min(axis=1) < 1e-13
     return (
         low,
         high,

@@ -94,8 +94,7 @@ def link_statistics(
         np.array([[rounding], [1e-9], [rounding], [0.0], [0.0]]),
     )
     (nn_mean, _, nb_mean, _, ratio_mean), (nn_sd, _, nb_sd, _, ratio_sd) = series.mean, series.sd
-    unit = series.z / series.norm[..., None]
-    distances_cor, fitness_cor = xp.vecdot(unit[:2], unit[2:4])
+    distances_cor, fitness_cor = xp.vecdot(series.unit[:2], series.unit[2:4])
     ratio_sd = ratio_sd * backend.array(np.sqrt((n - 1) / np.maximum(kept - 1, 1)))
 
     even_nn = sample.where(series.flat[0], "all nearest distances are equal")

@@ -22,15 +22,14 @@ def pca(sample: Sample, wanted: Collection[str], *, proportion: float) -> Values
     columns, and `expl_var_PC1` is the largest one's share.
     """
     xp, x = sample.xp, sample.x_spread
-    standard = sample.shared("standard", lambda: x.z / x.norm[:, None])
-    inputs = sample.shared("correlations", lambda: standard @ standard.T)
+    inputs = sample.shared("correlations", lambda: x.unit @ x.unit.T)
     for matrix in _MATRICES:
         count, first = f"expl_var.{matrix}", f"expl_var_PC1.{matrix}"
         if count not in wanted and first not in wanted:
             continue
         entries, sd = sample.lift(inputs[None, ...]), sample.lift(x.sd[None, :])
         if matrix.endswith("init"):
-            entries, sd = _with_objective(sample, sample.lift(standard), entries, sd)
+            entries, sd = _with_objective(sample, sample.lift(x.unit), entries, sd)
         if matrix.startswith("cov"):
             sd = sd / sample.backend.array(sample.backend.host(sd).max(axis=1, keepdims=True))
             entries = entries * sd[:, :, None] * sd[:, None, :]
@@ -49,7 +48,7 @@ def _with_objective(
 ) -> tuple[Array, Array]:
     """The correlation matrix and standard deviations of (x, y), for each objective."""
     xp, y, m, d = sample.xp, sample.y_spread, sample.m, sample.frame.d
-    cross = (y.z / y.norm[:, None]) @ standard.T
+    cross = y.unit @ standard.T
     upper = xp.concat([xp.broadcast_to(inputs, (m, d, d)), cross[:, :, None]], axis=2)
     lower = xp.concat([cross, sample.zeros[:, None] + 1], axis=1)
     x_sd = xp.broadcast_to(x_sd * sample.frame.unit, (m, d))
