@@ -27,15 +27,20 @@ def seconds(work, *arguments):
     return time.perf_counter() - start
 
 
-def race(contenders, make_input, rounds):
+def race(contenders, make_input, rounds, before=None):
     """Median seconds of each contender over `rounds` timed calls, each on an input that is new to
-    it. They take turns of up to five calls, and each turn starts with an untimed one."""
+    it. They take turns of up to five calls, and each turn starts with an untimed one. `before` has
+    an untimed step that precedes each call of each contender."""
     times = [[] for _ in contenders]
     for first in range(0, rounds, 5):
-        warm_up, *timed = map(make_input, [rounds, *range(first, min(first + 5, rounds))])
-        for contender, record in zip(contenders, times, strict=True):
-            contender(*warm_up)
-            record += [seconds(contender, *arguments) for arguments in timed]
+        inputs = list(map(make_input, [rounds, *range(first, min(first + 5, rounds))]))
+        for index, contender in enumerate(contenders):
+            turn = []
+            for arguments in inputs:
+                if before:
+                    before[index]()
+                turn.append(seconds(contender, *arguments))
+            times[index] += turn[1:]
     return [statistics.median(record) for record in times]
 
 

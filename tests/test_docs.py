@@ -12,6 +12,7 @@ PAGES = {p.name: p for p in [ROOT / "README.md", *sorted((ROOT / "docs").glob("*
 EXAMPLES = {
     name: blocks
     for name, page in PAGES.items()
+    if name != "neat-keras.md"  # Run on each back end by tests/neat/keras_suite.py.
     if (blocks := re.findall(r"```python\n(.*?)```", page.read_text(encoding="utf-8"), re.DOTALL))
 }
 

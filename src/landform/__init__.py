@@ -29,6 +29,7 @@ __all__ = [
 ]
 
 # Names load on first use, so that the command starts quickly.
+_PACKAGES = ("neat",)
 _HOMES = {
     "ela": ("Design", "FeatureInfo", "Features", "features", "list_features"),
     "errors": ("InputError", "LandformError"),
@@ -40,6 +41,8 @@ _HOMES = {
 
 
 def __getattr__(name: str) -> Any:
+    if name in _PACKAGES:
+        return import_module(f"landform.{name}")
     for home, names in _HOMES.items():
         if name in names:
             globals()[name] = value = getattr(import_module(f"landform.{home}"), name)

@@ -1,9 +1,9 @@
 """The errors that landform raises on purpose, and the wording they share."""
 
 import re
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from difflib import get_close_matches
-from numbers import Integral
+from numbers import Integral, Real
 
 
 class LandformError(Exception):
@@ -12,6 +12,15 @@ class LandformError(Exception):
 
 class InputError(LandformError, ValueError):
     """An argument, file or cell that cannot be used. The message names it and what arrived."""
+
+
+class MissingExtraError(LandformError, ImportError):
+    """An optional package is not installed."""
+
+    def __init__(self, extra: str) -> None:
+        super().__init__(
+            f'install the {extra} extra: pip install ".[{extra}]" in landform\'s folder'
+        )
 
 
 def check_choice(argument: str, value: object, choices: tuple[object, ...]) -> None:
@@ -23,8 +32,16 @@ def check_choice(argument: str, value: object, choices: tuple[object, ...]) -> N
 
 def check_count(argument: str, value: object, *, least: int) -> None:
     """Refuse a value that is not a whole number of at least `least`."""
-    if isinstance(value, bool) or not isinstance(value, Integral) or int(value) < least:
+    if isinstance(value, bool) or not isinstance(value, int | Integral) or int(value) < least:
         raise InputError(f"{argument} must be a whole number of at least {least}: got {value!r}")
+
+
+def check_number(
+    argument: str, value: object, wanted: str, allows: Callable[[float], bool]
+) -> None:
+    """Refuse a value that is not a real number in the range that `wanted` describes."""
+    if isinstance(value, bool) or not isinstance(value, float | Real) or not allows(float(value)):
+        raise InputError(f"{argument} must be a number {wanted}: got {value!r}")
 
 
 def did_you_mean(name: object, known: Iterable[str]) -> str:

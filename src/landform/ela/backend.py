@@ -1,27 +1,21 @@
 """The few operations that the array API lacks, in their NumPy form."""
 
 from collections.abc import Callable
-from types import SimpleNamespace
 from typing import Any
 
 import numpy as np
 
+from landform import quick_numpy
 from landform.runs import Floats, Indices
 
 Array = Any
 """A NumPy array or a Torch tensor; `Backend.xp` holds the functions for it."""
 
-# NumPy follows the array API. On small samples its Python wrappers would be a third of the time,
-# so the busiest are skipped; always give these an axis.
-_NUMPY_API = SimpleNamespace(**vars(np))
-_NUMPY_API.sum, _NUMPY_API.min, _NUMPY_API.max = np.add.reduce, np.minimum.reduce, np.maximum.reduce
-_NUMPY_API.mean = lambda values, axis: np.add.reduce(values, axis) / values.shape[axis]
-
 
 class Backend:
     """Selection works on NumPy arrays on the host. Arithmetic works on this back end's arrays."""
 
-    xp: Any = _NUMPY_API
+    xp: Any = quick_numpy.xp
 
     def array(self, values: Any) -> Array:
         """A host array as one of this back end."""

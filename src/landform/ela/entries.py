@@ -3,13 +3,12 @@
 import math
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
-from numbers import Real
 from typing import Any
 
 import numpy as np
 
 from landform.ela.sample import Values
-from landform.errors import InputError, check_choice, check_count
+from landform.errors import InputError, check_choice, check_count, check_number
 
 Check = Callable[[str, Any], Any]
 """Takes an option's name and value; returns the value in a standard, hashable form."""
@@ -63,8 +62,7 @@ def whole_number(least: int) -> Check:
 
 def number(wanted: str, allows: Callable[[float], bool]) -> Check:
     def check(name: str, value: Any) -> float:
-        if isinstance(value, bool) or not isinstance(value, Real) or not allows(float(value)):
-            raise InputError(f"{name} must be a number {wanted}: got {value!r}")
+        check_number(name, value, wanted, allows)
         return float(value)
 
     return check

@@ -5,9 +5,9 @@ from typing import Any
 import numpy as np
 
 from landform.ela.backend import NUMPY, Array
-from landform.ela.parallel import map_blocks, serial_products, spans
 from landform.ela.request import Request
 from landform.ela.sample import Call, Sample, Value
+from landform.parallel import map_blocks, serial_products, spans
 
 _VALUES_AT_ONCE = 1 << 18
 """Objectives are taken in chunks whose temporary arrays have about this many values."""

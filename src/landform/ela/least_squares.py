@@ -8,8 +8,8 @@ from scipy.linalg import lapack
 
 from landform.ela.backend import NUMPY
 from landform.ela.frame import Frame
-from landform.ela.parallel import map_blocks, spans
 from landform.ela.polynomials import Terms, factors, places, terms_of
+from landform.parallel import map_blocks, spans
 from landform.runs import Floats, Indices
 
 _WELL_CONDITIONED = 1e8

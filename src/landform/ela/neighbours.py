@@ -8,7 +8,7 @@ import numpy as np
 
 from landform.ela.kernels import links, shortlist, soft
 from landform.ela.kernels.pool import Pool
-from landform.ela.parallel import map_blocks, spans
+from landform.parallel import map_blocks, spans
 from landform.runs import Floats, Indices
 
 _LIST_LENGTH = 24

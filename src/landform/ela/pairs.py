@@ -7,7 +7,7 @@ import numpy as np
 
 from landform.ela.kernels.metric import to_distance
 from landform.ela.kernels.pairs import measure_pairs, pair_gradients, scan_pairs
-from landform.ela.parallel import map_blocks
+from landform.parallel import map_blocks
 from landform.runs import Floats
 
 _BLOCK = 256

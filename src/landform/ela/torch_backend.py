@@ -8,15 +8,13 @@ from typing import Any
 import torch
 
 from landform.ela.backend import Array, Backend
-from landform.errors import InputError, LandformError
+from landform.errors import InputError, LandformError, MissingExtraError
 from landform.runs import Floats, Indices
 
 try:
     import array_api_compat.torch as compat
 except ImportError as error:
-    raise LandformError(
-        'tensors need the torch extra: run pip install ".[torch]" in landform\'s folder'
-    ) from error
+    raise MissingExtraError("torch") from error
 
 # As for NumPy, the busiest functions skip their wrappers.
 _TORCH_API = SimpleNamespace(**{name: getattr(compat, name) for name in dir(compat)})

@@ -2,7 +2,7 @@
 
 import math
 
-from landform.ela.kernels.compile import kernel
+from landform.jit import kernel
 from landform.runs import Floats
 
 REACH = 7.5

@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from landform.ela.kernels.compile import kernel
 from landform.ela.kernels.pool import Pool, add, remove, search
+from landform.jit import kernel
 from landform.runs import Floats, Indices
 
 

@@ -2,7 +2,7 @@
 
 import math
 
-from landform.ela.kernels.compile import step
+from landform.jit import step
 from landform.runs import Floats, Indices
 
 

@@ -4,8 +4,8 @@ import math
 
 import numpy as np
 
-from landform.ela.kernels.compile import kernel, summing_kernel
 from landform.ela.kernels.metric import power_sum, power_sums, to_distances
+from landform.jit import kernel, summing_kernel
 from landform.runs import Floats, Indices
 
 

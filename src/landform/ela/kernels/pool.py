@@ -6,8 +6,8 @@ Points have fixed places in compact blocks. A search skips each block whose boun
 import math
 from typing import NamedTuple
 
-from landform.ela.kernels.compile import step
 from landform.ela.kernels.metric import add_power, keep_nearest, power_sums
+from landform.jit import step
 from landform.runs import Floats, Indices
 
 TIE_REACH = 1 + 1e-8

@@ -4,8 +4,8 @@ import math
 
 import numpy as np
 
-from landform.ela.kernels.compile import kernel, step
 from landform.ela.kernels.pool import Pool, add, search
+from landform.jit import kernel, step
 from landform.runs import Floats, Indices
 
 CUTOFF = 28.0

@@ -4,7 +4,7 @@ import math
 
 import numpy as np
 
-from landform.ela.kernels.compile import kernel
+from landform.jit import kernel
 from landform.runs import Floats, Indices
 
 

@@ -3,6 +3,7 @@
 import zlib
 from collections.abc import Callable
 from contextlib import suppress
+from functools import cache
 from pathlib import Path
 from typing import Any, TypeVar, cast
 
@@ -10,12 +11,15 @@ import numba
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
-# Numba's cache notices edits to a kernel's own file only, but kernels call each other across files.
-_SOURCES = zlib.crc32(b"".join(map(Path.read_bytes, sorted(Path(__file__).parent.glob("*.py")))))
+
+@cache
+def _digest(folder: Path) -> str:
+    return f"{zlib.crc32(b''.join(map(Path.read_bytes, sorted(folder.glob('*.py'))))):08x}"
 
 
 def _compile(function: Function, **options: Any) -> Function:
-    function.__qualname__ += f"_{_SOURCES:08x}"
+    # Numba's cache notices edits to a kernel's own file only, but kernels call their neighbours.
+    function.__qualname__ += f"_{_digest(Path(function.__code__.co_filename).parent)}"
     # Serial and free of the GIL: Numba's own threads can kill forked children.
     compiled = numba.njit(nogil=True, error_model="numpy", **options)(function)
     with suppress(RuntimeError):  # No folder is writable, so each process compiles for itself.
@@ -38,4 +42,4 @@ def step(function: Function) -> Function:
 
 def summing_kernel(function: Function) -> Function:
     """Compile with sums taken in any order, which lets them use vector instructions."""
-    return _compile(function, fastmath={"reassoc"})
+    return _compile(function, fastmath={"reassoc", "contract"})

@@ -3,7 +3,7 @@
 import numpy as np
 from numba.core import caching
 
-from landform.ela.kernels.compile import kernel
+from landform.jit import kernel
 
 
 def test_a_kernel_runs_where_no_folder_can_hold_its_cache(monkeypatch):

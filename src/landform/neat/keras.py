@@ -1,0 +1,216 @@
+"""NEAT as a Keras 3 optimizer, and a callback that logs its diagnostics."""
+
+from collections.abc import Sequence
+from dataclasses import asdict, replace
+from typing import Any
+
+import numpy as np
+
+from landform.errors import InputError, MissingExtraError
+
+try:
+    import keras
+except ImportError as error:
+    if error.name != "keras":
+        raise  # Keras is there, but not the back end that it is set to.
+    raise MissingExtraError("keras") from error
+
+from landform.neat import diagnostics
+from landform.neat.config import AVERAGES, Config
+from landform.neat.ops import Batch, Ops
+from landform.neat.rule import Array
+from landform.neat.stepping import begin, check_shape
+
+FORMAT_VERSION = 1
+_KERAS_OPTIONS = {"name", "clipnorm", "clipvalue", "global_clipnorm", "loss_scale_factor"}
+_KERAS_OPTIONS |= {
+    "use_ema",
+    "ema_momentum",
+    "ema_overwrite_frequency",
+    "gradient_accumulation_steps",
+}
+
+
+class _TracedOps(Ops):
+    """Everything in `keras.ops`, so that it can be compiled."""
+
+    xp = scalars = keras.ops
+    eager = False
+
+    def gather(self, values: Sequence[Array]) -> Array:
+        return keras.ops.stack(list(values))
+
+    def factor(self, value: Array, like: Array) -> Array:
+        return value
+
+    def gram(self, rows: Array) -> Array:
+        return rows @ keras.ops.transpose(rows)
+
+    def dot(self, a: Array, b: Array) -> Array:
+        return keras.ops.sum(a * b)
+
+
+@keras.saving.register_keras_serializable(package="landform")
+class NEAT(keras.optimizers.Optimizer):  # type: ignore[misc]
+    """Momentum with a bounded correction where a gradient opposes it. docs/neat.md has the rule.
+
+    A variable whose gradient holds NaN or infinity sits the step out; `skipped_fraction` counts it.
+
+    Args:
+        learning_rate: A number or a schedule. By default 0.1; 1e-3 with
+            `adaptive_preconditioning`; 1e-4 for lion.
+        players: Whether each gradient given to `apply` has a first axis with one entry a player.
+        **options: Those of `landform.neat.Config`, and those that every Keras optimizer takes.
+
+    Example:
+        model.compile(optimizer=NEAT(learning_rate=0.1), loss="mse")
+    """
+
+    def __init__(self, learning_rate: Any = None, *, players: bool = False, **options: Any) -> None:
+        common = {name: options.pop(name) for name in _KERAS_OPTIONS & options.keys()}
+        options = {
+            name: value
+            for name, value in options.items()
+            if (name, value) != ("weight_decay", None)
+        }
+        config = Config(learning_rate=None if callable(learning_rate) else learning_rate, **options)
+        if players:
+            config.check_for_players()
+            if common.get("gradient_accumulation_steps"):
+                raise InputError("gradient_accumulation_steps cannot be used with players")
+        super().__init__(
+            learning_rate if callable(learning_rate) else config.learning_rate, **common
+        )
+        self._rule, self._players = config, players
+        self._excluded_names: list[str] = []
+        self._excluded: list[int] = []
+
+    def exclude_from_weight_decay(self, var_list: Any = None, var_names: Any = None) -> None:
+        """As in Keras, but the exclusions are saved with the optimizer."""
+        super().exclude_from_weight_decay(var_list, var_names)
+        self._excluded_names = list(var_names or ())
+
+    def build(self, variables: Any) -> None:
+        if self.built:
+            return
+        super().build(variables)
+        self._excluded = [
+            index
+            for index, variable in enumerate(variables)
+            if index in self._excluded or not self._use_weight_decay(variable)
+        ]
+        self._slots = {
+            name: [
+                self.add_variable(
+                    () if name in AVERAGES else variable.shape,
+                    dtype=_wide(variable.dtype),
+                    name=f"{variable.path.replace('/', '_')}_{name}",
+                )
+                for variable in variables
+            ]
+            for name in self._rule.slots
+        }
+        self._totals = self.add_variable((diagnostics.SIZE,), dtype="float32", name="diagnostics")
+
+    def _backend_update_step(self, grads: Any, variables: Any, learning_rate: Any) -> None:
+        """All the variables at once, so that the decisions are made once and not once each."""
+        batches: dict[tuple[str, bool], list[tuple[Any, Any]]] = {}
+        for gradient, variable in zip(grads, variables, strict=True):
+            check_shape(
+                variable.path, tuple(variable.shape), tuple(gradient.shape), stacked=self._players
+            )
+            excluded = self._get_variable_index(variable) in self._excluded
+            if 0 not in variable.shape:
+                batches.setdefault((_wide(variable.dtype), excluded), []).append(
+                    (gradient, variable)
+                )
+        with np.errstate(all="ignore"):
+            for (dtype, excluded), pairs in batches.items():
+                config = replace(self._rule, weight_decay=0.0) if excluded else self._rule
+                self._step(config, pairs, keras.ops.cast(learning_rate, dtype), dtype)
+
+    def update_step(self, gradient: Any, variable: Any, learning_rate: Any) -> None:
+        self._backend_update_step([gradient], [variable], learning_rate)
+
+    def _step(self, config: Config, pairs: list[tuple[Any, Any]], rate: Any, dtype: str) -> None:
+        ops, cast = _ops(), keras.ops.cast
+        variables = [variable for _, variable in pairs]
+        indices = [self._get_variable_index(variable) for variable in variables]
+        held = {name: [every[index] for index in indices] for name, every in self._slots.items()}
+        weights = [cast(variable, dtype) for variable in variables]
+        slots = {name: [cast(slot, dtype) for slot in own] for name, own in held.items()}
+        t = cast(self.iterations + 1, dtype)
+        if "slow_weights" in slots:  # Weights may be loaded between building and the first step.
+            slow = zip(weights, slots["slow_weights"], strict=True)
+            slots["slow_weights"] = [keras.ops.where(t == 1, w, z) for w, z in slow]
+        gradients = [cast(keras.ops.convert_to_tensor(g, sparse=False), dtype) for g, _ in pairs]
+        batch = Batch(weights, gradients, slots, keras.ops.broadcast_to(t, (len(weights),)), rate)
+        pending = begin(ops, config, batch, stacked=self._players)
+        moved = pending.finish()
+        for targets, values in [
+            (variables, moved.weights),
+            *((held[n], v) for n, v in moved.slots.items()),
+        ]:
+            for target, value in zip(targets, values, strict=True):
+                self.assign(target, cast(value, target.dtype))
+        self.assign_add(self._totals, cast(diagnostics.totals(ops, pending), "float32"))
+
+    def diagnostic_snapshot(self) -> dict[str, float]:
+        """The diagnostics averaged over variables and steps since `reset_diagnostics`."""
+        return diagnostics.snapshot(self._totals.numpy() if self.built else [0] * diagnostics.SIZE)
+
+    def reset_diagnostics(self) -> None:
+        if self.built:
+            self._totals.assign(keras.ops.zeros(diagnostics.SIZE, "float32"))
+
+    def get_config(self) -> dict[str, Any]:
+        options = {
+            name: value for name, value in asdict(self._rule).items() if name != "learning_rate"
+        }
+        own = {"players": self._players, "format_version": FORMAT_VERSION}
+        exclusions = {"names": list(self._excluded_names), "positions": list(self._excluded)}
+        return {**super().get_config(), **options, **own, "decay_exclusions": exclusions}
+
+    @classmethod
+    def from_config(cls, config: dict[str, Any], custom_objects: Any = None) -> "NEAT":
+        config = dict(config)
+        if config.pop("format_version", FORMAT_VERSION) > FORMAT_VERSION:
+            raise InputError("this optimizer was saved by a newer landform; upgrade to load it")
+        exclusions = config.pop("decay_exclusions", {"names": [], "positions": []})
+        optimizer: NEAT = super().from_config(config, custom_objects)
+        optimizer.exclude_from_weight_decay(var_names=exclusions["names"])
+        optimizer._excluded = list(exclusions["positions"])
+        return optimizer
+
+
+class DiagnosticsLogger(keras.callbacks.Callback):  # type: ignore[misc]
+    """Adds each epoch's mean diagnostics to the logs, as "neat_mean_conflict_ratio" and so on.
+
+    List it before the callbacks that should see them, such as `CSVLogger`.
+    """
+
+    def _optimizer(self) -> NEAT:
+        # Mixed precision wraps the optimizer.
+        optimizer = getattr(self.model.optimizer, "inner_optimizer", self.model.optimizer)
+        if not isinstance(optimizer, NEAT):
+            raise InputError(f"DiagnosticsLogger needs NEAT: got {type(optimizer).__name__}")
+        return optimizer
+
+    def on_epoch_begin(self, epoch: int, logs: Any = None) -> None:
+        self._optimizer().reset_diagnostics()
+
+    def on_epoch_end(self, epoch: int, logs: Any = None) -> None:
+        found = self._optimizer().diagnostic_snapshot()
+        logs.update({f"neat_{name}": value for name, value in found.items()})
+
+
+def _wide(dtype: str) -> str:
+    return dtype if dtype == "float64" else "float32"
+
+
+def _ops() -> Ops:
+    if keras.backend.backend() != "torch":
+        return _TracedOps()
+    from landform.neat.torch_ops import DeviceOps
+
+    return DeviceOps(output_axis=-1)  # Torch's own functions cost far less a call than keras.ops.

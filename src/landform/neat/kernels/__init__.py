@@ -1,0 +1,1 @@
+"""Compiled forms of the two heavy passes. They hold no decisions."""
