@@ -2,7 +2,6 @@
 
 import base64
 import json
-import sys
 from html.parser import HTMLParser
 from pathlib import Path
 from xml.etree import ElementTree
@@ -13,21 +12,8 @@ import pytest
 from samples import base
 
 import landform as lf
-from landform.cli import main
 
 EXAMPLE = Path(__file__).parents[1] / "examples" / "footbridge.csv"
-
-
-@pytest.fixture
-def run(monkeypatch, capsys):
-    def command(*arguments):
-        monkeypatch.setenv("COLUMNS", "200")
-        monkeypatch.setattr(sys, "argv", ["landform", *map(str, arguments)])
-        with pytest.raises(SystemExit) as stop:
-            main()
-        return stop.value.code, *capsys.readouterr()
-
-    return command
 
 
 class Page(HTMLParser):
@@ -48,8 +34,8 @@ class Page(HTMLParser):
         return ["".join(ElementTree.fromstring(base64.b64decode(i)).itertext()) for i in images]
 
 
-def test_json_holds_the_values_of_the_library(run):
-    status, out, _ = run(
+def test_json_holds_the_values_of_the_library(command):
+    status, out, _ = command(
         "analyze", EXAMPLE, "--json", "--maximize", "--scale", "y", "--select", "nbc,ic.m0"
     )
     found, runs = json.loads(out), pd.read_csv(EXAMPLE)
@@ -60,17 +46,17 @@ def test_json_holds_the_values_of_the_library(run):
     assert found["features"] == pytest.approx(dict(expected))
 
 
-def test_an_undefined_feature_is_null_with_its_reason(run, tmp_path):
+def test_an_undefined_feature_is_null_with_its_reason(command, tmp_path):
     (tmp_path / "flat.csv").write_text("a,b,drag\n1.5,2,7\n3,1,7\n2,8,7\n")
     found = json.loads(
-        run("analyze", tmp_path / "flat.csv", "--json", "--report", tmp_path / "r.html")[1]
+        command("analyze", tmp_path / "flat.csv", "--json", "--report", tmp_path / "r.html")[1]
     )
     assert found["features"]["ela_distr.skewness"] is None
     assert found["reasons"]["ela_distr.skewness"] == "y is constant"
 
 
-def test_the_page_stands_alone_and_has_every_plot(run, tmp_path):
-    status, out, _ = run("analyze", EXAMPLE, "--report", tmp_path / "report.html")
+def test_the_page_stands_alone_and_has_every_plot(command, tmp_path):
+    status, out, _ = command("analyze", EXAMPLE, "--report", tmp_path / "report.html")
     page = Page(tmp_path / "report.html")
     assert status == 0
     assert all(link.startswith("data:") for link in page.links)
@@ -81,10 +67,10 @@ def test_the_page_stands_alone_and_has_every_plot(run, tmp_path):
     assert [path.name for path in tmp_path.iterdir()] == ["report.html"]
 
 
-def test_column_names_stay_text(run, tmp_path):
+def test_column_names_stay_text(command, tmp_path):
     names = ["<script>alert(1)</script>", "[bold]$x^$", "\x1b[2J温度", "</title>&"]
     pd.DataFrame(np.column_stack(base()), columns=names).to_csv(tmp_path / "odd.csv", index=False)
-    _, out, _ = run("analyze", tmp_path / "odd.csv", "--report", tmp_path / "odd.html")
+    _, out, _ = command("analyze", tmp_path / "odd.csv", "--report", tmp_path / "odd.html")
     page = Page(tmp_path / "odd.html")
     assert "script" not in page.tags
     assert "\x1b" not in out
@@ -107,8 +93,8 @@ def test_column_names_stay_text(run, tmp_path):
         (["runs.html", "--report", "./runs.html"], "would overwrite"),
     ],
 )
-def test_bad_input_exits_with_status_2(run, arguments, message):
-    status, out, error = run("analyze", *arguments, "--json")
+def test_bad_input_exits_with_status_2(command, arguments, message):
+    status, out, error = command("analyze", *arguments, "--json")
     assert (status, out) == (2, "")
     assert message in error
 

@@ -4,37 +4,48 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
+    from landform.blackbox import BlackBox, Problem, read_journal
     from landform.ela import Design, FeatureInfo, Features, features, list_features
-    from landform.errors import InputError, LandformError
+    from landform.errors import InputError, LandformError, RunError
+    from landform.feedback import sensitivity, steer
     from landform.report import write_report
-    from landform.space import sample
+    from landform.space import LogScale, sample
     from landform.study import Analysis, analyze
     from landform.tables import Table, read_table
 
 __version__ = "0.1.0"
 __all__ = [
     "Analysis",
+    "BlackBox",
     "Design",
     "FeatureInfo",
     "Features",
     "InputError",
     "LandformError",
+    "LogScale",
+    "Problem",
+    "RunError",
     "Table",
     "analyze",
     "features",
     "list_features",
+    "read_journal",
     "read_table",
     "sample",
+    "sensitivity",
+    "steer",
     "write_report",
 ]
 
 # Names load on first use, so that the command starts quickly.
-_PACKAGES = ("neat",)
+_PACKAGES = ("blackbox", "feedback", "neat", "report")
 _HOMES = {
+    "blackbox": ("BlackBox", "Problem", "read_journal"),
+    "feedback": ("sensitivity", "steer"),
     "ela": ("Design", "FeatureInfo", "Features", "features", "list_features"),
-    "errors": ("InputError", "LandformError"),
+    "errors": ("InputError", "LandformError", "RunError"),
     "report": ("write_report",),
-    "space": ("sample",),
+    "space": ("LogScale", "sample"),
     "study": ("Analysis", "analyze"),
     "tables": ("Table", "read_table"),
 }

@@ -14,6 +14,10 @@ class InputError(LandformError, ValueError):
     """An argument, file or cell that cannot be used. The message names it and what arrived."""
 
 
+class RunError(LandformError):
+    """The black box, its executor or its journal stopped working. Finished runs are kept."""
+
+
 class MissingExtraError(LandformError, ImportError):
     """An optional package is not installed."""
 

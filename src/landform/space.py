@@ -3,7 +3,7 @@
 import warnings
 from collections.abc import Mapping
 from dataclasses import dataclass
-from typing import Any, Literal, get_args
+from typing import Any, Literal, NamedTuple, get_args
 
 import numpy as np
 
@@ -16,6 +16,17 @@ Seed = int | np.random.Generator | None
 Method = Literal["lhs", "sobol", "random"]
 
 
+class LogScale(NamedTuple):
+    """Bounds for an input that is spread, stepped and scaled by its logarithm.
+
+    >>> sample([LogScale(1, 1000)], 3, rng=0).max() > 100
+    np.True_
+    """
+
+    low: float
+    high: float
+
+
 @dataclass(frozen=True, eq=False)
 class Box:
     """The range of each input. `names` is None when the inputs were given by position."""
@@ -23,11 +34,81 @@ class Box:
     low: Floats
     high: Floats
     names: tuple[str, ...] | None
+    logs: tuple[int, ...] = ()  # The positions of the log-scaled inputs.
+
+    @property
+    def labels(self) -> tuple[str, ...]:
+        return self.names or tuple(f"x{position + 1}" for position in range(len(self.low)))
+
+    @property
+    def bounds(self) -> dict[str, tuple[float, float]]:
+        pairs = enumerate(zip(self.labels, self.low.tolist(), self.high.tolist(), strict=True))
+        return {
+            name: LogScale(*ends) if at in self.logs else (ends[0], ends[1])
+            for at, (name, *ends) in pairs
+        }
 
     def part(self, inputs: list[int]) -> "Box":
         """The box of some of the inputs, in the given order."""
         names = self.names and tuple(self.names[position] for position in inputs)
-        return Box(self.low[inputs], self.high[inputs], names)
+        logs = tuple(new for new, old in enumerate(inputs) if old in self.logs)
+        return Box(self.low[inputs], self.high[inputs], names, logs)
+
+    def straightened(self, x: Floats) -> Floats:
+        """Points with each log-scaled input replaced by its logarithm."""
+        straight = np.array(x, np.float64)
+        straight[..., self.logs] = np.log(straight[..., self.logs])
+        return straight
+
+    def to_unit(self, x: Floats) -> Floats:
+        """Points of the box as points of the unit cube. A fixed input is at 0."""
+        low, high = self.straightened(self.low), self.straightened(self.high)
+        return (self.straightened(x) - low) / np.where(high > low, high - low, 1.0)
+
+    def from_unit(self, unit: Floats) -> Floats:
+        """Points of the unit cube as points of the box, never outside it by rounding."""
+        low, high = self.straightened(self.low), self.straightened(self.high)
+        x = low + unit * (high - low)
+        x[..., self.logs] = np.exp(x[..., self.logs])
+        return np.where(
+            unit <= 0, self.low, np.where(unit >= 1, self.high, x.clip(self.low, self.high))
+        )
+
+    def unit_lengths(self, x: Floats) -> Floats:
+        """How far each input moves at x for a step of 1 in the unit cube."""
+        lengths = self.straightened(self.high) - self.straightened(self.low)
+        lengths[..., self.logs] *= x[..., self.logs]
+        return lengths
+
+    def point(self, argument: str, given: Any) -> Floats:
+        """One point inside the box, from a sequence or a mapping by name."""
+        if isinstance(given, Mapping):
+            if set(given) != set(self.labels):
+                raise InputError(f"{argument} needs the inputs {self.labels}: got {tuple(given)}")
+            given = [given[name] for name in self.labels]
+        x = as_vector(argument, given)
+        if x.shape != self.low.shape:
+            raise InputError(f"{argument} needs {len(self.low)} values, one an input: got {len(x)}")
+        self.check_inside(argument, x[None])
+        return x
+
+    def check_inside(self, argument: str, points: Floats) -> None:
+        for row, at in np.argwhere(~((self.low <= points) & (points <= self.high))):
+            raise InputError(
+                f"{argument} has {self.labels[at]} = {points[row, at]}, outside its bounds "
+                f"[{self.low[at]}, {self.high[at]}]"
+            )
+
+
+def as_vector(argument: str, given: Any) -> Floats:
+    """A copy of one finite number or several, with one axis."""
+    try:
+        vector = np.array(given, np.float64, ndmin=1)
+    except (TypeError, ValueError):
+        vector = np.empty(0)
+    if vector.ndim != 1 or not vector.size or not np.isfinite(vector).all():
+        raise InputError(f"{argument} needs a finite number or a list of them: got {given!r:.200}")
+    return vector
 
 
 def as_box(bounds: Bounds, inputs: int | None = None) -> Box:
@@ -44,13 +125,23 @@ def as_box(bounds: Bounds, inputs: int | None = None) -> Box:
     if inputs and len(pairs) != inputs:
         raise InputError(f"bounds needs one pair per column of x: got {len(pairs)} for {inputs}")
     names = tuple(map(str, bounds)) if named else None
+    given = (
+        [bounds] * len(pairs)
+        if isinstance(bounds, LogScale)
+        else bounds.values()
+        if named
+        else bounds
+    )
+    logs = tuple(position for position, pair in enumerate(given) if isinstance(pair, LogScale))
     for position, (low, high) in enumerate(pairs.tolist()):
+        which = repr(names[position]) if names else position
+        if position in logs and not low > 0:
+            raise InputError(f"bounds of input {which} must be above 0 for a log scale: got {low}")
         if not 0 <= high - low < np.inf:
-            which = repr(names[position]) if names else position
             raise InputError(
                 f"bounds of input {which} must be finite, with low before high: got {low, high}"
             )
-    return Box(pairs[:, 0], pairs[:, 1], names)
+    return Box(pairs[:, 0], pairs[:, 1], names, logs)
 
 
 def check_seed(rng: Seed) -> None:
@@ -87,4 +178,4 @@ def sample(bounds: Bounds, n: int, *, method: Method = "lhs", rng: Seed = None) 
         with warnings.catch_warnings():
             warnings.filterwarnings("ignore", "The balance properties")
             unit = engine(d, rng=generator).random(n)
-    return np.minimum(box.low + unit * (box.high - box.low), box.high)
+    return box.from_unit(unit)

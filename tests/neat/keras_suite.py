@@ -137,3 +137,13 @@ def test_the_examples_of_the_manual(capsys):
     other = "# JAX" if keras.backend.backend() == "torch" else "# Torch"
     exec("\n".join(block for block in blocks if not block.startswith(other)), {})
     assert capsys.readouterr().out.split() == ["True", "True"]
+
+
+def test_weight_decay_can_be_changed_and_its_exclusions_cloned():
+    kept, decayed = (keras.Variable(np.ones(1, "float32")) for _ in range(2))
+    original = NEAT(1.0, weight_decay=0.1)
+    original.exclude_from_weight_decay(var_list=[kept])
+    clone = NEAT.from_config(original.get_config())
+    clone.weight_decay = 0.5
+    clone.apply([keras.ops.zeros(1)] * 2, [kept, decayed])
+    assert (kept.numpy()[0], decayed.numpy()[0]) == (1, 0.5)

@@ -241,8 +241,9 @@ def test_complex_parameters_are_refused():
         NEAT([torch.nn.Parameter(torch.ones(2, dtype=torch.complex64))])
 
 
-def test_float64_beyond_the_range_of_its_squares(run):
-    assert run([1.0], [[1e200], [-1e200]], dtype="float64")[1]["mean_conflict_ratio"] == 0.5
+@pytest.mark.parametrize("size", [1e200, 1e-200])
+def test_float64_beyond_the_range_of_its_squares(run, size):
+    assert run([1.0], [[size], [-size]], dtype="float64")[1]["mean_conflict_ratio"] == 0.5
 
 
 @pytest.mark.parametrize("vectorize", [False, True])
@@ -297,3 +298,34 @@ def test_autocast_does_not_reach_into_a_player_step(device):
             )
         found.append(weights.tolist())
     assert found[0] == found[1]
+
+
+@pytest.mark.parametrize(
+    ("misuse", "message"),
+    [
+        (lambda p: NEAT([p]).step(players={p.detach(): torch.ones(3, 2)}), "own parameters"),
+        (lambda p: NEAT([p]).step(players={"weight": torch.ones(3, 2)}), "own parameters"),
+        (lambda p: NEAT([p]).player_step([p.sum(), 0.5]), "one number for each player"),
+        (lambda p: NEAT([p]).player_step(p.sum()), "one number for each player"),
+        (lambda p: NEAT([p]).player_step(p.detach()), "no loss depends"),
+        (lambda p: NEAT([p], momentum=0.9), "Did you mean 'beta'"),
+    ],
+)
+def test_misuse_is_named(misuse, message):
+    with pytest.raises(lf.InputError, match=message):
+        misuse(torch.nn.Parameter(torch.ones(2)))
+
+
+def test_a_task_without_a_gradient_is_a_silent_player():
+    weights = torch.nn.Parameter(torch.zeros(2))
+    NEAT([weights]).player_step({"busy": weights.sum(), "idle": torch.zeros(())})
+    assert weights.tolist() == pytest.approx([-0.005] * 2)
+
+
+def test_preconditioning_cannot_start_late():
+    model = network()
+    optimizer = NEAT(model.parameters())
+    train(model, optimizer, [0])
+    optimizer.param_groups[0]["adaptive_preconditioning"] = True
+    with pytest.raises(lf.InputError, match="cannot be switched on"):
+        optimizer.step()

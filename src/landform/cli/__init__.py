@@ -8,6 +8,9 @@ import typer
 
 from landform import __version__
 from landform.cli.analyze import analyze
+from landform.cli.export import export
+from landform.cli.sample import sample
+from landform.cli.steer import steer
 from landform.errors import LandformError, printable
 
 app = typer.Typer(
@@ -17,7 +20,8 @@ app = typer.Typer(
     rich_markup_mode=None,
     context_settings={"help_option_names": ["-h", "--help"]},
 )
-app.command()(analyze)
+for command in (analyze, sample, steer, export):
+    app.command()(command)
 
 
 def _show_version(asked: bool) -> None:

@@ -1,18 +1,32 @@
 """`landform analyze`."""
 
-import json
+from contextlib import ExitStack
 from pathlib import Path
-from typing import Annotated, Literal
+from typing import Annotated, Any, Literal
 
 from typer import Argument, Option, echo
 
+from landform.cli.running import (
+    AsJson,
+    Fresh,
+    Jobs,
+    JournalFile,
+    RetryFailed,
+    Scheduler,
+    Seed,
+    echo_json,
+    running,
+)
 from landform.errors import InputError
 
 
 def analyze(
     table: Annotated[
         Path,
-        Argument(metavar="TABLE", help="A CSV, TSV, text, Excel or Parquet file, one run a row."),
+        Argument(
+            metavar="TABLE|JOURNAL|PROBLEM.toml",
+            help="Runs in a CSV, text, Excel or Parquet file or a journal; or a problem to run.",
+        ),
     ],
     objective: Annotated[
         str | None, Option(metavar="NAME", help="The column to explain; by default the last.")
@@ -20,13 +34,15 @@ def analyze(
     inputs: Annotated[
         str | None, Option(metavar="A,B", help="The input columns; by default all the others.")
     ] = None,
-    maximize: Annotated[bool, Option("--maximize", help="Higher values are better.")] = False,
+    maximize: Annotated[
+        bool | None, Option("--maximize/--minimize", help="Whether higher values are better.")
+    ] = None,
     missing: Annotated[
-        Literal["error", "drop", "worst"],
+        Literal["error", "drop", "worst"] | None,
         Option(
             help="For an empty or non-finite cell: stop, drop its row, or count the run as worst."
         ),
-    ] = "error",
+    ] = None,
     scale: Annotated[
         Literal["xy", "y", "none"],
         Option(
@@ -45,32 +61,59 @@ def analyze(
     report: Annotated[
         Path | None, Option(metavar="FILE.html", help="Also write a page with plots.")
     ] = None,
-    as_json: Annotated[bool, Option("--json", help="Print one JSON object instead.")] = False,
+    n: Annotated[
+        int | None,
+        Option("--n", metavar="N", help="Runs of a problem; by default 50 an input, at least 100."),
+    ] = None,
+    seed: Seed = 0,
+    jobs: Jobs = None,
+    scheduler: Scheduler = None,
+    journal: JournalFile = None,
+    fresh: Fresh = False,
+    retry_failed: RetryFailed = False,
+    as_json: AsJson = False,
 ) -> None:
-    """Say what kind of landscape a table of runs comes from."""
+    """Say what kind of landscape a function has, and which inputs matter."""
     from rich.console import Console
 
     from landform import study
     from landform.report import check_report_path, print_analysis, write_report
+    from landform.study.sources import is_problem_file
 
     if report and check_report_path(report).resolve() == table.expanduser().resolve():
         raise InputError(f"the report would overwrite the table {str(table)!r}; name another file")
-    analysis = study.analyze(
-        table,
-        objective=objective,
-        inputs=inputs,
-        missing=missing,
-        sheet=sheet,
-        decimal=decimal,
-        maximize=maximize,
-        scale=scale,
-        select=select and [name.strip() for names in select for name in names.split(",")],
-        workers=workers,
-    )
+    reading = {
+        "objective": objective,
+        "inputs": inputs,
+        "missing": missing,
+        "sheet": sheet,
+        "decimal": decimal,
+    }
+    run_options = jobs, scheduler, journal, fresh, retry_failed
+    with ExitStack() as stack:
+        source: Any = table
+        if is_problem_file(table):
+            source = stack.enter_context(running(table, *run_options))
+            if report:
+                source.check_output(report, "the report", report.suffix.lower())
+        elif any(run_options):
+            raise InputError(
+                "--jobs, --scheduler, --journal, --fresh and --retry-failed need a problem file"
+            )
+        analysis = study.analyze(
+            source,
+            maximize=maximize,
+            scale=scale,
+            select=select and [name.strip() for names in select for name in names.split(",")],
+            workers=workers,
+            n=n,
+            rng=seed,
+            **{name: value for name, value in reading.items() if value is not None},  # type: ignore[arg-type]
+        )
     if report:
         write_report(analysis, report)
     if as_json:
-        echo(json.dumps(analysis.to_dict(), indent=2, allow_nan=False))
+        echo_json(analysis.to_dict())
     else:
         print_analysis(analysis, Console(), every_feature=bool(select))
     if report:

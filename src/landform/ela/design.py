@@ -43,6 +43,7 @@ class Design:
             arguments.complete_rows(points, np.zeros(len(points)), names, "error", False)
             raise InputError("x spans more than a float can hold; rescale it")
         box = None if bounds is None else arguments.enclosing_box(bounds, points, seen)
+        self.box = box  # Of all the columns of x, where bounds were given.
         if not any(spans):
             raise InputError(f"x needs at least two different points: all {len(points)} are equal")
         names = names or (box.names if box else None)

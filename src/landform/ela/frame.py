@@ -63,10 +63,15 @@ class Frame:
         """Columns in the caller's units, brought to this frame's."""
         if not self.cube:
             return raw / self.unit
-        if self._box is None:
-            low, high = backend.xp.min(raw, axis=1), backend.xp.max(raw, axis=1)
+        xp, box = backend.xp, self._box
+        if box is None:
+            low, high = xp.min(raw, axis=1), xp.max(raw, axis=1)
         else:
-            low, high = backend.array(self._box.low), backend.array(self._box.high)
+            low, high = (backend.array(box.straightened(end)) for end in (box.low, box.high))
+            if box.logs:
+                raw = xp.stack(
+                    [xp.log(row) if at in box.logs else row for at, row in enumerate(raw)]
+                )
         return (raw - low[:, None]) / (high - low)[:, None]
 
     @cached_property
@@ -80,8 +85,10 @@ class Frame:
         seen, box = self._seen, self._box or self._seen
         size = np.maximum(np.abs(seen.low), np.abs(seen.high))
         # Rescaling rounds again, at the size of the box.
-        noise = self._epsilon * size + (2.0**-52 * (seen.high - box.low) if self.cube else 0.0)
-        return noise / (box.high - box.low if self.cube else self.unit)
+        noise = self._epsilon * size + (
+            2.0**-52 * box.unit_lengths(seen.high) if self.cube else 0.0
+        )
+        return noise / (box.unit_lengths(seen.high) if self.cube else self.unit)
 
     @cached_property
     def spread(self) -> Spread:

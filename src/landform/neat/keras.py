@@ -76,19 +76,28 @@ class NEAT(keras.optimizers.Optimizer):  # type: ignore[misc]
         config = Config(learning_rate=None if callable(learning_rate) else learning_rate, **options)
         if players:
             config.check_for_players()
-            if common.get("gradient_accumulation_steps"):
-                raise InputError("gradient_accumulation_steps cannot be used with players")
+            for name in ("gradient_accumulation_steps", "clipnorm", "global_clipnorm"):
+                if common.get(name):
+                    raise InputError(
+                        f"{name} cannot be used with players; apply it to each yourself"
+                    )
+        common["weight_decay"] = config.weight_decay  # Where callbacks expect to change it.
         super().__init__(
             learning_rate if callable(learning_rate) else config.learning_rate, **common
         )
         self._rule, self._players = config, players
         self._excluded_names: list[str] = []
+        self._excluded_paths: list[str] = []
         self._excluded: list[int] = []
+
+    def _apply_weight_decay(self, variables: Any) -> None:
+        """The rule does that itself."""
 
     def exclude_from_weight_decay(self, var_list: Any = None, var_names: Any = None) -> None:
         """As in Keras, but the exclusions are saved with the optimizer."""
         super().exclude_from_weight_decay(var_list, var_names)
         self._excluded_names = list(var_names or ())
+        self._excluded_paths = [variable.path for variable in var_list or ()]
 
     def build(self, variables: Any) -> None:
         if self.built:
@@ -97,7 +106,9 @@ class NEAT(keras.optimizers.Optimizer):  # type: ignore[misc]
         self._excluded = [
             index
             for index, variable in enumerate(variables)
-            if index in self._excluded or not self._use_weight_decay(variable)
+            if index in self._excluded
+            or variable.path in self._excluded_paths
+            or not self._use_weight_decay(variable)
         ]
         self._slots = {
             name: [
@@ -126,7 +137,9 @@ class NEAT(keras.optimizers.Optimizer):  # type: ignore[misc]
                 )
         with np.errstate(all="ignore"):
             for (dtype, excluded), pairs in batches.items():
-                config = replace(self._rule, weight_decay=0.0) if excluded else self._rule
+                config = replace(
+                    self._rule, weight_decay=0.0 if excluded else self.weight_decay or 0.0
+                )
                 self._step(config, pairs, keras.ops.cast(learning_rate, dtype), dtype)
 
     def update_step(self, gradient: Any, variable: Any, learning_rate: Any) -> None:
@@ -165,10 +178,17 @@ class NEAT(keras.optimizers.Optimizer):  # type: ignore[misc]
 
     def get_config(self) -> dict[str, Any]:
         options = {
-            name: value for name, value in asdict(self._rule).items() if name != "learning_rate"
+            name: value
+            for name, value in asdict(self._rule).items()
+            if name not in ("learning_rate", "weight_decay")
         }
         own = {"players": self._players, "format_version": FORMAT_VERSION}
-        exclusions = {"names": list(self._excluded_names), "positions": list(self._excluded)}
+        # Paths serve until it is built; positions also survive the renaming of layers.
+        exclusions = {
+            "names": [*self._excluded_names],
+            "paths": [*self._excluded_paths],
+            "positions": [*self._excluded],
+        }
         return {**super().get_config(), **options, **own, "decay_exclusions": exclusions}
 
     @classmethod
@@ -176,10 +196,13 @@ class NEAT(keras.optimizers.Optimizer):  # type: ignore[misc]
         config = dict(config)
         if config.pop("format_version", FORMAT_VERSION) > FORMAT_VERSION:
             raise InputError("this optimizer was saved by a newer landform; upgrade to load it")
-        exclusions = config.pop("decay_exclusions", {"names": [], "positions": []})
+        exclusions = config.pop("decay_exclusions", {"names": [], "paths": [], "positions": []})
         optimizer: NEAT = super().from_config(config, custom_objects)
         optimizer.exclude_from_weight_decay(var_names=exclusions["names"])
-        optimizer._excluded = list(exclusions["positions"])
+        optimizer._excluded, optimizer._excluded_paths = (
+            [*exclusions["positions"]],
+            [*exclusions["paths"]],
+        )
         return optimizer
 
 

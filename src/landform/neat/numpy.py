@@ -11,7 +11,7 @@ from landform.errors import InputError
 from landform.neat import diagnostics
 from landform.neat.config import AVERAGES, Config
 from landform.neat.ops import Batch, Ops
-from landform.neat.stepping import begin, check_shape
+from landform.neat.stepping import begin, check_new_slot, check_shape
 
 Weights = NDArray[np.floating[Any]]
 _OPS = Ops()
@@ -109,7 +109,8 @@ def _advance(
         raise InputError(
             f"state was made for shape {state.slots['momentum'].shape}: got {weights.shape}"
         )
-    # An option that was switched on since `init` starts its state now.
+    for name in {*config.slots} - state.slots.keys():
+        check_new_slot(name, state.step)
     slots = (
         state.slots
         if state.slots.keys() >= {*config.slots}

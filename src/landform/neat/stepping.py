@@ -34,8 +34,14 @@ def check_shape(
 ) -> None:
     """Refuse a gradient that would only broadcast to its parameter."""
     if gradient[stacked:] != weights or (stacked and not gradient[:1] > (0,)):
-        wanted = f"(players, *{weights}) with at least one player" if stacked else weights
-        raise InputError(f"the gradient of {name} needs shape {wanted}: got {gradient}")
+        wanted = f"(players, *{weights}), one entry a player," if stacked else weights
+        raise InputError(f"the gradient of {name} needs shape {wanted} but has {gradient}")
+
+
+def check_new_slot(name: str, steps: int) -> None:
+    """Most options may be switched on during a run, and their state starts then."""
+    if name == "second_moment" and steps:
+        raise InputError("adaptive_preconditioning cannot be switched on after the first step")
 
 
 def begin(ops: Ops, config: Config, batch: Batch, *, stacked: bool) -> Pending:

@@ -19,7 +19,7 @@ except ImportError as error:
 from landform.neat import diagnostics
 from landform.neat.config import AVERAGES, DEFAULTS, Config
 from landform.neat.ops import Batch
-from landform.neat.stepping import begin, check_shape
+from landform.neat.stepping import begin, check_new_slot, check_shape
 from landform.neat.torch_ops import ops_for, wide
 
 FORMAT_VERSION = 1
@@ -63,19 +63,22 @@ class NEAT(torch.optim.Optimizer):
         **options: Any,
     ) -> None:
         check_count("diagnostic_interval", diagnostic_interval, least=1)
+        if "momentum" in options:
+            raise InputError("NEAT has no option 'momentum'. Did you mean 'beta'?")
         given = _with_lr({"lr": lr, **options})
         config = _config(given, strict=True)
         self._fuse, self._interval, self._calls = fused, diagnostic_interval, 0
         self._totals: dict[torch.device, Any] = {}
         # Schedulers that cycle momentum write it under that name; it then stands in for beta.
         defaults = {name: getattr(config, name) for name in _OPTIONS}
-        super().__init__(params, defaults | {"lr": given["lr"], "momentum": given.get("momentum")})
+        super().__init__(params, defaults | {"lr": given["lr"], "momentum": None})
 
     def add_param_group(self, param_group: dict[str, Any]) -> None:
         group = _with_lr(param_group)
         for name in group.keys() - self.defaults.keys() - {"params"}:
             # Groups may carry labels of the user's own, but not near misses of an option.
-            if close := get_close_matches(name, DEFAULTS, n=1, cutoff=0.8):
+            close = get_close_matches(name, DEFAULTS, n=1, cutoff=0.8)
+            if close and not name.startswith(f"{close[0]}_"):
                 raise InputError(f"NEAT has no option {name!r}. Did you mean {close[0]!r}?")
         if group["lr"] is None:
             group["lr"] = self.defaults["lr"]
@@ -83,12 +86,11 @@ class NEAT(torch.optim.Optimizer):
         if group["lr"] is None:
             group["lr"] = config.learning_rate
         super().add_param_group(group)
-        for parameter in group["params"]:
-            if not parameter.is_floating_point():
-                self.param_groups.pop()
-                raise InputError(
-                    f"NEAT needs real floating-point parameters: got {parameter.dtype}"
-                )
+        kinds = {p.dtype for p in group["params"] if not p.is_floating_point()}
+        if kinds or len(set(group["params"])) < len(group["params"]):
+            self.param_groups.pop()
+            arrived = kinds.pop() if kinds else "one of them twice"
+            raise InputError(f"NEAT needs distinct, real floating-point parameters: got {arrived}")
 
     def step(
         self,
@@ -102,6 +104,12 @@ class NEAT(torch.optim.Optimizer):
         devices its parameter sits the step out, which `skipped_fraction` counts.
         """
         loss = None
+        if players is not None:
+            own = {id(parameter) for group in self.param_groups for parameter in group["params"]}
+            if not isinstance(players, Mapping) or not own.issuperset(map(id, players)):
+                raise InputError(
+                    "players must map this optimizer's own parameters to their gradients"
+                )
         if closure is not None:
             with torch.enable_grad():
                 loss = closure()
@@ -121,19 +129,25 @@ class NEAT(torch.optim.Optimizer):
         return loss
 
     def player_step(self, losses: Any, *, vectorize: bool = False, scaler: Any = None) -> None:
-        """Differentiate each of a vector or list of losses, and step with each as a player.
+        """Step with each of a vector, list or mapping of losses as a player.
 
         It replaces `zero_grad`, `backward` and `step`. `vectorize` differentiates them all in one
         batched pass, which is quicker for many players but not supported by every layer. With a
         `GradScaler` as `scaler`, call its `update()` afterwards as usual.
         """
-        losses = losses if isinstance(losses, torch.Tensor) else list(losses)
-        if not (
-            losses.ndim == 1
+        losses = (
+            losses
             if isinstance(losses, torch.Tensor)
-            else all(x.ndim == 0 for x in losses)
-        ) or not len(losses):
-            raise InputError(f"losses needs one number a player: got {losses!r:.200}")
+            else list(losses.values() if isinstance(losses, Mapping) else losses)
+        )
+        if (
+            not getattr(losses, "ndim", 1)
+            or not len(losses)
+            or any(getattr(loss, "ndim", 1) for loss in losses)
+        ):
+            raise InputError(
+                f"losses needs a tensor of one number for each player: got {losses!r:.200}"
+            )
         parameters = [p for group in self.param_groups for p in group["params"] if p.requires_grad]
         players = _player_gradients(
             scaler.scale(losses) if scaler else losses, parameters, vectorize
@@ -240,7 +254,7 @@ def _with_lr(options: dict[str, Any]) -> dict[str, Any]:
 
 def _config(group: dict[str, Any], *, strict: bool = False) -> Config:
     """A group's options, checked again at each step, since anyone may have changed them."""
-    names = group.keys() - {"lr", "momentum"} if strict else _OPTIONS
+    names = group.keys() - {"lr"} if strict else _OPTIONS
     options = {name: group[name] for name in names}
     if group.get("momentum") is not None:
         options["beta"] = group["momentum"]
@@ -301,6 +315,7 @@ def _slot(name: str, parameters: list[Any], states: list[dict[str, Any]]) -> lis
             return tensors
     for parameter, state, tensor in zip(parameters, states, tensors, strict=True):
         if tensor is None:
+            check_new_slot(name, state.get("step", 0))
             like = parameter.new_zeros(()) if name in AVERAGES else parameter
             state[name] = (
                 like.to(dtype, copy=True)
@@ -328,8 +343,12 @@ def _player_gradients(losses: Any, parameters: list[Any], vectorize: bool) -> di
             vector, parameters, each, allow_unused=True, is_grads_batched=True
         )
         return {p: rows for p, rows in zip(parameters, stacks, strict=True) if rows is not None}
+    if not any(loss.requires_grad for loss in losses):
+        raise InputError("no loss depends on a parameter; were they computed under no_grad?")
     found: dict[Any, Any] = {}
     for player, loss in enumerate(losses):
+        if not loss.requires_grad:
+            continue  # A task with nothing to say in this batch.
         more = player < len(losses) - 1
         row = torch.autograd.grad(loss, parameters, retain_graph=more, allow_unused=True)
         for parameter, gradient in zip(parameters, row, strict=True):

@@ -88,7 +88,9 @@ class HostOps(DeviceOps):
             _numbers(config, batch, Correction(batch.t, batch.t), plan, 1.0),
         )
         _run(fused.measure, _laid_out(read), *numbers, lambda part: (both, dots[part]))
-        if opponents[0].dtype == torch.float64 and not np.isfinite(dots).all():
+        if opponents[0].dtype == torch.float64 and not (
+            np.isfinite(dots).all() and dots[:, 0].min() > 1e-280
+        ):
             return _Rescaling().measure(config, batch, opponents, plan)
         raw = self.pair(*dots.T[:3])
         return raw, self.pair(*dots.T[3:]) if both else raw
@@ -115,7 +117,7 @@ class HostOps(DeviceOps):
 
 
 class _Rescaling(HostOps):
-    """For float64 values whose squares overflow."""
+    """For float64 values whose squares overflow or vanish."""
 
     compare, measure = Ops.compare, Ops.measure
 

@@ -1,25 +1,19 @@
 """A result as one self-contained HTML page."""
 
 import os
-import secrets
 from pathlib import Path
 
 from landform import __version__
 from landform.ela.catalogue import GROUPS
 from landform.errors import InputError
-from landform.report.wording import figure, overview
+from landform.files import check_output, write_text
+from landform.report.wording import figure, influence_summary, overview
 from landform.study import Analysis
 from landform.study.findings import UNKNOWN
 
 
 def check_report_path(path: str | os.PathLike[str]) -> Path:
-    """Refuse a path that cannot take a page, or whose name suggests that it holds other data."""
-    target = Path(path).expanduser()
-    if target.suffix.lower() not in (".html", ".htm") or target.is_dir():
-        raise InputError(f"the report needs a file name that ends in .html: got {str(path)!r}")
-    if not target.parent.is_dir():
-        raise InputError(f"the report's folder {str(target.parent)!r} does not exist")
-    return target
+    return check_output(path, "the report", ".html", ".htm")
 
 
 def write_report(result: Analysis, path: str | os.PathLike[str]) -> Path:
@@ -32,15 +26,7 @@ def write_report(result: Analysis, path: str | os.PathLike[str]) -> Path:
     if not isinstance(result, Analysis):
         raise InputError(f"result must come from analyze(): got {type(result).__name__}")
     target = check_report_path(path)
-    page = _render(result)
-    partial = target.with_name(f".{secrets.token_hex(8)}.html")
-    try:
-        partial.write_text(page, encoding="utf-8", errors="replace")
-        partial.replace(target)
-    except OSError as error:
-        raise InputError(f"cannot write the report {str(path)!r}: {error.strerror}") from None
-    finally:
-        partial.unlink(missing_ok=True)
+    write_text(target, _render(result))
     return target
 
 
@@ -68,6 +54,7 @@ def _render(analysis: Analysis) -> str:
         objective=analysis.table.objective,
         overview=overview(analysis),
         plots=plots.draw(analysis),
+        influence=analysis.sensitivity and influence_summary(analysis.sensitivity),
         meanings=meanings,
         unknown=UNKNOWN,
         version=__version__,

@@ -12,6 +12,7 @@ from typing import Any
 import numpy as np
 from matplotlib import style
 from matplotlib.figure import Figure
+from matplotlib.ticker import LogLocator
 
 from landform.ela.groups.ic import Curves
 from landform.errors import printable
@@ -58,6 +59,9 @@ def _wants_log(values: Floats) -> bool:
 def _log_axis(axes: Any, which: str) -> None:
     getattr(axes, f"set_{which}scale")("log")
     axis = getattr(axes, f"{which}axis")
+    low, high = axis.get_view_interval()
+    if high / 30 < low:  # Whole decades would leave one label, or none.
+        axis.set_major_locator(LogLocator(subs=(1, 2, 5)))
     axis.set_major_formatter("{x:g}")
     axis.set_minor_formatter("")
 
@@ -125,7 +129,9 @@ def _against_input(analysis: Analysis, column: int, axes: Any) -> None:
             rasterized=True,
         )
     for which, values in (("x", across), ("y", y)):
-        if _wants_log(values):
+        if _wants_log(values) or (
+            which == "x" and analysis.table.inputs[column] in analysis.log_inputs
+        ):
             _log_axis(axes, which)
 
 

@@ -1,33 +1,41 @@
 """An analysis as a terminal summary."""
 
-from rich.console import Console
+from rich.console import Console, Group
 from rich.table import Table
-from rich.text import Text
 
-from landform.errors import printable
-from landform.report.wording import figure, overview
+from landform.report.wording import figure, influence_summary, overview, plain
 from landform.study import Analysis
 
-
-def _text(text: str, style: str = "") -> Text:
-    """Column names stay text: neither Rich markup nor terminal escapes take effect."""
-    return Text(printable(text), style, overflow="fold")
+_MOST_RANKED = 12
 
 
 def print_analysis(analysis: Analysis, console: Console, *, every_feature: bool) -> None:
     """The columns used and the findings; with `every_feature`, each value too."""
-    console.print(_text(analysis.table.source, "bold"))
+    console.print(plain(analysis.table.source, "bold"))
     summary = Table.grid(padding=(0, 2))
     for label, text in overview(analysis):
-        summary.add_row(_text(label, "bold"), _text(text))
+        summary.add_row(plain(label, "bold"), plain(text))
     for finding in analysis.findings:
         numbers = ", ".join(f"{name} = {figure(v, 3)}" for name, v in finding.numbers.items())
-        body = _text("")
-        body.append(f"{finding.verdict}. ", "bold cyan").append(_text(finding.explanation))
+        body = plain("")
+        body.append(f"{finding.verdict}. ", "bold cyan").append(plain(finding.explanation))
         if numbers:
             body.append(f"\n{numbers}", "dim")
         summary.add_row()
-        summary.add_row(_text(finding.topic, "bold"), body)
+        summary.add_row(plain(finding.topic, "bold"), body)
+    if found := analysis.sensitivity:
+        shares = Table.grid(padding=(0, 1))
+        for name in found.ranking[:_MOST_RANKED]:
+            share, (low, high) = found.total[name], found.total_interval[name]
+            shares.add_row(
+                plain(name),
+                plain("█" * round(20 * share), "cyan"),
+                plain(f"{share:.0%} ({low:.0%} to {high:.0%})"),
+            )
+        summary.add_row()
+        summary.add_row(
+            plain("What matters", "bold"), Group(shares, plain(influence_summary(found)))
+        )
     summary.columns[0].no_wrap = True
     console.print(summary, "")
 
@@ -37,9 +45,9 @@ def print_analysis(analysis: Analysis, console: Console, *, every_feature: bool)
         values.add_column(no_wrap=True)
         for name, value in features.items():
             reason = f": {features.reasons[name]}" if name in features.reasons else ""
-            values.add_row(_text(name), _text(figure(value, 6) + reason))
+            values.add_row(plain(name), plain(figure(value, 6) + reason))
         console.print(values)
     else:
         undefined = f" ({len(features.reasons)} undefined)" if features.reasons else ""
         where = "--select '*', --json or --report FILE.html"
-        console.print(_text(f"{len(features)} features{undefined}. See them with {where}.", "dim"))
+        console.print(plain(f"{len(features)} features{undefined}. See them with {where}.", "dim"))

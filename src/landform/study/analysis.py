@@ -8,14 +8,17 @@ import numpy as np
 
 from landform.ela import Design, Features
 from landform.ela.design import Scale
-from landform.ela.request import Options, Select
-from landform.errors import InputError
+from landform.ela.request import Options, Select, resolve
+from landform.errors import InputError, check_count
+from landform.feedback import Sensitivity
+from landform.feedback.influence import of_runs
 from landform.runs import Floats
-from landform.space import Bounds
+from landform.space import Bounds, Box, Seed
 from landform.study.evidence import Evidence, gather
 from landform.study.findings import Finding, interpret
 from landform.study.repeats import Noise, average_repeats
-from landform.tables import Table, read_table
+from landform.study.sources import load
+from landform.tables import Table
 
 FORMAT_VERSION = 1
 
@@ -33,6 +36,8 @@ class Analysis:
     noise: Noise | None
     notes: tuple[str, ...]
     evidence: Evidence
+    sensitivity: Sensitivity | None  # None where features were selected.
+    log_inputs: tuple[str, ...]
 
     @property
     def best(self) -> tuple[dict[str, float], float]:
@@ -57,6 +62,7 @@ class Analysis:
             "best": {"inputs": point, "objective": value},
             "noise": self.noise and asdict(self.noise),
             "findings": [asdict(finding) for finding in self.findings],
+            "sensitivity": self.sensitivity and self.sensitivity.to_dict(),
             "features": {name: None if math.isnan(v) else v for name, v in self.features.items()},
             "reasons": dict(self.features.reasons),
         }
@@ -69,20 +75,23 @@ class Analysis:
 def analyze(
     table: Any,
     *,
-    maximize: bool = False,
+    maximize: bool | None = None,
     select: Select = None,
     scale: Scale = "xy",
     bounds: Bounds | None = None,
     options: Options = None,
     workers: int = 1,
+    n: int | None = None,
+    rng: Seed = 0,
     **reading: Any,
 ) -> Analysis:
     """Read a table of runs, average repeated points, measure its features and say what they mean.
 
     `table` is a path, DataFrame or array, read with `reading` (`objective`, `inputs`, `missing`,
-    `sheet`, `decimal`) as in `read_table`, or a table that has been read. The other arguments are
-    those of `features`. Findings always rest on the unit cube and default options; their rules
-    are in docs/analyze.md.
+    `sheet`, `decimal`) as in `read_table`; a table that has been read; a journal, whose
+    space-filling runs are used; or a problem, which is first run at `n` points chosen by `rng`
+    (50 an input, and at least 100). The other arguments are those of `features`. Findings always
+    rest on the unit cube and default options; their rules are in docs/analyze.md.
 
     >>> x = np.random.default_rng(0).uniform(-5, 5, (200, 2))
     >>> found = analyze(np.c_[x, (x**2).sum(axis=1)])
@@ -91,10 +100,10 @@ def analyze(
     """
     import pandas as pd
 
-    if not isinstance(table, Table):
-        table = read_table(table, maximize=maximize, **reading)
-    elif reading:
-        raise InputError(f"{', '.join(reading)} must go to read_table: this table is already read")
+    resolve(select, options, tensors=False)  # A misspelt name must not cost any runs.
+    check_count("workers", workers, least=1)
+    table, own_bounds, maximize = load(table, maximize, n, rng, reading)
+    bounds = own_bounds if bounds is None else bounds
     if len(table.failed):
         # The table may have been read for the other direction.
         y, finished = table.y.copy(), np.delete(table.y, table.failed)
@@ -133,4 +142,13 @@ def analyze(
             "cannot be told apart."
         )
     findings = interpret(evidence, noise, table.objective, y)
-    return Analysis(table, bool(maximize), x, y, features, findings, noise, tuple(notes), evidence)
+    box = design.box or Box(x.min(axis=0), x.max(axis=0), table.inputs)
+    ranking = None
+    if select is None:
+        ranking = of_runs(
+            table.inputs, box.straightened(table.x), table.y, np.random.default_rng(0)
+        )
+    logs = tuple(table.inputs[at] for at in box.logs)
+    return Analysis(
+        table, maximize, x, y, features, findings, noise, tuple(notes), evidence, ranking, logs
+    )

@@ -6,17 +6,15 @@ from collections.abc import Iterator
 from itertools import islice
 from statistics import mode
 
-import charset_normalizer
 import clevercsv
 
 from landform.errors import InputError
+from landform.files import decode
 from landform.tables.cells import SPREADSHEET_ERROR, is_number, starts_comment
 from landform.tables.grid import Grid
 from landform.tables.header import Row
 from landform.tables.layout import arrange
 
-# A few accented names among digits are too little to tell one code page from another.
-ENCODINGS = ["utf_8", "utf_16", "utf_16_le", "utf_16_be", "utf_32", "cp1252"]
 SEPARATORS = ",;\t| "
 
 _REMARK = re.compile(
@@ -27,16 +25,12 @@ _WORD = re.compile(r'"([^"]*)"|([^\W\d]\S* [\[(][^\])]*[\])]|\S+)')
 
 
 def read_text(data: bytes) -> Grid:
-    matches = charset_normalizer.from_bytes(data, cp_isolation=ENCODINGS, threshold=10.0)
-    # The library ranks by likeness to prose, where a Unicode minus counts against valid UTF-8.
-    decoded = max(matches, key=lambda m: m.encoding == "utf_8" and 0 not in data, default=None)
-    if decoded is None or "\0" in (text := str(decoded)):
+    if (decoded := decode(data)) is None:
         raise InputError(
             "it is not text in UTF-8, UTF-16 or Windows-1252. Save it as CSV UTF-8, or give an "
             "Excel or Parquet file its own extension."
         )
-    # Concatenated files leave byte-order marks inside; DOS programs end with Ctrl-Z.
-    text = text.replace("\ufeff", "").rstrip("\x1a").replace("\r\n", "\n").replace("\r", "\n")
+    text, encoding = decoded
     lines = [_without_remark(line) if "#" in line else line for line in text.split("\n")]
     count = len(lines) - lines.count("")
     sample = _sample(lines)
@@ -46,7 +40,7 @@ def read_text(data: bytes) -> Grid:
         separator = _sniff(sample)
     rows = _split_words(lines, sample) if separator == " " else _split_cells(lines, separator)
     grid = arrange(rows, "line", count)
-    if decoded.encoding == "cp1252" and not "".join(grid.names or ()).isascii():
+    if encoding == "cp1252" and not "".join(grid.names or ()).isascii():
         grid.notes.append("Read as Windows-1252 text; if names look wrong, save it as UTF-8.")
     return grid
 

@@ -1,0 +1,131 @@
+"""One job's runs: within its bounds and budget, from the journal where they are there already."""
+
+import secrets
+from collections import defaultdict, deque
+from collections.abc import Callable
+from concurrent.futures import Executor
+from contextlib import closing
+from dataclasses import dataclass, field
+from functools import partial
+from typing import Any, NamedTuple
+
+from landform.blackbox.answers import attempt
+from landform.blackbox.dispatch import as_finished
+from landform.blackbox.journal import Journal
+from landform.blackbox.records import SPACE_FILLING, Output, Run, Runs, explain
+from landform.errors import InputError, RunError
+from landform.runs import Floats
+from landform.space import Box
+
+FIRST_RUNS = 10
+"""If this many runs fail before any works, the job stops."""
+_POINTS_A_CALL = 256
+
+
+class Progress(NamedTuple):
+    """`done` of at most `budget` runs are in hand, the `reused` and the `failed` included."""
+
+    purpose: str
+    budget: int
+    done: int = 0
+    reused: int = 0
+    failed: int = 0
+
+
+@dataclass(kw_only=True)
+class Session:
+    """Made by `BlackBox.session`. A run from the journal counts toward the budget like a new one,
+    so a job that is resumed asks for exactly the same points."""
+
+    f: Callable[..., Any]
+    vectorized: bool
+    outputs: tuple[Output, ...]
+    box: Box
+    progress: Progress
+    report: Callable[[Progress], None] | None
+    executor: Executor | None
+    width: int | None
+    journal: Journal | None
+    retry_failed: bool
+    _earlier: dict[tuple[float, ...], deque[tuple[int, Run]]] = field(
+        default_factory=lambda: defaultdict(deque)
+    )
+    _opening: dict[int, Run] = field(default_factory=dict)  # The first runs, by place.
+    _works: bool = False
+
+    def __post_init__(self) -> None:
+        kept = self.journal.runs if self.journal else []
+        for id_, run in kept:
+            self._earlier[run.x].append((id_, run))
+        self._works = any(not run.outcome.failure for _, run in kept)
+        # A job that gave up is run again because its cause may have been mended.
+        enough = (
+            min(FIRST_RUNS, self.progress.budget) if self.progress.purpose == SPACE_FILLING else 1
+        )
+        self.retry_failed |= not self._works and len(kept) >= enough
+
+    @property
+    def remaining(self) -> int:
+        return self.progress.budget - self.progress.done
+
+    def run(self, points: Floats) -> Runs:
+        """Points in the user's units, shape (m, d). One that is asked for twice is run twice."""
+        self.box.check_inside("a point to run", points)
+        if len(points) > self.remaining:
+            raise InputError(
+                f"{len(points)} more runs are past the budget of {self.progress.budget}"
+            )
+        first, keys = self.progress.done, list(map(tuple, points.tolist()))
+        found: dict[int, Run] = {}
+        replaces: dict[int, int] = {}
+        for row, key in enumerate(keys):
+            if earlier := self._earlier.get(key):
+                id_, run = earlier.popleft()
+                if run.outcome.failure and self.retry_failed:
+                    replaces[row] = id_
+                else:
+                    found[row] = run
+        self._count({first + row: run for row, run in found.items()}, reused=True)
+
+        needed = [row for row in range(len(keys)) if row not in found]
+        size = _POINTS_A_CALL if self.vectorized else 1
+        if self.vectorized and self.executor:
+            size = max(1, min(size, len(needed) // (self.width or 8)))
+        groups = [needed[start : start + size] for start in range(0, len(needed), size)]
+        tasks = [partial(self._arguments, points, rows) for rows in groups]
+        with closing(as_finished(self.executor, self.width, attempt, tasks)) as results:
+            for index, outcomes in results:
+                pairs = zip(groups[index], outcomes, strict=True)
+                new = {
+                    row: Run(keys[row], self.progress.purpose, outcome) for row, outcome in pairs
+                }
+                placed = {first + row: run for row, run in new.items()}
+                if self.journal:
+                    self.journal.add(
+                        list(placed.items()), [replaces[r] for r in new if r in replaces]
+                    )
+                found |= new
+                self._count(placed, reused=False)
+        return Runs(self.box, self.outputs, [found[row] for row in range(len(keys))])
+
+    def _arguments(self, points: Floats, rows: list[int]) -> tuple[Any, ...]:
+        names = tuple(output.name for output in self.outputs)
+        return self.f, points[rows], self.vectorized, names, secrets.token_hex(8)
+
+    def _count(self, placed: dict[int, Run], *, reused: bool) -> None:
+        failed = sum(bool(run.outcome.failure) for run in placed.values())
+        purpose, budget, done, old, bad = self.progress
+        self.progress = Progress(
+            purpose, budget, done + len(placed), old + reused * len(placed), bad + failed
+        )
+        if self.report:
+            self.report(self.progress)
+        self._works = self._works or failed < len(placed)
+        if not self._works:
+            # By place, so that quick failures cannot outrun slow successes.
+            self._opening |= {place: run for place, run in placed.items() if place < FIRST_RUNS}
+            if len(self._opening) == min(FIRST_RUNS, budget):
+                raise RunError(
+                    f"the first {len(self._opening)} run(s) all failed, so no more were made. "
+                    + explain(self._opening[0], self.box)
+                )

@@ -1,0 +1,56 @@
+"""`landform sample`."""
+
+from pathlib import Path
+from typing import Annotated, Literal
+
+from typer import Option, echo
+
+from landform.cli.running import (
+    AsJson,
+    Fresh,
+    Jobs,
+    JournalFile,
+    ProblemFile,
+    RetryFailed,
+    Scheduler,
+    Seed,
+    echo_json,
+    running,
+)
+
+
+def sample(
+    problem: ProblemFile,
+    n: Annotated[
+        int, Option("--n", metavar="N", help="How many runs in all. Raise it later to add more.")
+    ],
+    out: Annotated[
+        Path | None, Option(metavar="FILE.csv", help="Also write the runs as a table.")
+    ] = None,
+    method: Annotated[
+        Literal["sobol", "lhs", "random"], Option(help="The kind of design.")
+    ] = "sobol",
+    seed: Seed = 0,
+    jobs: Jobs = None,
+    scheduler: Scheduler = None,
+    journal: JournalFile = None,
+    fresh: Fresh = False,
+    retry_failed: RetryFailed = False,
+    as_json: AsJson = False,
+) -> None:
+    """Run a black box at points spread over its bounds."""
+    from landform.report.feedback import print_runs
+
+    with running(problem, jobs, scheduler, journal, fresh, retry_failed) as loaded:
+        if out:
+            loaded.check_output(out, "the table", ".csv")
+        runs = loaded.blackbox.sample(loaded.bounds, n, method=method, rng=seed)
+    if out:
+        runs.to_csv(out)
+    if as_json:
+        echo_json(
+            runs.to_dict() | {"journal": str(loaded.blackbox.journal), "out": out and str(out)}
+        )
+    else:
+        print_runs(runs)
+    echo(f"The runs are in {loaded.blackbox.journal}" + (f" and {out}" if out else ""), err=True)

@@ -1,0 +1,89 @@
+"""`landform steer`."""
+
+from typing import Annotated, Any
+
+from typer import Option
+
+from landform.cli.running import (
+    AsJson,
+    Fresh,
+    Jobs,
+    JournalFile,
+    ProblemFile,
+    RetryFailed,
+    Scheduler,
+    echo_json,
+    running,
+)
+from landform.errors import InputError
+
+Values = list[str] | None
+
+
+def steer(
+    problem: ProblemFile,
+    target: Annotated[
+        list[str],
+        Option(metavar="VALUE", help="The wanted output, or several as in gain=10,cutoff=2e3."),
+    ],
+    objective: Annotated[
+        str | None, Option(metavar="NAME", help="The output that a lone --target is for.")
+    ] = None,
+    start: Annotated[
+        Values,
+        Option(metavar="A=1,B=2", help="Where to start; by default the middle of the bounds."),
+    ] = None,
+    tolerance: Annotated[
+        Values,
+        Option(metavar="VALUE", help="How close is close enough; by default 0.1% of the target."),
+    ] = None,
+    budget: Annotated[
+        int | None, Option(metavar="N", help="The most runs; by default 20 (inputs + 2).")
+    ] = None,
+    seed: Annotated[int, Option(metavar="N", help="Has no effect: steering uses no chance.")] = 0,
+    jobs: Jobs = None,
+    scheduler: Scheduler = None,
+    journal: JournalFile = None,
+    fresh: Fresh = False,
+    retry_failed: RetryFailed = False,
+    as_json: AsJson = False,
+) -> None:
+    """Find inputs that bring one or several outputs to their targets."""
+    from landform import feedback
+    from landform.report.feedback import print_steering
+
+    goal = _numbers("--target", target)
+    with running(problem, jobs, scheduler, journal, fresh, retry_failed) as loaded:
+        if objective and (isinstance(goal, dict) or len(goal) > 1):
+            raise InputError("--objective goes with one plain --target value")
+        found = feedback.steer(
+            loaded.blackbox,
+            loaded.bounds,
+            target={objective: goal[0]} if objective else goal,
+            start=_numbers("--start", start),
+            tolerance=_numbers("--tolerance", tolerance),
+            budget=budget,
+        )
+    if as_json:
+        echo_json(found.to_dict())
+    else:
+        print_steering(found)
+
+
+def _numbers(option: str, given: Values) -> Any:
+    """A list from "1,2", or a mapping from "a=1,b=2"."""
+    if not given:
+        return None
+    items = [item.rpartition("=") for text in given for item in text.split(",")]
+    try:
+        values = [float(value) for _, _, value in items]
+    except ValueError:
+        values = []
+    names = {name.strip() for name, _, _ in items}
+    if not values or (names != {""} and ("" in names or len(names) < len(items))):
+        raise InputError(f"{option} needs numbers, as in 2.5 or a=1,b=2.5: got {' '.join(given)!r}")
+    return (
+        values
+        if names == {""}
+        else {name.strip(): value for (name, _, _), value in zip(items, values, strict=True)}
+    )

@@ -1,0 +1,27 @@
+"""Error says that something is wrong, sensitivity says where a change has effect, and their
+product says what to change and which way."""
+
+from landform.feedback.influence import Sensitivity, sensitivity
+from landform.feedback.pipeline import Pipeline
+from landform.feedback.signal import Action, Feedback, Signal, Traced, error_sensitivity, usual_rule
+from landform.feedback.stages import Activation, Dense, Function, Stage, TorchFunction
+from landform.feedback.steering import Steering, steer
+
+__all__ = [
+    "Action",
+    "Activation",
+    "Dense",
+    "Feedback",
+    "Function",
+    "Pipeline",
+    "Sensitivity",
+    "Signal",
+    "Stage",
+    "Steering",
+    "TorchFunction",
+    "Traced",
+    "error_sensitivity",
+    "sensitivity",
+    "steer",
+    "usual_rule",
+]

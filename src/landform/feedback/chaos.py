@@ -1,0 +1,125 @@
+"""A sparse polynomial chaos expansion on the unit cube, whose coefficients give Sobol indices.
+
+Terms are added greedily and kept as far as the leave-one-out error falls (Blatman and Sudret 2011).
+"""
+
+from itertools import combinations, product
+from math import comb
+from typing import NamedTuple
+
+import numpy as np
+from numpy.polynomial.legendre import legvander
+
+from landform.runs import Floats
+
+_MAX_DEGREE = 40
+_MAX_TERMS = 600
+_MOST_INFLATION = 4.0
+_CANDIDATE_VALUES = 3 * 10**7
+Term = tuple[tuple[int, int], ...]
+"""(input, degree) for each input in a term."""
+
+
+class Expansion(NamedTuple):
+    """`unexplained` is the leave-one-out error as a share of the variance."""
+
+    terms: list[Term]
+    coefficients: Floats
+    unexplained: float
+
+    def predict(self, unit: Floats) -> Floats:
+        table = _polynomials(
+            unit, max((degree for term in self.terms for _, degree in term), default=0)
+        )
+        total: Floats = self.coefficients @ np.array([_column(table, term) for term in self.terms])
+        return total
+
+    def variances(self, d: int) -> tuple[float, Floats, Floats]:
+        """The whole variance, and for each input that of its terms alone and of all its terms."""
+        alone, involved = np.zeros(d), np.zeros(d)
+        for term, coefficient in zip(self.terms, self.coefficients, strict=True):
+            for axis, _ in term:
+                involved[axis] += coefficient**2
+                alone[axis] += coefficient**2 * (len(term) == 1)
+        return float(self.coefficients[1:] @ self.coefficients[1:]), alone, involved
+
+
+def _polynomials(unit: Floats, degree: int) -> Floats:
+    """Orthonormal Legendre polynomials; shape (input, degree, point)."""
+    values = legvander(2 * unit.T - 1, degree) * np.sqrt(2 * np.arange(degree + 1) + 1)
+    return np.ascontiguousarray(values.transpose(0, 2, 1))
+
+
+def _column(table: Floats, term: Term) -> Floats:
+    column = np.ones(table.shape[2])
+    for axis, degree in term:
+        column = column * table[axis, degree]
+    return column
+
+
+def _neighbours(term: Term, d: int, most: int) -> list[Term]:
+    """Raising one degree by 1 or 2, so that an even or odd function is not a dead end."""
+    degrees = dict(term)
+    raised = (degrees | {axis: degrees.get(axis, 0) + step} for axis in range(d) for step in (1, 2))
+    return [tuple(sorted(each.items())) for each in raised if max(each.values()) <= most]
+
+
+def fit(unit: Floats, y: Floats) -> Expansion:
+    """y has variance 1."""
+    n, d = unit.shape
+    most = int(np.clip(1.5 * n**0.5, 2, _MAX_DEGREE))
+    table, room = _polynomials(unit, most), max(1, min(_MAX_TERMS, n // 3))
+    offered: list[Term] = [
+        ((axis, degree),) for degree in range(1, min(most, 12) + 1) for axis in range(d)
+    ]
+    # Small products are offered from the start, since inputs may matter only together.
+    for size, degrees in [(2, (1,)), (2, (1, 2, 3)), (3, (1,)), (4, (1,))]:
+        if comb(d, size) * len(degrees) ** size <= min(1000, 5 * n):
+            products = product(combinations(range(d), size), product(degrees, repeat=size))
+            offered += [tuple(zip(*pair, strict=True)) for pair in products]
+    offered = list(dict.fromkeys(offered))
+    capacity = max(len(offered), _CANDIDATE_VALUES // n)
+    known: set[Term] = set(offered)
+    terms: list[Term] = [()]
+    candidates, filled = np.empty((min(capacity, len(offered) + 2 * d * room), n), np.float32), 0
+    basis, inverse = np.empty((room, n)), np.zeros((room, room))
+    basis[0] = inverse[0, 0] = n**-0.5  # The orthonormal basis is inverse.T times the terms.
+    residual, leverage = y - y.mean(), np.full(n, 1 / n)
+    errors = [float(np.mean((residual / (1 - leverage)) ** 2))]
+    spent: list[int] = []
+    while len(terms) < room and len(errors) - np.argmin(errors) < 25 and errors[-1] > 1e-14:
+        for term in offered[filled : len(candidates)]:
+            column = _column(table, term)
+            candidates[filled], filled = column / (np.linalg.norm(column) or 1.0), filled + 1
+        scores = np.abs(
+            candidates[:filled] @ (residual / np.linalg.norm(residual)).astype(np.float32)
+        )
+        scores[spent] = -1
+        # Several a round, as scoring the candidates is most of the work.
+        for index in np.argsort(-scores)[
+            : min(1 + len(terms) // 15, room - len(terms), filled - len(spent))
+        ].tolist():
+            spent.append(index)
+            count, column = len(terms), _column(table, offered[index])
+            overlap = basis[:count] @ column
+            rest = column - overlap @ basis[:count]
+            length, shift = np.linalg.norm(rest), inverse[:count, :count] @ overlap
+            if n * (1 + shift @ shift) > _MOST_INFLATION * length**2:
+                continue  # These points can hardly tell it from the terms so far.
+            basis[count], inverse[: count + 1, count] = rest / length, np.append(-shift, 1) / length
+            residual, leverage = (
+                residual - (basis[count] @ residual) * basis[count],
+                leverage + basis[count] ** 2,
+            )
+            terms.append(offered[index])
+            # Picking the best of many fits some noise, which leaving one out cannot see.
+            luck = 1 + 2 * count * np.log(filled) / n
+            errors.append(float(np.mean((residual / np.maximum(1 - leverage, 1e-9)) ** 2) * luck))
+            new = [term for term in _neighbours(offered[index], d, most) if term not in known]
+            known.update(new)
+            offered += new
+        if len(spent) == filled == min(len(offered), len(candidates)):
+            break
+    kept = int(np.argmin(errors)) + 1
+    coefficients = inverse[:kept, :kept] @ (basis[:kept] @ y)
+    return Expansion(terms[:kept], coefficients, min(errors[kept - 1], 1.0))

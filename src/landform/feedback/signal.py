@@ -1,0 +1,137 @@
+"""The values of one pass: error, sensitivity, signal and the action that follows."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+from typing import Any, Literal, NamedTuple
+
+import numpy as np
+
+from landform.errors import InputError
+from landform.feedback.activations import curve
+from landform.runs import Floats
+from landform.space import as_vector
+
+
+class Signal(NamedTuple):
+    error: Floats
+    sensitivity: Floats
+    signal: Floats
+
+
+class Action(str):
+    """ "accept", "adjust", "retry" or "reject", with its `reason`."""
+
+    reason: str
+
+    def __new__(
+        cls, kind: Literal["accept", "adjust", "retry", "reject"], reason: str = ""
+    ) -> "Action":
+        action = super().__new__(cls, kind)
+        action.reason = reason
+        return action
+
+
+class Traced(NamedTuple):
+    """One stage of one pass."""
+
+    name: str
+    input: Floats
+    output: Floats
+    seconds: float
+
+
+@dataclass(frozen=True, eq=False)
+class Feedback:
+    """One pass, for d inputs and k outputs. What needs a target or a prediction is None without."""
+
+    input: Floats  # (d,)
+    trace: tuple[Traced, ...] = ()
+    prediction: Floats | None = None  # (k,)
+    error: Floats | None = None  # Target minus prediction, unless the evaluator is replaced.
+    tolerance: Floats | None = None
+    sensitivity: Floats | None = None  # (k,) the slope of the last transform
+    input_sensitivity: Floats | None = None  # (k, d) the Jacobian J
+    failure: str | None = None
+    action: Action | None = None
+
+    @property
+    def signal(self) -> Floats | None:
+        """error × sensitivity: 0 where the error is 0 or the output is saturated."""
+        return (
+            None
+            if self.error is None or self.sensitivity is None
+            else self.error * self.sensitivity
+        )
+
+    @property
+    def input_signal(self) -> Floats | None:
+        """Jᵀ error: the way to move the inputs."""
+        if self.error is None or self.input_sensitivity is None:
+            return None
+        return self.error @ self.input_sensitivity
+
+    def judged(self, rule: Callable[["Feedback"], Any]) -> "Feedback":
+        action = rule(self)
+        return replace(
+            self, action=action if action is None or isinstance(action, Action) else Action(action)
+        )
+
+
+def usual_rule(feedback: Feedback) -> Action | None:
+    """Retry a failure, accept within the tolerance, reject if no input helps, else adjust."""
+    if feedback.failure:
+        return Action("retry", feedback.failure)
+    if feedback.error is None or feedback.tolerance is None:
+        return None
+    largest = np.abs(feedback.error).max()
+    if (np.abs(feedback.error) <= feedback.tolerance).all():
+        return Action("accept", f"the error, {largest:.3g}, is within the tolerance")
+    if feedback.input_signal is not None and not feedback.input_signal.any():
+        return Action(
+            "reject", f"the error is {largest:.3g}, and no input has an effect on it here"
+        )
+    return Action("adjust", f"the error is {largest:.3g}; move the inputs with the signal")
+
+
+def as_tolerance(tolerance: Any, outputs: int) -> Floats:
+    given = as_vector("tolerance", tolerance)
+    if (given < 0).any() or len(given) not in (1, outputs):
+        raise InputError(f"tolerance needs one number from 0 up, or {outputs}: got {tolerance!r}")
+    return np.broadcast_to(given, outputs)
+
+
+def slopes_of(jacobian: Floats) -> Floats:
+    """One slope an output: its own if each has its own input, else its steepest."""
+    if jacobian.shape[0] == jacobian.shape[1] and np.array_equal(
+        jacobian, np.diag(jacobian.diagonal())
+    ):
+        return jacobian.diagonal().copy()
+    lengths: Floats = np.linalg.norm(jacobian, axis=1)
+    return lengths
+
+
+def error_sensitivity(prediction: Any, target: Any, activation: str = "sigmoid") -> Signal:
+    """error = target − prediction; sensitivity = the activation's slope; signal = their product.
+
+    This is the output delta of backpropagation (Rumelhart, Hinton and Williams 1986). The slope
+    comes from the prediction alone: ŷ(1 − ŷ) for "sigmoid", 1 − ŷ² for "tanh", 1 or 0 for "relu",
+    and 1 for "identity". Arrays are taken element by element.
+
+    >>> [float(value) for value in error_sensitivity(0.5, 1.0)]
+    [0.5, 0.25, 0.125]
+    """
+    shape = curve(activation)
+    predicted, wanted = (
+        as_vector(name, np.ravel(value)).reshape(np.shape(value))
+        for name, value in [("prediction", prediction), ("target", target)]
+    )
+    if predicted.ndim and wanted.ndim and predicted.shape != wanted.shape:
+        raise InputError(
+            f"target needs the prediction's shape, {predicted.shape}: got {wanted.shape}"
+        )
+    for value in predicted[(predicted < shape.lowest) | (predicted > shape.highest)]:
+        raise InputError(
+            f"a prediction of {value} cannot come from a {activation}; name its activation"
+        )
+    error, slope = wanted - predicted, shape.slope_at_output(predicted)[()]
+    return Signal(error, slope, error * slope)

@@ -1,0 +1,84 @@
+"""Sobol indices of a black box, with 95% intervals, from as few runs as its smoothness allows."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from landform.blackbox import Session
+from landform.feedback import chaos
+from landform.runs import Floats
+
+
+class Estimate(NamedTuple):
+    """Rows are first-order and total indices; columns are inputs."""
+
+    value: Floats
+    low: Floats
+    high: Floats
+    quality: float
+    method: str
+
+
+def standardised(y: Floats) -> tuple[Floats, float, float]:
+    """y at mean 0 and variance 1, without overflow; and its mean and standard deviation."""
+    low, span = y.min(), np.ptp(y) or 1.0
+    unit = (y - low) / span
+    return (
+        (unit - unit.mean()) / (unit.std() or 1.0),
+        low + span * unit.mean(),
+        span * (unit.std() or 1.0),
+    )
+
+
+def from_expansion(unit: Floats, model: chaos.Expansion) -> Estimate:
+    """What the model misses is shared out like the rest, but the interval lets it be anywhere."""
+    (n, d), missed = unit.shape, model.unexplained
+    whole, *parts = model.variances(d)
+    value = np.array(parts) / (whole or 1.0)
+    # A share s that rests on coefficients with standard error e has an error of 2e·√(s(1 - s)).
+    noise = 2 * 2 * np.sqrt(missed / n * value * (1 - value)) + missed * len(model.terms) / n
+    low, high = value * (1 - missed) - noise, value * (1 - missed) + missed + noise
+    return Estimate(value, low.clip(0, 1), high.clip(0, 1), 1 - missed, "polynomial chaos")
+
+
+def by_pick_and_freeze(
+    session: Session,
+    column: int,
+    unit: Floats,
+    raw: Floats,
+    model: chaos.Expansion,
+    generator: np.random.Generator,
+) -> Estimate | None:
+    """Rerun points with one input taken from another point (Jansen 1999), for any function.
+
+    The same estimator on the model, whose indices are known, cancels much of the scatter.
+    """
+    d, (y, mean, sd) = unit.shape[1], standardised(raw)
+    m = min(session.remaining // d, len(y) // 2)
+    if m < 8:
+        return None
+    a, b = generator.permutation(len(y))[: 2 * m].reshape(2, m)
+    mixed = np.where(np.eye(d, dtype=bool)[:, None, :], unit[b], unit[a]).reshape(d * m, d)
+    found = ((session.run(session.box.from_unit(mixed)).y[:, column] - mean) / sd).reshape(d, m)
+
+    def terms(at_a: Floats, at_b: Floats, at_mixed: Floats) -> Floats:
+        return np.array([at_b * (at_mixed - at_a), (at_mixed - at_a) ** 2 / 2])
+
+    direct = terms(y[a], y[b], found)
+    control = terms(
+        model.predict(unit[a]), model.predict(unit[b]), model.predict(mixed).reshape(d, m)
+    )
+    corrected = direct - control + np.array(model.variances(d)[1:])[..., None]
+    usable = np.isfinite(direct)
+    # The control is used only where it helps: for an idle input, the direct terms are exactly 0.
+    scatter = [
+        np.where(usable, each, 0).var(axis=-1, keepdims=True) for each in (direct, corrected)
+    ]
+    samples = np.where(usable, np.where(scatter[0] <= scatter[1], direct, corrected), 0)
+    counts = np.maximum(usable.sum(axis=-1), 1)
+    value = samples.sum(axis=-1) / counts
+    error = np.sqrt(samples.var(axis=-1) / counts + value**2 * (y**2).var() / len(y))
+    low, high = value - 2.5 * error, value + 2.5 * error  # The terms have long tails.
+    return Estimate(
+        value.clip(0, 1), low.clip(0, 1), high.clip(0, 1), 1 - model.unexplained, "pick and freeze"
+    )

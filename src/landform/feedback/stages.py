@@ -1,0 +1,131 @@
+"""The stages of a pipeline. Each maps a vector to a vector, and knows its slopes."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+
+from landform.blackbox import as_blackbox
+from landform.errors import InputError, RunError
+from landform.feedback.activations import curve
+from landform.feedback.differences import unit_slopes
+from landform.feedback.signal import slopes_of
+from landform.runs import Floats
+from landform.space import Bounds, Box, as_box, as_vector
+
+
+class Stage(ABC):
+    """For a stage of your own, subclass this. Raise `RunError` from `forward` for a failed run."""
+
+    name: str
+
+    @abstractmethod
+    def forward(self, x: Floats) -> Floats: ...
+
+    @abstractmethod
+    def jacobian(self, x: Floats, output: Floats) -> Floats:
+        """Shape (outputs, inputs), at an input and the output that it gave."""
+
+    def sensitivity(self, output: Floats, jacobian: Floats) -> Floats:
+        """The slope of its last transform, one an output."""
+        return slopes_of(jacobian)
+
+
+class Activation(Stage):
+    """ "sigmoid", "tanh", "relu" or "identity", on each element."""
+
+    def __init__(self, activation: str, name: str | None = None) -> None:
+        self._curve, self.name = curve(activation), name or activation
+
+    def forward(self, x: Floats) -> Floats:
+        return self._curve.apply(x)
+
+    def jacobian(self, x: Floats, output: Floats) -> Floats:
+        return np.diag(self._curve.slope_at_output(output))
+
+
+class Dense(Stage):
+    """activation(x @ weights + bias), where `weights` has a row an input and a column an output."""
+
+    def __init__(
+        self, weights: Any, bias: Any = 0.0, activation: str = "identity", name: str = "dense"
+    ) -> None:
+        self.weights = as_vector("weights", np.ravel(weights)).reshape(len(weights), -1)
+        self.bias, self._curve, self.name = as_vector("bias", bias), curve(activation), name
+        if len(self.bias) not in (1, self.weights.shape[1]):
+            raise InputError(
+                f"bias needs {self.weights.shape[1]} values, one an output: got {len(self.bias)}"
+            )
+
+    def forward(self, x: Floats) -> Floats:
+        if len(x) != len(self.weights):
+            raise InputError(
+                f"the stage {self.name!r} takes {len(self.weights)} values: got {len(x)}"
+            )
+        return self._curve.apply(x @ self.weights + self.bias)
+
+    def jacobian(self, x: Floats, output: Floats) -> Floats:
+        return (self.weights * self._curve.slope_at_output(output)).T
+
+    def sensitivity(self, output: Floats, jacobian: Floats) -> Floats:
+        return self._curve.slope_at_output(output)
+
+
+class Function(Stage):
+    """A function or `BlackBox`. Its slopes cost two runs an input, inside `bounds` if given."""
+
+    def __init__(
+        self, f: Callable[..., Any], bounds: Bounds | None = None, name: str | None = None
+    ) -> None:
+        self._blackbox, self._box = as_blackbox(f), None if bounds is None else as_box(bounds)
+        self.name = name or str(getattr(f, "__name__", "function"))
+        if self._blackbox.journal and bounds is None:
+            raise InputError("a black box with a journal needs its bounds")
+
+    def _around(self, x: Floats) -> Box:
+        reach = np.where(x == 0, 1.0, np.abs(x)) / 20
+        return self._box or Box(x - reach, x + reach, None)
+
+    def forward(self, x: Floats) -> Floats:
+        box = self._around(x)
+        with self._blackbox.session(box, "feedback", 2) as session:
+            runs = session.run(box.point(f"the input of {self.name!r}", x)[None])
+        if runs.failed:
+            raise RunError(runs.failed[0].outcome.failure)
+        output: Floats = runs.y[0]
+        return output
+
+    def jacobian(self, x: Floats, output: Floats) -> Floats:
+        box = self._around(x)
+        with self._blackbox.session(box, "feedback", 8 * len(x)) as session:
+            slopes = unit_slopes(
+                session, x, output, list(range(len(output))), central=True, widen=False
+            )
+        lengths = box.unit_lengths(x)
+        return slopes / np.where(lengths > 0, lengths, 1.0)
+
+
+class TorchFunction(Stage):
+    """A Torch function or module. Its slopes come from autograd, and change no `.grad`."""
+
+    def __init__(self, f: Callable[..., Any], name: str | None = None) -> None:
+        self._f, self.name = f, name or str(getattr(f, "__name__", type(f).__name__))
+
+    def _tensor(self, x: Floats) -> Any:
+        import torch
+
+        like = next(
+            iter(getattr(self._f, "parameters", tuple)()), torch.empty(0, dtype=torch.float64)
+        )
+        return torch.tensor(x, dtype=like.dtype, device=like.device)
+
+    def forward(self, x: Floats) -> Floats:
+        output: Floats = self._f(self._tensor(x)).double().numpy(force=True).ravel()
+        return output
+
+    def jacobian(self, x: Floats, output: Floats) -> Floats:
+        from torch.autograd.functional import jacobian
+
+        found: Any = jacobian(self._f, self._tensor(x))  # type: ignore[no-untyped-call]
+        return np.reshape(found.double().numpy(force=True), (len(output), len(x)))
