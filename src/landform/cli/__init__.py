@@ -1,5 +1,7 @@
 """The `landform` command. Each command imports its work only when it runs, so help is quick."""
 
+import atexit
+import gc
 import io
 import sys
 from typing import Annotated
@@ -43,6 +45,10 @@ def main() -> None:
     """Run the command. Bad input exits with status 2 and a message."""
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")  # A pipe may lack a name's characters.
+    # Importing the libraries makes many objects and no garbage; searching them, then and at exit,
+    # would be a fifth of a short command's time.
+    gc.set_threshold(200_000)
+    atexit.register(gc.freeze)
     try:
         app(prog_name="landform")
     except LandformError as error:

@@ -151,6 +151,7 @@ def _finish(ops: Ops, config: Config, decision: _Decision, plan: Schedule, finit
     if config.sparsity_l1 or config.prune_threshold:
         weights = [passes.sparsified(xp, config, w, batch.rate) for w in weights]
     if config.lookahead_k:
+        weights = list(weights)
         phases, slots["slow_weights"] = (
             batch.t % config.lookahead_k,
             list(batch.slots["slow_weights"]),

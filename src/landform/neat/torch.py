@@ -221,20 +221,21 @@ class NEAT(torch.optim.Optimizer):
             raise InputError(f"the gradient of a parameter of shape {shape} holds NaN or infinity")
 
         def finish() -> None:
-            moved = pending.finish()
-            for targets, values in [
-                (parameters, moved.weights),
-                *((slots[name], new) for name, new in moved.slots.items()),
-            ]:
-                for target, value in zip(targets, values, strict=True):
-                    if value is not target:
-                        target.copy_(value)
+            # The pass over the weights empties the processor's caches, so all else comes first.
             for state, count in zip(states, steps, strict=True):
                 state["step"] = count
             if self._calls % self._interval == 0:
                 self._totals[first.device] = self._totals.get(first.device, 0) + diagnostics.totals(
                     ops, pending
                 )
+            moved = pending.finish()
+            written = [(slots[name], new) for name, new in moved.slots.items()]
+            for targets, values in [(parameters, moved.weights), *written]:
+                for target, value in (
+                    zip(targets, values, strict=True) if values is not targets else ()
+                ):
+                    if value is not target:
+                        target.copy_(value)
 
         return finish
 

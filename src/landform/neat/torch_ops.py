@@ -110,10 +110,10 @@ class HostOps(DeviceOps):
         )
         second = batch.slots.get("second_moment", momenta)
         tensors = _laid_out([momenta, batch.gradients, second, opponents, batch.weights])
-        _run(fused.move, tensors, *_numbers(config, batch, correction, plan, kept), lambda _: flags)
         torch.autograd.graph.increment_version(tensors[4])
+        _run(fused.move, tensors, *_numbers(config, batch, correction, plan, kept), lambda _: flags)
         slots = {"momentum": tensors[0]} | ({"second_moment": tensors[2]} if flags[0] else {})
-        return Moved(list(tensors[4]), slots, [])
+        return Moved(tensors[4], slots, [])
 
 
 class _Rescaling(HostOps):
@@ -178,14 +178,17 @@ def _run(
     """A kernel over lists of tensors, on as many threads as Torch is set to use."""
     table = np.empty((1 + len(roles), len(own)), np.intp)
     rows: dict[int, int] = {}
-    table[0] = list(map(torch.Tensor.numel, roles[0]))
+    table[0] = sizes = list(map(torch.Tensor.numel, roles[0]))
     for row, role in enumerate(roles, start=1):
         first = rows.setdefault(id(role), row)
         table[row] = list(map(torch.Tensor.data_ptr, role)) if first == row else table[first]
     if not table.all():
         raise InputError("a tensor has no memory of its own; give NEAT fused=False")
+    threads = min(torch.get_num_threads(), sum(sizes) // _VALUES_A_THREAD)
+    if threads < 2:
+        kernel(table, shared, own, *more(slice(None)))
+        return
     ends = table[0].cumsum()
-    threads = max(1, min(torch.get_num_threads(), int(ends[-1]) // _VALUES_A_THREAD))
     cuts = [0, *(ends.searchsorted(ends[-1] * k / threads) for k in range(1, threads)), len(ends)]
     parts = [slice(*cuts[k : k + 2]) for k in range(threads)]
     map_blocks(
