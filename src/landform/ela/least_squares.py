@@ -1,6 +1,7 @@
 """Factorise a polynomial model's basis once for a design, whatever its rank."""
 
 from collections.abc import Iterator
+from functools import lru_cache
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -21,7 +22,7 @@ class Solver(NamedTuple):
 
     whitener: Floats  # (terms, rank)
     null_space: Floats  # (terms, terms - rank): changes of coefficients that change no prediction.
-    triangular: bool  # Then the model of its first k terms has its first k rows and columns.
+    triangular: bool  # Then its first k columns serve the model of the k terms taken first.
 
     @property
     def rank(self) -> int:
@@ -47,16 +48,26 @@ def solvers(frame: Frame, models: tuple[str, ...], workers: int) -> dict[str, So
             # Every model's Gram matrix is part of the largest one's.
             among = terms_of(frame.d, *possible)
             gram = _gram(rows, among, workers)
-            whole = None
+            # Cholesky's factor of a model also serves the models of its first terms. With the
+            # squares last, those are the two linear ones.
+            order, whole = np.empty(0, np.intp), None
             for model in sorted(possible, key=lambda model: -terms[model].size):
-                at = places(terms[model], among)
-                if whole and whole.triangular and at[-1] == len(at) - 1:
-                    made[model] = whole._replace(whitener=whole.whitener[: len(at), : len(at)])
-                else:
-                    made[model] = _factorise(frame, rows, terms[model], gram, at)
-                    whole = made[model] if terms[model] == among else whole
+                at, size = places(terms[model], among), terms[model].size
+                if whole and whole.triangular and np.array_equal(at, order[:size]):
+                    made[model] = whole._replace(whitener=whole.whitener[at, :size])
+                    continue
+                own = _squares_last(terms[model], frame.d)
+                made[model] = _factorise(frame, rows, terms[model], gram, at, own)
+                if terms[model] == among:
+                    order, whole = own, made[model]
         frame.cache.update({("solver", model): solver for model, solver in made.items()})
     return {model: frame.cache["solver", model] for model in models}
+
+
+@lru_cache(maxsize=64)
+def _squares_last(terms: Terms, d: int) -> Indices:
+    order: Indices = np.r_[: d + 1, terms.plain : terms.size, d + 1 : terms.plain]
+    return order
 
 
 def _blocks(rows: Floats, terms: Terms) -> Iterator[Floats]:
@@ -95,22 +106,26 @@ def _interpolates(rows: Floats, terms: Terms) -> bool:
 
 
 def _factorise(
-    frame: Frame, rows: Floats, terms: Terms, gram: Floats, at: Indices
+    frame: Frame, rows: Floats, terms: Terms, gram: Floats, at: Indices, order: Indices
 ) -> Solver | None:
     # Terms get unit length, but one that is only rounding noise must not be magnified that far.
     shrink = 1 / np.sqrt(np.maximum(gram.diagonal()[at], 1e-6 * frame.n))[:, None]
 
-    def own_gram() -> Floats:
-        part: Floats = gram.take(at, axis=0).take(at, axis=1)
-        part *= shrink
-        part *= shrink.T
+    def own_gram(order: Indices) -> Floats:
+        part: Floats = gram.take(at[order], axis=0).take(at[order], axis=1)
+        part *= shrink[order]
+        part *= shrink[order].T
         return part
 
-    whitener, null_space = _inverse_cholesky(own_gram()), np.empty((terms.size, 0))
+    whitener, null_space = _inverse_cholesky(own_gram(order)), np.empty((terms.size, 0))
     triangular = whitener is not None
-    if whitener is None:
+    if whitener is not None:
+        whitener = whitener[order.argsort()]
+    else:
         tolerance = max(1e-10, frame.standard_rounding)
-        sizes, directions = _singular_directions(rows, terms, own_gram(), shrink, tolerance)
+        sizes, directions = _singular_directions(
+            rows, terms, own_gram(np.sort(order)), shrink, tolerance
+        )
         kept = sizes > tolerance * sizes.max()
         whitener = directions[:, kept] / sizes[kept]
         null_space = directions[:, ~kept] * (shrink / shrink.min())
