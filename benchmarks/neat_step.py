@@ -1,5 +1,6 @@
 """NEAT's step against fused AdamW, and its player mode against torchjd's aggregators."""
 
+from functools import partial
 from itertools import cycle
 
 from harness import header, ms, race, row
@@ -43,6 +44,17 @@ def stepper(shapes, make):
 def state_bytes(optimizer):
     held = [v for state in optimizer.state.values() for v in state.values() if torch.is_tensor(v)]
     return sum(v.nbytes for v in held) / sum(p.numel() for p in optimizer.state)
+
+
+def on_gpu():
+    header("Default step on a GPU", "Fused AdamW", "NEAT")
+    for name, shapes in MODELS.items():
+        with torch.device("cuda"):
+            both = [
+                stepper(shapes, make) for make in (partial(torch.optim.AdamW, fused=True), NEAT)
+            ]
+        contenders = [lambda o=o: (o.step(), torch.cuda.synchronize()) for o, _ in both]
+        row(name, *map(ms, race(contenders, lambda _: (), 60, before=[p for _, p in both])))
 
 
 def steps():
@@ -111,3 +123,5 @@ def player_times(size):
 if __name__ == "__main__":
     steps()
     players()
+    if torch.cuda.is_available():
+        on_gpu()

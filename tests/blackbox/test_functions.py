@@ -34,7 +34,7 @@ def test_answers(answer, values):
 def test_an_unreadable_answer_is_a_failed_run(answer):
     runs = lf.BlackBox(lambda x: answer if x[0] else 1.0).evaluate([[0, 1], [1, 1]], BOUNDS)
     assert np.isnan(runs.y[1, 0])
-    assert runs.failed[0].outcome.failure.startswith("its answer is")
+    assert runs.failed[0].outcome.failure.startswith("its answer ")
 
 
 def test_named_outputs_may_come_as_a_mapping():
@@ -44,9 +44,12 @@ def test_named_outputs_may_come_as_a_mapping():
     assert box([0.5, 1]).tolist() == [3, 1]
 
 
-def test_verdicts_and_numbers_do_not_mix():
-    with pytest.raises(lf.InputError, match="two kinds"):
-        _ = lf.BlackBox(lambda x: x[0] or False).evaluate([[0, 1], [1, 1]], BOUNDS).y
+@pytest.mark.parametrize("odd", [False, (1.0, 2.0)])
+def test_an_answer_of_another_kind_is_a_failed_run(odd, tmp_path):
+    box = lf.BlackBox(lambda x: x[0] or odd, journal=tmp_path / "j")
+    for runs in (box.evaluate([[0, 1], [0.5, 1], [1, 1]], BOUNDS), lf.read_journal(tmp_path / "j")):
+        np.testing.assert_array_equal(runs.y[:, 0], [np.nan, 0.5, 1])
+        assert "another kind" in runs.failed[0].outcome.failure
 
 
 def test_a_design_is_spread_over_decades_and_the_function_cannot_change_it():

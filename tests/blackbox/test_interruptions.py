@@ -169,3 +169,10 @@ def test_a_killed_dask_worker_loses_only_its_run(problem, cluster):
     killer.join()
     np.testing.assert_array_equal(np.c_[runs.x, runs.y], unbroken(loaded.bounds, 60))
     assert sum(count - 1 for count in Counter(calls(path)).values()) <= 2
+
+
+def test_a_run_that_works_leaves_nothing_in_the_background(problem):
+    path = problem("", "command = ['sh', '-c', 'sleep 60 & echo $! > calls.log; echo {a} {b}']")
+    assert lf.Problem.load(path).blackbox([0.5, 2]).tolist() == [0.5, 2]
+    assert len(calls(path)) == 1
+    assert all_gone(path)

@@ -1,6 +1,8 @@
 """No finished run is paid for twice, and none is taken for a run of another problem."""
 
 import csv
+import re
+import runpy
 import sqlite3
 from contextlib import closing
 from functools import partial
@@ -189,3 +191,71 @@ def test_analyze_uses_the_space_filling_runs_and_export_gives_all(command, tmp_p
     assert [row["purpose"] for row in rows] == ["sample"] * 64 + ["steer"] * steered.evaluations
     assert [float(row["'=1+1"]) for row in rows[:64]] == runs.x[:, 0].tolist()
     assert {row["y"] for row in rows if "ZeroDivisionError" in row["failure"]} == {""}
+
+
+MODULE = """
+import functools, pathlib
+from dataclasses import dataclass
+import numpy as np
+
+OPTIONS, SCRATCH, LOG, K = {"gain": [1]}, np.zeros(2), [], 2
+
+@functools.lru_cache
+def cached():
+    return K
+
+@dataclass(slots=True)
+class Part:
+    size: float
+
+class Model:
+    OFFSET = 3
+    def __init__(self, mesh):
+        self.part, self.mesh, self.calls, self.seen = Part(4), mesh, 0, {}
+    def resize(self, part):
+        self.part = part
+    def helper(self, x):
+        return x[0] + 5
+    def __call__(self, x):
+        SCRATCH[:] = x
+        LOG.append(x)
+        self.calls += 1
+        self.seen[self.calls] = x
+        return self.helper(x) * OPTIONS["gain"][0] * cached() * self.part.size + self.OFFSET
+
+f = Model(pathlib.Path("mesh6"))
+"""
+
+
+@pytest.mark.parametrize("edit", ["[1]", "[], 2", "= 3", "(4)", "+ 5", "mesh6"])
+def test_every_value_that_a_callable_reads_is_watched_and_none_that_it_writes(tmp_path, edit):
+    def load(name, text):
+        (tmp_path / name).write_text(text)
+        return lf.BlackBox(runpy.run_path(str(tmp_path / name))["f"], journal=tmp_path / "j")
+
+    box = load("first.py", MODULE)
+    for same in (box, box, load("again.py", MODULE.replace("+ 5", "+ 5  # a comment"))):
+        same.sample(BOUNDS, 3)
+    assert (box.f.calls, same.f.calls) == (3, 0)
+    with pytest.raises(lf.InputError, match="the function changed"):
+        load("edited.py", MODULE.replace(edit, re.sub(r"\d", "9", edit))).sample(BOUNDS, 3)
+
+
+@pytest.mark.parametrize(
+    "call", ["'python3', '{folder}/sim.py', '{a}'", "'sh', '-c', 'python3 sim.py {a}'"]
+)
+def test_a_script_is_watched_however_it_is_named(problem, command, tmp_path, call):
+    path = problem("print(1)", f"command = [{call}, '{{b}}']")
+    command("sample", path, "--n", 1)
+    (tmp_path / "sim.py").write_text("print(2)")
+    assert "the file sim.py changed" in command("sample", path, "--n", 1)[2]
+
+
+def test_an_edit_during_a_job_stops_it(problem, tmp_path):
+    def edit(progress):
+        if progress.done == 2:
+            (tmp_path / "sim.py").write_text("print(22)")
+
+    with pytest.raises(lf.RunError, match="changed while the job was running"):
+        lf.Problem.load(problem("print(1)"), progress=edit).blackbox.sample(BOUNDS, 5)
+    assert lf.read_journal(tmp_path / "problem.journal").y.tolist() == [[1], [1]]

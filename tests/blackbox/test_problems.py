@@ -59,6 +59,11 @@ def test_a_failed_run_keeps_its_cause_and_output(problem, script, cause, log):
     assert (found.values, cause in found.failure, log in found.log) == ((), True, True)
 
 
+def test_a_decimal_comma_is_not_taken_for_two_outputs(problem):
+    assert "one number or two" in outcome(problem("print('3,14')")).failure
+    assert outcome(problem("print('3,14')", more="[outputs.p]\n[outputs.q]")).values == (3, 14)
+
+
 def test_inputs_arrive_exactly_and_no_shell_reads_them(problem, tmp_path):
     script = "import sys; assert sys.argv[3] == '$(touch x); {c}'; print(*sys.argv[1:3])"
     path = problem(
@@ -71,17 +76,19 @@ def test_inputs_arrive_exactly_and_no_shell_reads_them(problem, tmp_path):
 def test_each_run_fills_its_deck_in_a_folder_of_its_own(problem, tmp_path):
     (tmp_path / "deck.in").write_bytes(b"\xb5 {spice*2} {a}\r\n{b}")
     (tmp_path / "table.txt").write_text("10")
+    (tmp_path / "result.txt").write_text("total = 0, from a run by hand")
     script = """
         import os, sys, time
         deck = open(sys.argv[1], "rb").read()
         assert deck.startswith(b"\\xb5 {spice*2} ") and b"\\r\\n" in deck
         a, b = map(float, deck.split()[2:])
-        open("result.txt", "x").write(f"total = {(a + b) * float(open('table.txt').read())}")
+        open(sys.argv[2], "x").write(f"total = {(a + b) * float(open('table.txt').read())}")
         print("lift = 0\\nlift =", a, "N\\ndone")
     """
     path = problem(
         script,
-        f"command = [{PYTHON}, 'sim.py', '{{deck}}']\ntemplate = 'deck.in'\nfiles = ['table.txt']",
+        f"command = [{PYTHON}, 'sim.py', '{{deck}}', 'result.txt']\n"
+        "template = 'deck.in'\nfiles = ['table.txt']",
         "[outputs.lift]\npattern = 'lift = (\\S+)'\n"
         "[outputs.total]\npattern = '= (.*)'\nfile = 'result.txt'",
     )
@@ -90,6 +97,7 @@ def test_each_run_fills_its_deck_in_a_folder_of_its_own(problem, tmp_path):
     np.testing.assert_allclose(runs.y, np.c_[runs.x[:, 0], 10 * runs.x.sum(axis=1)])
     assert {p.name for p in tmp_path.iterdir()} == {
         "deck.in",
+        "result.txt",
         "table.txt",
         "sim.py",
         "problem.toml",
@@ -161,6 +169,7 @@ def test_a_problem_file_as_windows_saves_it(tmp_path, encoding):
         ({"more": "python = 'sim:f'"}, "either command or python"),
         ({"more": "timeuot = 3"}, "Did you mean 'timeout'"),
         ({"more": "timeout = 0"}, "timeout in [blackbox] must be"),
+        ({"more": "template = 'sim.py'\nfiles = ['./sim.py']"}, "two templates or files"),
         ({"more": "template = 'none.in'"}, "cannot read"),
         ({"more": "[outputs.y]\npattern = 'y = .*'"}, "one (group)"),
         ({"more": '[outputs.y]\npattern = "(\\S+)"'}, "single quotes"),

@@ -80,7 +80,7 @@ def test_the_local_ranking_has_no_units():
         return x[0] ** 2 + x[1] / 1000
 
     found = lf.sensitivity(f, {"m": (0, 1), "mm": (0, 4000)}, at={"mm": 0, "m": 1})
-    assert (found.ranking, found.evaluations) == (["mm", "m"], 5)
+    assert (found.ranking, found.evaluations) == (["mm", "m"], 6)
     assert (found.total, found.slopes) == (
         pytest.approx({"m": 0.2, "mm": 0.8}),
         pytest.approx({"m": 2, "mm": 0.001}),
@@ -110,3 +110,22 @@ def test_inputs_that_move_together_are_mentioned():
     x = lf.sample([(0, 1)] * 3, 300, rng=0)
     found = lf.sensitivity(np.c_[x, 1 - x[:, 0], 1.0 * (x[:, 1] > 0.5)])
     assert (found.ranking[0], "move together" in found.notes[0]) == ("x2", True)
+
+
+@pytest.mark.parametrize("seed", range(6))
+def test_a_rare_jump_rules_out_no_input(seed):
+    found = lf.sensitivity(lambda x: bool(x.sum() > 2.6), [(0, 1)] * 3, rng=seed)
+    assert found.reason or min(high for _, high in found.total_interval.values()) > 0.5
+
+
+@pytest.mark.parametrize(("at", "size"), [(None, 0.3), ([0.5] * 3, 0.01)])
+def test_noise_is_credited_to_no_input(at, size):
+    rng = np.random.default_rng(0)
+    found = lf.sensitivity(lambda x: x[0] + size * rng.normal(), [(0, 1)] * 3, at=at, budget=6000)
+    assert (found.ranking[0], found.total["x2"] < 0.15, found.total["x3"] < 0.15) == (
+        "x1",
+        True,
+        True,
+    )
+    assert "Repeated runs differ" in found.notes[0]
+    assert not lf.sensitivity(lambda x: rng.normal(), [(0, 1)] * 3, at=at).ranking

@@ -34,6 +34,8 @@ def steer(f, bounds, budget=200, **arguments):
         (lambda x: round(x[0] ** 2 + x[1], 1), [(0, 3)] * 2, [1, 1], 7),  # Few printed digits.
         (lambda x: x[0] ** 3 / int(x[0] < 3.1), [(0, 9)], [1], 27),  # Fails beyond the target.
         (lambda x: x[0] ** 3 - 3 * x[0], [(-2, 3)], [-1.5], 10),  # A lesser peak in the way.
+        (np.prod, [(-1, 1)] * 2, [0, 0], 0.3),  # Flat along each input.
+        (lambda x: 1 / x[0], [(1e-6, 1e3)], [500], 1e3),  # Almost flat, and far away.
     ],
 )
 def test_targets_are_reached(f, bounds, start, target):

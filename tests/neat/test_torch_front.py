@@ -329,3 +329,22 @@ def test_preconditioning_cannot_start_late():
     optimizer.param_groups[0]["adaptive_preconditioning"] = True
     with pytest.raises(lf.InputError, match="cannot be switched on"):
         optimizer.step()
+
+
+@pytest.mark.parametrize(
+    "options", [{}, EVERYTHING, {"opponent_source": "blended", "prune_threshold": 0.1}]
+)
+def test_packed_tensors_of_many_sizes_step_as_the_fused_ones(options, device):
+    found = []
+    for fused in (True, False):
+        torch.manual_seed(0)
+        shapes, place = [(), (2048,), (3, 2049), (5,), (70, 100)], "cpu" if fused else device
+        parameters = [torch.nn.Parameter(torch.randn(shape).double().to(place)) for shape in shapes]
+        optimizer = NEAT(parameters, fused=fused, **options)
+        for step in range(7):
+            for index, parameter in enumerate(parameters):
+                gradient = torch.randn(parameter.shape).double() + (-1) ** step
+                parameter.grad = None if step == index else gradient.to(place) * 10.0**index
+            optimizer.step()
+        found.append(([p.detach().cpu() for p in parameters], optimizer.diagnostic_snapshot()))
+    torch.testing.assert_close(*found)

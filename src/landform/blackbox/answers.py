@@ -58,7 +58,10 @@ def _rows(answer: Any, count: int) -> list[Any]:
 
 
 def _read(answer: Any, names: tuple[str, ...]) -> Outcome:
-    if isinstance(answer, Mapping) and names and answer.keys() >= set(names):
+    if isinstance(answer, Mapping):
+        if not names or not answer.keys() >= set(names):
+            wanted = ", ".join(names) or "none are declared"
+            return Outcome((), f"its answer has {list(answer)!r:.200}, not the outputs ({wanted})")
         answer = [answer[name] for name in names]
     plain = answer.tolist() if hasattr(answer, "tolist") else answer
     items = list(plain) if isinstance(plain, list | tuple) else [plain]

@@ -8,7 +8,7 @@ from typing import Any
 
 import numpy as np
 
-from landform.blackbox import cluster, fingerprint
+from landform.blackbox import callables, cluster, fingerprint
 from landform.blackbox.answers import attempt
 from landform.blackbox.journal import Identity, opened
 from landform.blackbox.records import SPACE_FILLING, Output, Runs, find_output
@@ -33,7 +33,7 @@ class BlackBox:
         outputs: Names for the answers; f may then return a mapping.
         fresh: Start a new journal, and keep the old one under a numbered name.
         retry_failed: Run again what the journal has as failed.
-        version: What the journal knows f by, instead of its code and the constants bound to it.
+        version: What the journal knows f by, instead of its code and the values that it reads.
         progress: Called with a `Progress` after each run.
 
     >>> box = BlackBox(lambda x: 1 / int(x[0]))
@@ -137,12 +137,18 @@ class BlackBox:
     def _identity(self, box: Box) -> Identity:
         f = self.f
         if not isinstance(f, Simulator):
-            known_by = fingerprint.of_callable(f) if self._version is None else self._version
-            return Identity(box, self.outputs, {"the function": known_by}, dict)
+            known_by = callables.digest(f) if self._version is None else self._version
+            return Identity(box, self.outputs, {"the function": known_by}, dict, list)
         sources = f.sources()
         others = [path for path in f.named_files() if path not in sources]
         facts = f.settings() | fingerprint.digests(sources, f.folder)
-        return Identity(box, self.outputs, facts, lambda: fingerprint.digests(others, f.folder))
+        return Identity(
+            box,
+            self.outputs,
+            facts,
+            lambda: fingerprint.digests(others, f.folder),
+            fingerprint.watch(sources, f.folder),
+        )
 
 
 def as_blackbox(f: Callable[..., Any]) -> BlackBox:

@@ -54,8 +54,15 @@ class Command(Simulator):
     inputs: tuple[str, ...]
     templates: dict[Path, str]
     readings: tuple[Reading, ...]
+    outputs: int  # How many are declared.
 
     def __post_init__(self) -> None:
+        copied = [path.name for path in (*self.templates, *self.files)] if self.templates else []
+        for name in copied:
+            if copied.count(name) > 1:
+                raise InputError(
+                    f"two templates or files are named {name}, but share a run's folder"
+                )
         texts = [*self.arguments, *self.templates.values()]
         used = {found[1] for text in texts for found in _PLACEHOLDER.finditer(text)}
         for name in self.inputs:
@@ -78,9 +85,7 @@ class Command(Simulator):
     def sources(self) -> list[Path]:
         named = self.named_files()
         scripts = [
-            path
-            for path in named
-            if path.suffix.lower() in _SCRIPTS or path == self.folder / self.arguments[0]
+            path for path in named if path.suffix.lower() in _SCRIPTS or os.access(path, os.X_OK)
         ]
         if "-m" in self.arguments[:-1]:
             module = self.folder / self.arguments[self.arguments.index("-m") + 1].replace(".", "/")
@@ -90,14 +95,24 @@ class Command(Simulator):
         return [*self.templates, *self.files, *with_imports(scripts, self.folder)]
 
     def named_files(self) -> list[Path]:
-        words = (
-            word for argument in self.arguments for word in (argument, argument.partition("=")[2])
-        )
-        paths = [self.folder / word for word in words if word]
-        # The interpreter or solver itself is installed software, unless it lies with the problem.
-        return [
-            p for at, p in enumerate(paths) if _is_file(p) and (at or p.is_relative_to(self.folder))
+        # Whole arguments, and the words of one such as "--mesh=wing.msh" or "./solve.sh | tail".
+        arguments = [_fill(argument, {"folder": self.folder}) for argument in self.arguments]
+        words = [w for text in arguments for w in (text, text.partition("=")[2], *text.split())]
+        words += [
+            w
+            for text in self.templates.values()
+            for w in re.findall(r"\{folder\}/([^\s\"']+)", text)
         ]
+        paths = [self.folder / word for word in words if word and word not in self._results]
+        program = self.folder / arguments[0]
+        # The interpreter or solver itself is installed software, unless it lies with the problem.
+        installed = None if program.is_relative_to(self.folder) else program
+        return [path for path in dict.fromkeys(paths) if _is_file(path) and path != installed]
+
+    @property
+    def _results(self) -> set[str]:
+        """Files that each run writes in its own folder."""
+        return {reading.file for reading in self.readings if reading.file}
 
     def __call__(self, x: Floats) -> Any:
         values: dict[str, Any] = dict(zip(self.inputs, x.tolist(), strict=True))
@@ -127,6 +142,7 @@ class Command(Simulator):
             )
             with child.watched(self.timeout, out, errors):
                 child.process.wait()
+            child.kill_group()  # What it left in the background.
             child.close()
             try:
                 return self._answer(out, place)
@@ -145,7 +161,7 @@ class Command(Simulator):
         """From a private folder, a file of the problem needs its full path."""
         option, equals, word = argument.rpartition("=")
         path = self.folder / word
-        if place == self.folder or not _is_file(path):
+        if place == self.folder or word in self._results or not _is_file(path):
             return argument
         is_copied = path in (*self.templates, *self.files)
         return f"{option}{equals}{place / path.name if is_copied else path}"
@@ -155,6 +171,10 @@ class Command(Simulator):
         if self.readings:
             return [_pick(reading, text, place) for reading in self.readings]
         line = text.strip().rpartition("\n")[2].rpartition("\r")[2].strip()
+        if not self.outputs and re.fullmatch(r"[-+]?\d+,\d+(?:[eE][-+]?\d+)?", line):
+            raise ValueError(
+                f"{line!r} is one number or two: print a decimal point, or list the outputs"
+            )
         words = re.split(r"[\s,;]+", line.strip("[]() "))
         if not all(map(_is_value, words)):
             raise ValueError(f"its last line is not numbers, true or false: {line[:200]!r}")

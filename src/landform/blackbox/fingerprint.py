@@ -1,17 +1,11 @@
-"""What a journal must recognise its problem by: the contents of files, and a function's code."""
+"""The files that a problem depends on, and their contents as digests."""
 
 import ast
-import dis
 import hashlib
-import inspect
 import os
-from collections.abc import Iterable, Iterator
-from functools import partial
+from collections.abc import Callable, Iterable, Iterator
 from pathlib import Path
-from types import CodeType, FunctionType, MethodType
 from typing import Any
-
-import numpy as np
 
 
 def digests(paths: Iterable[Path], folder: Path) -> dict[str, str]:
@@ -65,75 +59,21 @@ def _imports(path: Path) -> Iterator[tuple[str, int]]:
             yield from ((prefix + alias.name, node.level) for alias in node.names)
 
 
-def of_callable(f: Any) -> str:
-    """A digest of the code of f and of the functions of its module that it calls, and of the
-    numbers, strings, tuples and arrays that they are bound to. Counters do not count."""
-    return hashlib.sha256(repr(_describe(f, set())).encode()).hexdigest()
+def watch(paths: list[Path], folder: Path) -> Callable[[], list[str]]:
+    """A cheap function that names those of the files that have changed since now."""
 
+    def stamps() -> list[Any]:
+        return [
+            (s.st_mtime_ns, s.st_size) for path in paths if path.exists() for s in [path.stat()]
+        ]
 
-def _describe(value: Any, seen: set[int]) -> Any:
-    if isinstance(value, bool | int | float | str | bytes | np.generic | None):
-        return repr(value)
-    if isinstance(value, np.ndarray):
-        return value.shape, hashlib.sha256(
-            value.tobytes()
-        ).hexdigest() if value.dtype.kind != "O" else None
-    if isinstance(value, tuple):
-        return [_describe(item, seen) for item in value]
-    if not callable(value) or id(value) in seen:
-        return None  # A list, file or other object may be a log of the calls.
-    seen.add(id(value))
-    if isinstance(value, partial):
-        return _describe((value.func, value.args, tuple(sorted(value.keywords.items()))), seen)
-    if isinstance(value, FunctionType):
-        return _describe_function(value, seen)
-    method = value.__func__ if isinstance(value, MethodType) else type(value).__call__
-    owner = value.__self__ if isinstance(value, MethodType) else value
-    if not isinstance(method, FunctionType):
-        return getattr(value, "__name__", type(value).__name__)
-    fixed = {
-        k: v
-        for k, v in getattr(owner, "__dict__", {}).items()
-        if k not in _assigned(method.__code__)
-    }
-    return _describe((method, tuple(sorted(fixed.items()))), seen)
+    known, contents = stamps(), digests(paths, folder)
 
+    def changed() -> list[str]:
+        nonlocal known
+        if (now := stamps()) == known:
+            return []
+        known, found = now, digests(paths, folder)
+        return [name for name in contents if contents[name] != found.get(name)]
 
-def _describe_function(function: FunctionType, seen: set[int]) -> Any:
-    code = function.__code__
-    try:
-        text = inspect.getsource(code)
-    except OSError:
-        text = ""
-    # A lambda's source is its whole line, and a console keeps none.
-    codes = list(_codes(code))
-    if not text or code.co_name == "<lambda>":
-        text = repr([(c.co_code, c.co_names, _describe(c.co_consts, seen)) for c in codes])
-    bound = {name: function.__globals__.get(name) for c in codes for name in c.co_names}
-    bound = {
-        k: v
-        for k, v in bound.items()
-        if not callable(v) or getattr(v, "__module__", None) == function.__module__
-    }
-    bound |= inspect.getclosurevars(function).nonlocals
-    fixed = tuple(sorted((k, v) for k, v in bound.items() if k not in _assigned(code)))
-    return text, _describe(
-        (fixed, function.__defaults__, tuple((function.__kwdefaults__ or {}).items())), seen
-    )
-
-
-def _codes(code: CodeType) -> Iterator[CodeType]:
-    yield code
-    for constant in code.co_consts:
-        if isinstance(constant, CodeType):
-            yield from _codes(constant)
-
-
-def _assigned(code: CodeType) -> set[str]:
-    stores = ("STORE_GLOBAL", "STORE_DEREF", "STORE_ATTR")
-    return {
-        step.argval
-        for c in _codes(code)
-        for step in dis.get_instructions(c)
-        if step.opname in stores
-    }
+    return changed

@@ -40,6 +40,7 @@ class Identity(NamedTuple):
     outputs: tuple[Output, ...]
     facts: dict[str, Any]
     named: Callable[[], dict[str, str]]
+    edited: Callable[[], list[str]]  # The files among the facts that have changed since.
 
 
 def is_journal(path: PathLike) -> bool:
@@ -75,7 +76,7 @@ def read_journal(path: PathLike, purpose: str | None = None) -> Runs:
             if purpose in (None, run.purpose)
         ]
     box = as_box({name: LogScale(*ends) if log else ends for name, ends, log in stored["inputs"]})
-    return Runs(box, tuple(Output(*output) for output in stored["outputs"]), runs)
+    return Runs.of(box, tuple(Output(*output) for output in stored["outputs"]), runs)
 
 
 class Journal:
@@ -123,6 +124,11 @@ class Journal:
 
     def add(self, runs: Sequence[tuple[int, Run]], replacing: Sequence[int]) -> None:
         """Keep runs, each with its place in its job, instead of the failed ones with these ids."""
+        if edited := self._identity.edited():
+            raise RunError(
+                f"{', '.join(edited)} changed while the job was running, so it has stopped. Undo "
+                "that to resume, or give --fresh to start a new journal."
+            )
         flush = sum(run.outcome.seconds for _, run in runs) > _WORTH_A_FLUSH
         rows = [
             (

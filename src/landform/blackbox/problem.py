@@ -58,7 +58,7 @@ class Problem:
             bounds = _bounds(file.get("inputs"))
             outputs, readings = _outputs(file.get("outputs", {}), bounds)
             simulator, vectorized = _simulator(
-                file.get("blackbox"), path.parent, tuple(bounds), readings
+                file.get("blackbox"), path.parent, tuple(bounds), len(outputs), readings
             )
         except InputError as error:
             raise InputError(f"{path.name}: {error}") from None
@@ -193,7 +193,11 @@ def _checked_pattern(where: str, pattern: str) -> str:
 
 
 def _simulator(
-    blackbox: Any, folder: Path, inputs: tuple[str, ...], readings: tuple[Reading, ...]
+    blackbox: Any,
+    folder: Path,
+    inputs: tuple[str, ...],
+    outputs: int,
+    readings: tuple[Reading, ...],
 ) -> tuple[Simulator, bool]:
     where = "[blackbox]"
     table = _table(
@@ -235,6 +239,7 @@ def _simulator(
         inputs=inputs,
         templates=templates,
         readings=readings,
+        outputs=outputs,
     )
     return command, False
 

@@ -45,9 +45,7 @@ class Child:
         with suppress(psutil.Error):
             if self.process.returncode is None:
                 doomed = psutil.Process(self.process.pid).children(recursive=True)
-        if hasattr(os, "killpg"):
-            with suppress(OSError):
-                os.killpg(self.process.pid, signal.SIGKILL)
+        self.kill_group()
         self.process.kill()
         marked = (
             p
@@ -57,6 +55,11 @@ class Child:
         for process in [*doomed, *marked]:
             with suppress(psutil.Error):
                 process.kill()
+
+    def kill_group(self) -> None:
+        if hasattr(os, "killpg"):
+            with suppress(OSError):
+                os.killpg(self.process.pid, signal.SIGKILL)
 
     def close(self) -> None:
         self.process.wait()

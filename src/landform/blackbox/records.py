@@ -44,6 +44,14 @@ class Run(NamedTuple):
     outcome: Outcome
 
 
+Kind = tuple[int, bool]
+"""How many values an answer has, and whether it is a verdict."""
+
+
+def _kind_of(run: Run) -> Kind:
+    return len(run.outcome.values), isinstance(run.outcome.values[0], bool)
+
+
 @dataclass(frozen=True, eq=False)
 class Runs:
     """Runs in the order in which they were asked for. `y` has one column an output.
@@ -54,6 +62,7 @@ class Runs:
     box: Box
     declared: tuple[Output, ...]
     runs: Sequence[Run]
+    kind: Kind
 
     def __len__(self) -> int:
         return len(self.runs)
@@ -69,23 +78,33 @@ class Runs:
     def failed(self) -> list[Run]:
         return [run for run in self.runs if run.outcome.failure]
 
-    @cached_property
-    def _kind(self) -> tuple[int, bool]:
-        """How many values an answer has, and whether it is a verdict."""
-        answers = (run.outcome.values for run in self.runs if run.outcome.values)
-        kinds = {(len(values), isinstance(values[0], bool)): values for values in answers}
-        if len(kinds) > 1:
-            first, second, *_ = (list(values) for values in kinds.values())
-            raise InputError(f"the black box gave answers of two kinds: {first} and {second}")
-        return next(iter(kinds), (len(self.declared) or 1, False))
+    @staticmethod
+    def of(
+        box: Box, declared: tuple[Output, ...], runs: Sequence[Run], kind: Kind | None = None
+    ) -> "Runs":
+        """An answer of another kind than `kind`, or than most have, counts as a failed run."""
+        counts = Counter(_kind_of(run) for run in runs if run.outcome.values)
+        kind = kind or max(
+            sorted(counts), key=counts.__getitem__, default=(len(declared) or 1, False)
+        )
+
+        def checked(run: Run) -> Run:
+            if not run.outcome.values or _kind_of(run) == kind:
+                return run
+            cause = (
+                f"its answer is of another kind than the other runs': {list(run.outcome.values)}"
+            )
+            return run._replace(outcome=run.outcome._replace(values=(), failure=cause))
+
+        return Runs(box, declared, list(map(checked, runs)), kind)
 
     @property
     def verdicts(self) -> bool:
-        return self._kind[1]
+        return self.kind[1]
 
     @property
     def outputs(self) -> tuple[Output, ...]:
-        count = self._kind[0]
+        count = self.kind[0]
         names = ["y"] if count == 1 else [f"y{k + 1}" for k in range(count)]
         # An input may be called y.
         return self.declared or tuple(
@@ -98,7 +117,7 @@ class Runs:
 
     @cached_property
     def y(self) -> Floats:
-        nothing = (np.nan,) * self._kind[0]
+        nothing = (np.nan,) * self.kind[0]
         rows = [run.outcome.values or nothing for run in self.runs]
         return np.array(rows, np.float64).reshape(len(self), len(nothing))
 

@@ -12,7 +12,7 @@ from typing import Any, NamedTuple
 from landform.blackbox.answers import attempt
 from landform.blackbox.dispatch import as_finished
 from landform.blackbox.journal import Journal
-from landform.blackbox.records import SPACE_FILLING, Output, Run, Runs, explain
+from landform.blackbox.records import SPACE_FILLING, Kind, Output, Run, Runs, explain
 from landform.errors import InputError, RunError
 from landform.runs import Floats
 from landform.space import Box
@@ -52,6 +52,7 @@ class Session:
     )
     _opening: dict[int, Run] = field(default_factory=dict)  # The first runs, by place.
     _works: bool = False
+    _kind: Kind | None = None
 
     def __post_init__(self) -> None:
         kept = self.journal.runs if self.journal else []
@@ -106,7 +107,9 @@ class Session:
                     )
                 found |= new
                 self._count(placed, reused=False)
-        return Runs(self.box, self.outputs, [found[row] for row in range(len(keys))])
+        runs = Runs.of(self.box, self.outputs, [found[row] for row in range(len(keys))], self._kind)
+        self._kind = runs.kind if len(runs.failed) < len(runs) else self._kind
+        return runs
 
     def _arguments(self, points: Floats, rows: list[int]) -> tuple[Any, ...]:
         names = tuple(output.name for output in self.outputs)

@@ -3,6 +3,7 @@
 import os
 from collections.abc import Mapping
 from dataclasses import asdict, dataclass, field, replace
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -11,7 +12,7 @@ from landform.blackbox import Runs, Session, as_blackbox, is_journal, read_journ
 from landform.blackbox.records import SPACE_FILLING, explain
 from landform.errors import InputError, RunError, check_count
 from landform.feedback import chaos, learned, sobol
-from landform.feedback.differences import unit_slopes
+from landform.feedback.differences import STEP, unit_slopes
 from landform.runs import Floats
 from landform.space import Bounds, Seed, as_box, check_seed, sample
 
@@ -19,6 +20,7 @@ POOR_MODEL = 0.5
 _DIRECT_ABOVE = 0.3
 """With more of the variance unexplained, the rest of the budget measures the indices directly."""
 _MOST_FITTED = 20_000
+_NOISY_STEP = 0.2
 Shares = Mapping[str, float]
 Intervals = Mapping[str, tuple[float, float]]
 
@@ -83,7 +85,7 @@ def sensitivity(
     Args:
         f: A function or `BlackBox`; or, without `bounds`, a table or journal of its runs.
         at: A point, as a list or by name, for the local ranking.
-        budget: The most runs, by default 100 d. At a point, 2 d + 1 are usually enough.
+        budget: The most runs, by default 100 d. At a point, 2 d + 2 are usually enough.
         objective: Which output, by name or position; by default the first.
 
     >>> found = sensitivity(lambda x: x[0] + 2 * x[1], {"a": (0, 1), "b": (0, 1)})
@@ -116,10 +118,22 @@ def _at_point(session: Session, x: Floats, objective: str | int | None) -> Sensi
     runs, box = session.run(x[None]), session.box
     if runs.failed:
         raise RunError(f"the run at the point failed. {explain(runs.failed[0], box)}")
-    central = session.remaining >= 2 * len(x)
-    (effects,) = unit_slopes(
-        session, x, runs.y[0], [runs.column(objective)], central=central, widen=True
-    )
+    column, central = runs.column(objective), session.remaining >= 2 * len(x)
+    slopes_at = partial(unit_slopes, session, x, runs.y[0], [column], central=central, widen=True)
+    (effects,) = slopes_at()
+    notes: tuple[str, ...] = ()
+    # One repeat shows whether the differences are only noise.
+    noise = abs(session.run(x[None]).y[0, column] - runs.y[0, column]) if session.remaining else 0
+    if noise > 0.01 * STEP * np.abs(effects).max():
+        (effects,) = slopes_at(step=_NOISY_STEP)
+        if not noise < 0.3 * _NOISY_STEP * np.abs(effects).max():
+            return Sensitivity(
+                "slopes", reason="Repeated runs differ by more than the slopes can show."
+            )
+        notes = (
+            f"Repeated runs differ by {noise:.2g}, so the slopes span {_NOISY_STEP:.0%} of each "
+            "range.",
+        )
     if np.isnan(effects).any():
         return Sensitivity(
             "slopes",
@@ -127,10 +141,10 @@ def _at_point(session: Session, x: Floats, objective: str | int | None) -> Sensi
         )
     lengths, largest = box.unit_lengths(x), np.abs(effects).max()
     slopes = _by_name(box.labels, effects / np.where(lengths > 0, lengths, 1.0))
-    if largest <= 1e-12 * abs(runs.y[0, runs.column(objective)]):
+    if largest <= 1e-12 * abs(runs.y[0, column]):
         return Sensitivity("slopes", slopes=slopes, reason="No input has a slope at this point.")
     shares = _by_name(box.labels, (effects / largest) ** 2 / ((effects / largest) ** 2).sum())
-    return Sensitivity("slopes", total=shares, first_order=shares, slopes=slopes)
+    return Sensitivity("slopes", total=shares, first_order=shares, slopes=slopes, notes=notes)
 
 
 def _over_box(
@@ -149,9 +163,9 @@ def _over_box(
             if direct := sobol.by_pick_and_freeze(
                 session, column, unit[works], y[works], model, generator
             ):
-                return _from_estimate(box.labels, direct)
+                return _unless_vague(_from_estimate(box.labels, direct), direct.noise)
     rest = session.run(box.from_unit(design[len(first) :]))
-    y = Runs(box, first.declared, [*first.runs, *rest.runs]).y[:, column]
+    y = np.append(y, rest.y[:, column])
     works = np.isfinite(y)
     # Where part of the box fails, a polynomial would make up what happens there.
     if works.mean() < 0.98 or not np.ptp(y[works]):
@@ -205,6 +219,17 @@ def of_runs(
     return _unless_poor(
         replace(found, notes=(note,) if tied else ()), "more runs, less noise or a missing input"
     )
+
+
+def _unless_vague(found: Sensitivity, noise: float) -> Sensitivity:
+    """For indices that were measured directly, and so owe nothing to the model's quality."""
+    notes = (f"Repeated runs differ: about {min(noise, 1):.0%} of the variance is noise.",) * (
+        noise > 0.005
+    )
+    if any(low > 0 for low, _ in found.total_interval.values()):
+        return replace(found, notes=notes)
+    reason = "No input's effect stands out from chance in so few runs. Raise the budget."
+    return Sensitivity(found.method, quality=found.quality, reason=reason, notes=notes)
 
 
 def _unless_poor(found: Sensitivity, remedy: str) -> Sensitivity:

@@ -45,36 +45,36 @@ class Search:
     def run(self) -> tuple[Status, str]:
         status, reason = self._descend(_CRAWLING)
         # A local search can stick on a ridge or a lesser peak, so it gets one more start.
-        if status == "unreachable":
+        if status in ("unreachable", "flat"):
+            flat = (status, reason) if status == "flat" else None
             first, crawling = (
                 (self.x, self.y, self._slopes, self._radius),
                 self._radius > _SMALLEST_RADIUS,
             )
-            if self._start_elsewhere():
+            if self._start_elsewhere(differing=bool(flat)):
                 status, reason = self._descend(_WORTHWHILE)
-            if status == "flat":  # Only around the second start.
-                status, reason = "unreachable", self._why_stuck()
-            if status != "reached" and self._miss(first[1][self.columns]) <= self._miss(
-                self.y[self.columns]
-            ):
+            stuck_here = self._miss(first[1][self.columns]) <= self._miss(self.y[self.columns])
+            if status != "reached" and stuck_here:
                 self.x, self.y, self._slopes, self._radius = first
-                status, reason = (
-                    self._descend(_WORTHWHILE) if crawling else ("unreachable", self._why_stuck())
-                )
+                stuck = flat or ("unreachable", self._why_stuck())
+                status, reason = self._descend(_WORTHWHILE) if crawling and not flat else stuck
+            if status == "flat" and not flat:  # Only where the search ended.
+                status, reason = "unreachable", self._why_stuck()
         if status == "reached":
             return status, "every output is within its tolerance."
         if status != "budget":
             self.steps[-1] = replace(self.steps[-1], action=Action("reject", reason))
         return status, reason
 
-    def _start_elsewhere(self) -> bool:
-        """Move to the closest of a few points spread over the box."""
+    def _start_elsewhere(self, *, differing: bool) -> bool:
+        """Move to the closest of a few spread points; with `differing`, of those off this level."""
         count = 2 * len(self.x) + 4
         if self.session.remaining < 2 * count:
             return False
         runs = self.session.run(sample(self.session.box.bounds, count, rng=0))
         misses = [self._miss(y[self.columns]) for y in runs.y]
-        if not (usable := np.flatnonzero(np.isfinite(runs.y[:, 0])).tolist()):
+        same = differing & (runs.y == self.y)[:, self.columns].all(axis=1)
+        if not (usable := np.flatnonzero(np.isfinite(runs.y[:, 0]) & ~same).tolist()):
             return False
         best = min(usable, key=misses.__getitem__)
         self.x, self.y, self._slopes, self._radius = runs.x[best], runs.y[best], None, _FIRST_RADIUS
@@ -106,7 +106,7 @@ class Search:
                     if np.isnan(measured).all()
                     else "no input has any effect"
                 )
-                return ("flat", f"it is flat around this point: {why}. Try another start.")
+                return ("flat", f"it is flat around this point: {why}.")
             idle = idle + 1 if self._follow(self._slopes) < worthwhile else 0
             if idle == 2 or self._radius < _SMALLEST_RADIUS:
                 return ("unreachable", self._why_stuck())
@@ -134,7 +134,7 @@ class Search:
             unit, error = box.to_unit(self.x), self.goals - self.y[self.columns]
             step = _bounded_step(weights[:, None] * slopes, weights * error, unit, self._radius)
             promised = size - norm(weights * (error - slopes @ step))
-            if promised < 1e-4 * size:
+            if promised <= 0 or (promised < 1e-4 * size and norm(step) < STEP):
                 if not moved and not poor:
                     self._radius = 0.0  # Even fresh sensitivities offer nothing.
                 break

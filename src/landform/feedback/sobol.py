@@ -17,6 +17,7 @@ class Estimate(NamedTuple):
     high: Floats
     quality: float
     method: str
+    noise: float = 0.0  # Its share of the variance, where that was measured.
 
 
 def standardised(y: Floats) -> tuple[Floats, float, float]:
@@ -54,9 +55,13 @@ def by_pick_and_freeze(
     The same estimator on the model, whose indices are known, cancels much of the scatter.
     """
     d, (y, mean, sd) = unit.shape[1], standardised(raw)
-    m = min(session.remaining // d, len(y) // 2)
+    repeats = max(4, session.remaining // 20)
+    m = min((session.remaining - repeats) // d, len(y) // 2)
     if m < 8:
         return None
+    # Noise changes the output whichever input is changed, and must not be credited to any.
+    again = (session.run(session.box.from_unit(unit[:repeats])).y[:, column] - mean) / sd
+    noise = float(np.nan_to_num((again - y[: len(again)]) ** 2 / 2).mean())
     a, b = generator.permutation(len(y))[: 2 * m].reshape(2, m)
     mixed = np.where(np.eye(d, dtype=bool)[:, None, :], unit[b], unit[a]).reshape(d * m, d)
     found = ((session.run(session.box.from_unit(mixed)).y[:, column] - mean) / sd).reshape(d, m)
@@ -76,9 +81,20 @@ def by_pick_and_freeze(
     ]
     samples = np.where(usable, np.where(scatter[0] <= scatter[1], direct, corrected), 0)
     counts = np.maximum(usable.sum(axis=-1), 1)
-    value = samples.sum(axis=-1) / counts
-    error = np.sqrt(samples.var(axis=-1) / counts + value**2 * (y**2).var() / len(y))
-    low, high = value - 2.5 * error, value + 2.5 * error  # The terms have long tails.
+    value = samples.sum(axis=-1) / counts - [[0], [noise]]
+    error = np.sqrt(
+        samples.var(axis=-1) / counts
+        + value**2 * (y**2).var() / len(y)
+        + [[0], [2 * noise**2 / repeats]]
+    )
+    # The terms have long tails, and a rare jump may not have been met at all.
+    doubt = 2.5 * error + 1.5 * (y**4).mean() / counts
+    low, high = value - doubt, value + doubt
     return Estimate(
-        value.clip(0, 1), low.clip(0, 1), high.clip(0, 1), 1 - model.unexplained, "pick and freeze"
+        value.clip(0, 1),
+        low.clip(0, 1),
+        high.clip(0, 1),
+        1 - model.unexplained,
+        "pick and freeze",
+        noise,
     )

@@ -121,7 +121,9 @@ def steer(
     for name in target if isinstance(target, Mapping) else ():
         blackbox.check_objective(name)
     goals = as_vector("target", list(target.values()) if isinstance(target, Mapping) else target)
-    if isinstance(tolerance, Mapping):
+    if isinstance(tolerance, Mapping) and len(tolerance) == len(goals) == 1:
+        tolerance = list(tolerance.values())
+    elif isinstance(tolerance, Mapping):
         if not isinstance(target, Mapping) or tolerance.keys() != target.keys():
             raise InputError(
                 f"tolerance must name the same outputs as target: got {list(tolerance)}"
@@ -132,7 +134,7 @@ def steer(
         first, failures = _first_run(session, x)
         columns = _columns(first, target, len(goals))
         if within is None:
-            within = 1e-3 * np.abs(np.where(goals == 0, first.y[0, columns], goals))
+            within = 1e-3 * np.abs(np.where(goals == 0, np.abs(first.y[0, columns]) + 1e-12, goals))
         search = Search(session, columns, goals, within, x, first.y[0])
         status, reason = search.run()
     names = tuple(first.outputs[column].name for column in columns)

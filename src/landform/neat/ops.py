@@ -48,6 +48,17 @@ class Ops:
         """Small results, ready to meet a tensor without changing its type."""
         return np.asarray(value, like.dtype)
 
+    def each(self, vector: Array, index: int, like: Array) -> Array:
+        """One tensor's entry of a vector, as a `factor`."""
+        return self.factor(vector[index], like)
+
+    def packed(self, batch: Batch) -> tuple["Ops", Batch]:
+        """The batch in the form that steps fastest, and the operations for that form."""
+        return self, batch
+
+    def unpacked(self, moved: Moved) -> Moved:
+        return moved
+
     def scatter(self, vector: Array, old: list[Array]) -> list[Array]:
         """The inverse of `gather`, for state that is one number a tensor."""
         return [self.factor(vector[index], like) for index, like in enumerate(old)]
@@ -97,7 +108,7 @@ class Ops:
     ) -> tuple[Array, Array]:
         """The new second moment of one tensor, and P."""
         gradient, old = batch.gradients[index], batch.slots["second_moment"][index]
-        return preconditioner(self.xp, config, old, gradient, self.factor(plan.debias[index], old))
+        return preconditioner(self.xp, config, old, gradient, self.each(plan.debias, index, old))
 
     def measure(
         self, config: Config, batch: Batch, opponents: list[Array], plan: Schedule
@@ -130,7 +141,7 @@ class Ops:
             zip(batch.weights, batch.gradients, opponents, strict=True)
         ):
             own, other, from_momentum, from_update = (
-                self.factor(vector[index], w) for vector in (*correction, *plan[:2])
+                self.each(vector, index, w) for vector in (*correction, *plan[:2])
             )
             update = (1 + own) * g + other * o
             momentum = mix(batch.slots["momentum"][index], update, config.beta)

@@ -57,6 +57,8 @@ def begin(ops: Ops, config: Config, batch: Batch, *, stacked: bool) -> Pending:
             for w, g in zip(batch.weights, batch.gradients, strict=True)
         ]
         batch = batch._replace(gradients=gradients)
+    if not stacked:
+        ops, batch = ops.packed(batch)
     plan = rule.schedule(ops.scalars, config, batch.t)
     decision = (_decide_for_players if stacked else _decide)(ops, config, batch, plan)
     finite = ops.scalars.isfinite(decision.diagnostics["grad_norm"])
@@ -158,7 +160,7 @@ def _finish(ops: Ops, config: Config, decision: _Decision, plan: Schedule, finit
         )
         for index, slow in enumerate(slots["slow_weights"]):
             if not (ops.eager and phases[index]):
-                due = ops.factor(phases[index], slow) == 0
+                due = ops.each(phases, index, slow) == 0
                 weights[index], slots["slow_weights"][index] = passes.looked_ahead(
                     xp, config, weights[index], slow, due
                 )
@@ -167,13 +169,18 @@ def _finish(ops: Ops, config: Config, decision: _Decision, plan: Schedule, finit
     if "gradient_ema" in batch.slots:
         usual = batch.slots["gradient_ema"]
         slots["gradient_ema"] = ops.blend(usual, batch.gradients, config.opponent_ema_decay)
-    for name, vector in decision.averages.items():
-        slots[name] = ops.scatter(vector, batch.slots[name])
+    averages = decision.averages
     if not ops.eager:
         # No error can be raised from here, so a tensor with a bad gradient sits the step out.
         def unless_bad(new: list[Array], old: list[Array]) -> list[Array]:
-            return [xp.where(finite[i], *both) for i, both in enumerate(zip(new, old, strict=True))]
+            pairs = enumerate(zip(new, old, strict=True))
+            return [xp.where(ops.each(finite, i, both[0]), *both) for i, both in pairs]
 
         weights = unless_bad(weights, batch.weights)
         slots = {name: unless_bad(new, batch.slots[name]) for name, new in slots.items()}
-    return Moved(weights, slots, directions)
+        averages = {
+            name: xp.where(finite, new, ops.gather(batch.slots[name]))
+            for name, new in averages.items()
+        }
+    slots |= {name: ops.scatter(vector, batch.slots[name]) for name, vector in averages.items()}
+    return ops.unpacked(Moved(weights, slots, directions))

@@ -1,4 +1,4 @@
-"""The passes on Torch tensors: plain on any device, and fused on the host."""
+"""The passes on Torch tensors in host memory, compiled."""
 
 from collections.abc import Callable, Sequence
 from typing import Any
@@ -11,36 +11,12 @@ from landform.errors import InputError
 from landform.neat.config import Config
 from landform.neat.kernels import fused
 from landform.neat.ops import Batch, Moved, Ops
+from landform.neat.packed import DeviceOps
 from landform.neat.rule import Array, Correction, Pair, Schedule
 from landform.parallel import map_blocks
 
 _VALUES_A_THREAD = 500_000
 _NUMPY_TYPES = {torch.float32: np.float32, torch.float64: np.float64}
-
-
-class DeviceOps(Ops):
-    """Everything stays on the device, and nothing waits for it."""
-
-    xp = scalars = torch
-    eager = False
-
-    def __init__(self, output_axis: int = 0) -> None:
-        self.output_axis = output_axis
-
-    def counts(self, steps: list[int], like: Array) -> Array:
-        return torch.tensor(steps, dtype=like.dtype).to(like.device, non_blocking=True)
-
-    def gather(self, values: Sequence[Array]) -> Array:
-        return torch.stack(list(values))
-
-    def factor(self, value: Array, like: Array) -> Array:
-        return value
-
-    def dot(self, a: Array, b: Array) -> Array:
-        return torch.dot(a.reshape(-1), b.reshape(-1))
-
-    def gram(self, rows: Array) -> Array:
-        return rows @ rows.T
 
 
 class HostOps(DeviceOps):
@@ -52,6 +28,8 @@ class HostOps(DeviceOps):
 
     scalars = quick_numpy.xp
     eager = True
+
+    packed = Ops.packed
 
     def counts(self, steps: list[int], like: Array) -> Array:
         return np.array(steps, np.float64)
@@ -65,10 +43,13 @@ class HostOps(DeviceOps):
         return torch.from_numpy(np.array(value, _NUMPY_TYPES[like.dtype]))
 
     def scatter(self, vector: Array, old: list[Array]) -> list[Array]:
-        return [tensor.fill_(value) for tensor, value in zip(old, vector.tolist(), strict=True)]
+        for tensor, value in zip(old, vector.tolist(), strict=True):
+            tensor.fill_(value)
+        return old
 
     def blend(self, old: list[Array], new: list[Array], decay: float) -> list[Array]:
-        return [tensor.lerp_(value, 1 - decay) for tensor, value in zip(old, new, strict=True)]
+        torch._foreach_lerp_(old, new, 1 - decay)
+        return old
 
     def gram(self, rows: Array) -> Array:
         return Ops.gram(self, rows.numpy(force=True))
