@@ -46,8 +46,13 @@ class Expansion(NamedTuple):
 
 def _polynomials(unit: Floats, degree: int) -> Floats:
     """Orthonormal Legendre polynomials; shape (input, degree, point)."""
-    values = legvander(2 * unit.T - 1, degree) * np.sqrt(2 * np.arange(degree + 1) + 1)
-    return np.ascontiguousarray(values.transpose(0, 2, 1))
+    table, norms = (
+        np.empty((unit.shape[1], degree + 1, len(unit))),
+        np.sqrt(2 * np.arange(degree + 1) + 1),
+    )
+    for values, column in zip(table, unit.T, strict=True):
+        values[:] = (legvander(2 * column - 1, degree) * norms).T
+    return table
 
 
 def _column(table: Floats, term: Term) -> Floats:
@@ -67,7 +72,7 @@ def _neighbours(term: Term, d: int, most: int) -> list[Term]:
 def fit(unit: Floats, y: Floats) -> Expansion:
     """y has variance 1."""
     n, d = unit.shape
-    most = int(np.clip(1.5 * n**0.5, 2, _MAX_DEGREE))
+    most = int(np.clip(min(1.5 * n**0.5, _CANDIDATE_VALUES / (n * d)), 2, _MAX_DEGREE))
     table, room = _polynomials(unit, most), max(1, min(_MAX_TERMS, n // 3))
     offered: list[Term] = [
         ((axis, degree),) for degree in range(1, min(most, 12) + 1) for axis in range(d)
