@@ -14,6 +14,7 @@ from landform.neat.ops import Ops
 
 _STATELESS = {"alpha", "nce_mode", "nce_clip_ratio", "conflict_threshold"}
 _STATELESS |= {"opponent_mode", "player_reduction"}
+_DEFAULT = Config()
 
 
 def aggregate(player_grads: Any, **options: Any) -> Any:
@@ -25,15 +26,18 @@ def aggregate(player_grads: Any, **options: Any) -> Any:
     >>> aggregate([[1.0, 0.0], [-2.0, 0.0]], alpha=0.5).tolist()
     [-0.25, 0.0]
     """
-    config = Config(**options)
+    config = Config(**options) if options else _DEFAULT
     if stateful := options.keys() - _STATELESS:
         raise InputError(f"{min(stateful)} needs an optimizer's state; use player_step for it")
     torch = sys.modules.get("torch")
     if torch and isinstance(player_grads, torch.Tensor) and player_grads.is_floating_point():
-        from landform.neat.torch_ops import ops_for, wide
+        from landform.neat.packed import DeviceOps
+        from landform.neat.torch_ops import wide
 
         stack = player_grads.detach().to(wide(player_grads.dtype))
-        ops: Ops = ops_for(stack, fuse=True)
+        if stack.is_cpu:  # NumPy costs less a call.
+            return torch.from_numpy(aggregate(stack.numpy(), **options))
+        ops: Ops = DeviceOps()
     else:
         stack, ops = widened(real_array("player_grads", player_grads)), Ops()
     if not stack.ndim or not math.prod(stack.shape):
