@@ -1,6 +1,5 @@
 """Runs that `steer` and SciPy's `least_squares` need to bring outputs within the same tolerance."""
 
-import sys
 from contextlib import suppress
 from functools import partial
 
@@ -94,4 +93,4 @@ def compare(share, seeds):
 
 if __name__ == "__main__":
     for share in (1e-3, 1e-6):
-        compare(share, range(1000, 1020) if sys.argv[1:] == [] else range(20))
+        compare(share, range(1000, 1020))

@@ -32,8 +32,7 @@ def test_scale_y_gives_the_values_of_orivex(name):
     expected = REFERENCE[name]["orivex"]
     found = lf.features(*load(name), list(expected), scale="y")
     skip = ["fitness_distance.fd_correlation", *(BY_TIES if name in TIED else ())]
-    # The heavy tail has slopes below orivex's smallest threshold.
-    assert_same(found, expected, skip=[*skip, "ic"] if name.startswith("heavy") else skip)
+    assert_same(found, expected, skip=skip)
 
 
 def test_level_errors_are_those_of_pflacco_on_its_folds(name):

@@ -35,6 +35,7 @@ _SCRIPTS = {
     ".lua",
     ".ps1",
     ".bat",
+    ".exe",
     ".jar",
 }
 
@@ -84,9 +85,7 @@ class Command(Simulator):
 
     def sources(self) -> list[Path]:
         named = self.named_files()
-        scripts = [
-            path for path in named if path.suffix.lower() in _SCRIPTS or os.access(path, os.X_OK)
-        ]
+        scripts = [path for path in named if _is_program(path)]
         if "-m" in self.arguments[:-1]:
             module = self.folder / self.arguments[self.arguments.index("-m") + 1].replace(".", "/")
             scripts += [
@@ -209,6 +208,12 @@ def _fill(text: str, values: dict[str, Any]) -> str:
     return _PLACEHOLDER.sub(
         lambda at: format(values[at[1]], at[2] or "") if at[1] in values else at[0], text
     )
+
+
+def _is_program(path: Path) -> bool:
+    """By its name or first bytes, since on some file systems every file is executable."""
+    with path.open("rb") as file:
+        return path.suffix.lower() in _SCRIPTS or file.read(4).startswith((b"#!", b"\x7fELF"))
 
 
 def _is_file(path: Path) -> bool:
