@@ -18,6 +18,11 @@ MAX_INPUTS = 1_000
 MAX_CELLS = 50_000_000
 
 
+def check_flag(name: str, value: object) -> None:
+    if not isinstance(value, bool | np.bool_):
+        raise InputError(f"{name} must be True or False: got {value!r}")
+
+
 def check_size(rows: int, inputs: int) -> None:
     """Refuse a sample past the stated limits, before any work is spent on it."""
     if rows > MAX_ROWS or inputs > MAX_INPUTS or rows * inputs > MAX_CELLS:

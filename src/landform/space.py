@@ -80,6 +80,11 @@ class Box:
         lengths[..., self.logs] *= x[..., self.logs]
         return lengths
 
+    def slopes_from_unit(self, slopes: Floats, x: Floats) -> Floats:
+        """Slopes at x in the unit cube, as slopes in the inputs' own units."""
+        lengths = self.unit_lengths(x)
+        return slopes / np.where(lengths > 0, lengths, 1.0)
+
     def point(self, argument: str, given: Any) -> Floats:
         """One point inside the box, from a sequence or a mapping by name."""
         if isinstance(given, Mapping):

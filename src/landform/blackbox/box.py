@@ -141,13 +141,13 @@ class BlackBox:
             return Identity(box, self.outputs, {"the function": known_by}, dict, list)
         sources = f.sources()
         others = [path for path in f.named_files() if path not in sources]
-        facts = f.settings() | fingerprint.digests(sources, f.folder)
+        contents, changed = fingerprint.watch(sources, f.folder)
         return Identity(
             box,
             self.outputs,
-            facts,
+            f.settings() | contents,
             lambda: fingerprint.digests(others, f.folder),
-            fingerprint.watch(sources, f.folder),
+            changed,
         )
 
 

@@ -59,8 +59,8 @@ def _imports(path: Path) -> Iterator[tuple[str, int]]:
             yield from ((prefix + alias.name, node.level) for alias in node.names)
 
 
-def watch(paths: list[Path], folder: Path) -> Callable[[], list[str]]:
-    """A cheap function that names those of the files that have changed since now."""
+def watch(paths: list[Path], folder: Path) -> tuple[dict[str, str], Callable[[], list[str]]]:
+    """The files' digests now, and a cheap function that names those that have changed since."""
 
     def stamps() -> list[Any]:
         return [
@@ -76,4 +76,4 @@ def watch(paths: list[Path], folder: Path) -> Callable[[], list[str]]:
         known, found = now, digests(paths, folder)
         return [name for name in contents if contents[name] != found.get(name)]
 
-    return changed
+    return contents, changed

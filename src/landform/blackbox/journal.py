@@ -108,8 +108,8 @@ class Journal:
         if changes and self._proven:
             raise InputError(
                 f"the journal {path} is of another problem: {', '.join(changes)} changed. Undo "
-                "that, "
-                "or give --fresh (fresh=True in Python) to start a new journal and keep this one."
+                "that, or give --fresh (fresh=True in Python) to start a new journal and keep "
+                "this one."
             )
         if changes:
             self.runs = []
@@ -208,9 +208,8 @@ def _explained(path: Path) -> Iterator[None]:
     except (sqlite3.OperationalError, OSError) as error:
         raise RunError(
             f"cannot use the journal {path}: {error}. Check that its folder exists and can be "
-            "written "
-            "to, and that the disk is not full. The runs in it are safe, and the same command "
-            "resumes."
+            "written to, and that the disk is not full. The runs in it are safe, and the same "
+            "command resumes."
         ) from None
     except (sqlite3.DatabaseError, json.JSONDecodeError) as error:
         raise InputError(

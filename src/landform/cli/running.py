@@ -59,9 +59,8 @@ def running(
     def show(progress: "Progress") -> None:
         bar.start()
         text = f"runs, {progress.failed} failed, {progress.reused} from the journal"
-        if (
-            progress.done == progress.reused
-        ):  # These took no time, and say nothing of the time left.
+        # Reused runs took no time, and say nothing of the time left.
+        if progress.done == progress.reused:
             bar.reset(task, total=progress.budget, completed=progress.done, description=text)
         else:
             bar.update(task, total=progress.budget, completed=progress.done, description=text)

@@ -13,7 +13,7 @@ from landform.ela.request import Options, Select, resolve
 from landform.ela.result import Features
 from landform.ela.sample import Call, Sample
 from landform.errors import InputError, check_choice, check_count
-from landform.runs import Missing
+from landform.runs import Missing, check_flag
 from landform.space import Bounds, Box, Seed, check_seed
 
 Scale = Literal["xy", "y", "none"]
@@ -94,8 +94,7 @@ class Design:
 
     def _call(self, y: Any, maximize: bool, scale: Scale, rng: Seed) -> tuple[Call, Any, bool]:
         check_choice("scale", scale, _SCALES)
-        if not isinstance(maximize, bool | np.bool_):
-            raise InputError(f"maximize must be True or False: got {maximize!r}")
+        check_flag("maximize", maximize)
         objectives, single = arguments.as_objectives(y, self.n)
         arguments.check_finite(objectives, single)
         cube = scale == "xy"

@@ -139,8 +139,8 @@ def _at_point(session: Session, x: Floats, objective: str | int | None) -> Sensi
             "slopes",
             reason=f"The runs on both sides of {box.labels[np.isnan(effects).argmax()]} failed.",
         )
-    lengths, largest = box.unit_lengths(x), np.abs(effects).max()
-    slopes = _by_name(box.labels, effects / np.where(lengths > 0, lengths, 1.0))
+    largest = np.abs(effects).max()
+    slopes = _by_name(box.labels, box.slopes_from_unit(effects, x))
     if largest <= 1e-12 * abs(runs.y[0, column]):
         return Sensitivity("slopes", slopes=slopes, reason="No input has a slope at this point.")
     shares = _by_name(box.labels, (effects / largest) ** 2 / ((effects / largest) ** 2).sum())
@@ -237,8 +237,7 @@ def _unless_poor(found: Sensitivity, remedy: str) -> Sensitivity:
         return found
     reason = (
         f"The best model predicts only {max(found.quality, 0):.0%} of the variation in runs that "
-        "it "
-        f"has not seen, which is too little to rank the inputs. That takes {remedy}."
+        f"it has not seen, which is too little to rank the inputs. That takes {remedy}."
     )
     return Sensitivity(found.method, quality=found.quality, reason=reason)
 

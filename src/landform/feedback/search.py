@@ -8,7 +8,7 @@ from numpy.linalg import norm
 
 from landform.blackbox import Session
 from landform.feedback.differences import STEP, unit_slopes
-from landform.feedback.signal import Action, Feedback, slopes_of, usual_rule
+from landform.feedback.signal import Action, Feedback, error_unit, slopes_of, usual_rule
 from landform.runs import Floats
 from landform.space import sample
 
@@ -39,7 +39,7 @@ class Search:
         return min(self._seen, key=lambda seen: self._miss(seen[1]))
 
     def _miss(self, outputs: Floats) -> tuple[bool, float]:
-        scale = self.tolerance if self.tolerance.all() else 1.0
+        scale = error_unit(self.tolerance)
         return not self._meets(outputs), float(norm((self.goals - outputs) / scale))
 
     def run(self) -> tuple[Status, str]:
@@ -177,8 +177,7 @@ class Search:
         outputs = y[self.columns]
         step = Feedback(x, prediction=outputs, error=self.goals - outputs, tolerance=self.tolerance)
         if self._slopes is not None:
-            lengths = self.session.box.unit_lengths(x)
-            jacobian = self._slopes / np.where(lengths > 0, lengths, 1.0)
+            jacobian = self.session.box.slopes_from_unit(self._slopes, x)
             step = replace(step, sensitivity=slopes_of(jacobian), input_sensitivity=jacobian)
         self.steps.append(step.judged(usual_rule))
         self._seen.append((x, outputs))

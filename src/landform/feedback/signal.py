@@ -100,6 +100,11 @@ def as_tolerance(tolerance: Any, outputs: int) -> Floats:
     return np.broadcast_to(given, outputs)
 
 
+def error_unit(tolerance: Floats) -> Floats | float:
+    """What errors are compared in: each output's tolerance, unless one of them is 0."""
+    return tolerance if tolerance.all() else 1.0
+
+
 def slopes_of(jacobian: Floats) -> Floats:
     """One slope an output: its own if each has its own input, else its steepest."""
     if jacobian.shape[0] == jacobian.shape[1] and np.array_equal(

@@ -102,8 +102,7 @@ class Function(Stage):
             slopes = unit_slopes(
                 session, x, output, list(range(len(output))), central=True, widen=False
             )
-        lengths = box.unit_lengths(x)
-        return slopes / np.where(lengths > 0, lengths, 1.0)
+        return box.slopes_from_unit(slopes, x)
 
 
 class TorchFunction(Stage):

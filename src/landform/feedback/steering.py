@@ -10,7 +10,7 @@ from landform.blackbox import Runs, Session, as_blackbox
 from landform.blackbox.records import explain
 from landform.errors import InputError, RunError
 from landform.feedback.search import Search, Status
-from landform.feedback.signal import Feedback, as_tolerance, usual_rule
+from landform.feedback.signal import Feedback, as_tolerance, error_unit, usual_rule
 from landform.runs import Floats
 from landform.space import Bounds, Box, as_box, as_vector
 
@@ -42,7 +42,7 @@ class Steering:
         pull), the strongest first. Inputs with little or no pull are left out."""
         if step.error is None or step.tolerance is None or step.input_sensitivity is None:
             return []
-        unit = step.tolerance if step.tolerance.all() else 1.0
+        unit = error_unit(step.tolerance)
         pulls = (
             (step.error / unit / unit) @ step.input_sensitivity * self.box.unit_lengths(step.input)
         )

@@ -5,9 +5,8 @@ from dataclasses import dataclass, fields
 from functools import cached_property
 from typing import Any, Literal
 
-import numpy as np
-
 from landform.errors import InputError, check_choice, check_count, check_number, did_you_mean
+from landform.runs import check_flag
 
 _NOT_NEGATIVE = "that is finite and not negative", lambda value: 0 <= value < math.inf
 _POSITIVE = "that is finite and above 0", lambda value: 0 < value < math.inf
@@ -138,8 +137,7 @@ def _checked(name: str, value: Any) -> Any:
         check_choice(name, value, _CHOICES[name])
         return str(value)
     if isinstance(DEFAULTS[name], bool):
-        if not isinstance(value, bool | np.bool_):
-            raise InputError(f"{name} must be True or False: got {value!r}")
+        check_flag(name, value)
         return bool(value)
     check_count(name, value, least=-64 if name == "output_axis" else 0)
     return int(value)
