@@ -1,16 +1,35 @@
 """Users' text files: read as they were saved, and written whole or not at all."""
 
+import json
 import os
 import secrets
+from collections.abc import Callable
 from pathlib import Path
+from typing import Any, TypeVar
 
 import charset_normalizer
 
 from landform.errors import InputError
 
 PathLike = str | os.PathLike[str]
+Loaded = TypeVar("Loaded")
 # A few accented names among digits are too little to tell one code page from another.
 _ENCODINGS = ["utf_8", "utf_16", "utf_16_le", "utf_16_be", "utf_32", "cp1252"]
+
+
+def read_bytes(path: PathLike, limit: int) -> bytes:
+    """A file's contents, unless it has more than `limit` bytes."""
+    source = Path(path).expanduser()
+    try:
+        if source.is_dir():
+            raise InputError(f"{source} is a folder; name a file inside it")
+        if (size := source.stat().st_size) > limit:
+            raise InputError(
+                f"{source.name} has {size // 10**6:,} MB, past the limit of {limit // 10**6:,} MB"
+            )
+        return source.read_bytes()
+    except OSError as error:
+        raise InputError(f"cannot read {source}: {error.strerror}") from None
 
 
 def decode(data: bytes) -> tuple[str, str] | None:
@@ -45,3 +64,33 @@ def write_text(target: Path, text: str) -> None:
         raise InputError(f"cannot write {str(target)!r}: {error.strerror}") from None
     finally:
         partial.unlink(missing_ok=True)
+
+
+def save_json(target: Path, kind: str, version: int, fields: dict[str, Any]) -> Path:
+    """Write a result, such as a "twin", in one of landform's versioned formats."""
+    header = {"format": f"landform {kind}", "version": version}
+    write_text(target, json.dumps(header | fields, allow_nan=False) + "\n")
+    return target
+
+
+def load_json(
+    path: PathLike, kind: str, version: int, limit: int, build: Callable[[dict[str, Any]], Loaded]
+) -> Loaded:
+    """Read what `save_json` wrote. `build` makes the result, and raises on bad fields."""
+    text, _ = decode(read_bytes(path, limit)) or ("", "")
+    try:
+        fields = json.loads(text)
+    except (ValueError, RecursionError) as error:
+        raise InputError(f"{path} is cut short, or is not a saved {kind}: {error}") from None
+    if not isinstance(fields, dict) or fields.get("format") != f"landform {kind}":
+        raise InputError(f"{path} is not a saved {kind}")
+    if fields.get("version") != version:
+        raise InputError(
+            f"{path} has format version {fields.get('version')!r}, and this landform reads version "
+            f"{version}; a newer landform may open it"
+        )
+    try:
+        return build(fields)
+    except (ArithmeticError, AttributeError, LookupError, TypeError, ValueError) as error:
+        cause = f"it lacks {error}" if isinstance(error, KeyError) else error
+        raise InputError(f"{path} is a damaged {kind}: {cause}") from None

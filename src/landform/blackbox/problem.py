@@ -16,7 +16,7 @@ from landform.blackbox.function import Function
 from landform.blackbox.records import Output
 from landform.blackbox.simulator import Simulator
 from landform.errors import InputError, check_number, did_you_mean
-from landform.files import PathLike, check_output, decode
+from landform.files import PathLike, check_output, decode, read_bytes
 from landform.space import LogScale, as_box
 
 _MAX_BYTES = 10**6
@@ -71,17 +71,8 @@ class Problem:
         )
 
 
-def _read(path: Path, limit: int) -> bytes:
-    try:
-        if path.stat().st_size > limit:
-            raise InputError(f"{path.name} is past the limit of {limit // 10**6} MB")
-        return path.read_bytes()
-    except OSError as error:
-        raise InputError(f"cannot read {path}: {error.strerror}") from None
-
-
 def _parse(path: Path) -> dict[str, Any]:
-    text = decode(_read(path, _MAX_BYTES))
+    text = decode(read_bytes(path, _MAX_BYTES))
     if text is None:
         raise InputError("it is not text; a problem file is TOML")
     try:
@@ -222,7 +213,8 @@ def _simulator(
 
     paths = [folder / name for name in _texts("template", table.get("template", []))]
     templates = {
-        path: _read(path, _MAX_TEMPLATE_BYTES).decode(errors="surrogateescape") for path in paths
+        path: read_bytes(path, _MAX_TEMPLATE_BYTES).decode(errors="surrogateescape")
+        for path in paths
     }
     if vectorized:
         raise InputError("only a python black box can be vectorized")

@@ -1,41 +1,34 @@
 """A result as one self-contained HTML page."""
 
-import os
+from importlib import import_module
 from pathlib import Path
 
 from landform import __version__
-from landform.ela.catalogue import GROUPS
 from landform.errors import InputError
-from landform.files import check_output, write_text
-from landform.report.wording import figure, influence_summary, overview
-from landform.study import Analysis
-from landform.study.findings import UNKNOWN
+from landform.files import PathLike, check_output, write_text
+from landform.report.wording import figure
+
+# Each kind of result has templates/NAME.html, filled by `context` in NAME_page.py.
+_PAGES = {"Analysis": "analysis", "BoundaryMap": "boundary", "Twin": "twin"}
 
 
-def check_report_path(path: str | os.PathLike[str]) -> Path:
+def check_report_path(path: PathLike) -> Path:
     return check_output(path, "the report", ".html", ".htm")
 
 
-def write_report(result: Analysis, path: str | os.PathLike[str]) -> Path:
+def write_report(result: object, path: PathLike) -> Path:
     """Write a result as one HTML page that needs no network and runs no script. Returns its path.
 
     An existing page is replaced only once the new one is complete.
 
     >>> write_report(analyze("runs.csv"), "report.html")  # doctest: +SKIP
     """
-    if not isinstance(result, Analysis):
-        raise InputError(f"result must come from analyze(): got {type(result).__name__}")
-    target = check_report_path(path)
-    write_text(target, _render(result))
-    return target
+    import jinja2  # Like the pages' own modules, here so that a terminal summary does not wait.
 
-
-def _render(analysis: Analysis) -> str:
-    # Imported here so that a terminal summary does not wait for them.
-    import jinja2
-
-    from landform.report import plots
-
+    kind = type(result)
+    if kind.__name__ not in _PAGES or not kind.__module__.startswith("landform."):
+        raise InputError(f"result must be one of {', '.join(_PAGES)}: got {kind.__name__}")
+    target, page = check_report_path(path), _PAGES[kind.__name__]
     environment = jinja2.Environment(
         loader=jinja2.PackageLoader("landform.report"),
         autoescape=True,
@@ -44,18 +37,8 @@ def _render(analysis: Analysis) -> str:
         lstrip_blocks=True,
     )
     environment.filters["figure"] = figure
-    meanings = {
-        f"{group}.{feature.name}": feature.meaning.replace("`", "")
-        for group, options in analysis.features.options.items()
-        for feature in GROUPS[group].listed(options)
-    }
-    return environment.get_template("analysis.html").render(
-        analysis=analysis,
-        objective=analysis.table.objective,
-        overview=overview(analysis),
-        plots=plots.draw(analysis),
-        influence=analysis.sensitivity and influence_summary(analysis.sensitivity),
-        meanings=meanings,
-        unknown=UNKNOWN,
-        version=__version__,
+    context = import_module(f"landform.report.{page}_page").context(result)
+    write_text(
+        target, environment.get_template(f"{page}.html").render(context, version=__version__)
     )
+    return target

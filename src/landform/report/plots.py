@@ -1,69 +1,19 @@
-"""The plots of an analysis, each as an SVG image that a page can embed."""
+"""The plots of an analysis."""
 
-import base64
-import io
 import math
-import textwrap
-import warnings
-from collections.abc import Callable
 from functools import partial
 from typing import Any
 
 import numpy as np
-from matplotlib import style
-from matplotlib.figure import Figure
-from matplotlib.ticker import LogLocator
 
 from landform.ela.groups.ic import Curves
-from landform.errors import printable
+from landform.report.drawing import BLUE, GREY, ORANGE, axis_label, image, log_axis, wants_log
 from landform.runs import Floats
 from landform.study import Analysis
 from landform.study.evidence import Links
 
 MOST_INPUTS = 24
 _MOST_DOTS = 5_000
-_BLUE, _ORANGE, _GREY = "#2b6a9b", "#d1600a", "#8b96a0"
-_STYLE: dict[Any, Any] = {
-    "axes.edgecolor": _GREY,
-    "axes.formatter.limits": (-4, 6),
-    "axes.spines.right": False,
-    "axes.spines.top": False,
-    "font.size": 10,
-    "legend.frameon": False,
-    "svg.fonttype": "none",  # The browser has fonts for every script; Matplotlib does not.
-    "svg.hashsalt": "landform",
-    "text.parse_math": False,  # A $ in a column name is a $.
-}
-
-
-def _image(draw: Callable[[Any], None], size: tuple[float, float]) -> str:
-    with style.context(["default", _STYLE]), warnings.catch_warnings():
-        warnings.filterwarnings("ignore", "Glyph .* missing from")
-        figure = Figure(size, layout="constrained")
-        draw(figure.subplots())
-        svg = io.BytesIO()
-        figure.savefig(svg, format="svg", dpi=200, metadata={"Date": None, "Creator": None})
-    return "data:image/svg+xml;base64," + base64.b64encode(svg.getvalue()).decode()
-
-
-def _label(name: str) -> str:
-    return "\n".join(textwrap.wrap(printable(name), 32, max_lines=2, placeholder="…"))
-
-
-def _wants_log(values: Floats) -> bool:
-    """Positive values that a linear axis would press against one edge."""
-    low, middle, high = np.quantile(values, [0, 0.5, 1])
-    return bool(low > 0 and high / 30 > low and middle - low < 0.1 * (high - low))
-
-
-def _log_axis(axes: Any, which: str) -> None:
-    getattr(axes, f"set_{which}scale")("log")
-    axis = getattr(axes, f"{which}axis")
-    low, high = axis.get_view_interval()
-    if high / 30 < low:  # Whole decades would leave one label, or none.
-        axis.set_major_locator(LogLocator(subs=(1, 2, 5)))
-    axis.set_major_formatter("{x:g}")
-    axis.set_minor_formatter("")
 
 
 def _dots(axes: Any, across: Floats, up: Floats, badness: Floats) -> None:
@@ -72,8 +22,8 @@ def _dots(axes: Any, across: Floats, up: Floats, badness: Floats) -> None:
     good = badness[shown] <= np.quantile(badness, 0.1, method="lower")
     size = float(np.clip(4000 / len(shown), 5, 22))
     for rows, colour, alpha, label in (
-        (shown[~good], _GREY, 0.5, "other points"),
-        (shown[good], _ORANGE, 0.9, "best 10%"),
+        (shown[~good], GREY, 0.5, "other points"),
+        (shown[good], ORANGE, 0.9, "best 10%"),
     ):
         axes.scatter(
             across[rows], up[rows], size, colour, alpha=alpha, lw=0, label=label, rasterized=True
@@ -95,26 +45,29 @@ def _binned_medians(across: Floats, up: Floats) -> tuple[Floats, Floats]:
 
 def _distribution(analysis: Analysis, axes: Any) -> None:
     y = analysis.y[~analysis.evidence.placeholders]
-    log = _wants_log(y)
+    log = wants_log(y)
     count = int(np.clip(math.sqrt(len(y)) * 1.5, 5, 50))
     edges = np.unique((np.geomspace if log else np.linspace)(y.min(), y.max(), count + 1))
     if len(edges) < 2:
         edges = y[0] + np.array([-0.5, 0.5]) * max(1, abs(y[0]) / 100)
-    axes.hist(y, edges, color=_BLUE, edgecolor="white", lw=0.5)
-    axes.axvline(y.max() if analysis.maximize else y.min(), color=_ORANGE, label="best point")
-    axes.set(xlabel=_label(analysis.table.objective), ylabel="Number of points")
+    axes.hist(y, edges, color=BLUE, edgecolor="white", lw=0.5)
+    axes.axvline(y.max() if analysis.maximize else y.min(), color=ORANGE, label="best point")
+    axes.set(xlabel=axis_label(analysis.table.objective), ylabel="Number of points")
     axes.yaxis.get_major_locator().set_params(integer=True)
     axes.legend(loc="lower left", bbox_to_anchor=(0, 1))
     if log:
-        _log_axis(axes, "x")
+        log_axis(axes, "x")
 
 
 def _against_input(analysis: Analysis, column: int, axes: Any) -> None:
     usual = ~analysis.evidence.placeholders
     across, y = analysis.x[usual, column], analysis.y[usual]
     _dots(axes, across, y, -y if analysis.maximize else y)
-    axes.plot(*_binned_medians(across, y), color=_BLUE, marker="o", ms=3)
-    axes.set(xlabel=_label(analysis.table.inputs[column]), ylabel=_label(analysis.table.objective))
+    axes.plot(*_binned_medians(across, y), color=BLUE, marker="o", ms=3)
+    axes.set(
+        xlabel=axis_label(analysis.table.inputs[column]),
+        ylabel=axis_label(analysis.table.objective),
+    )
     axes.locator_params(nbins=5)
     if not usual.all():
         marked = analysis.x[~usual, column][:_MOST_DOTS]
@@ -129,10 +82,10 @@ def _against_input(analysis: Analysis, column: int, axes: Any) -> None:
             rasterized=True,
         )
     for which, values in (("x", across), ("y", y)):
-        if _wants_log(values) or (
+        if wants_log(values) or (
             which == "x" and analysis.table.inputs[column] in analysis.log_inputs
         ):
-            _log_axis(axes, which)
+            log_axis(axes, which)
 
 
 def _information(curves: Curves, axes: Any) -> None:
@@ -141,8 +94,8 @@ def _information(curves: Curves, axes: Any) -> None:
     moving = np.flatnonzero((np.abs(entropy - entropy[0]) > 0.01) & (entropy > 0))
     shown = slice(max(moving[0] - 50, 0), moving[-1] + 50) if len(moving) else slice(None)
     decades = np.log10(epsilon[shown])
-    axes.plot(decades, entropy[shown], color=_BLUE, label="variety of steps (H)")
-    axes.plot(decades, changes[shown], color=_ORANGE, ls="--", label="share of turns (M)")
+    axes.plot(decades, entropy[shown], color=BLUE, label="variety of steps (H)")
+    axes.plot(decades, changes[shown], color=ORANGE, ls="--", label="share of turns (M)")
     axes.xaxis.get_major_locator().set_params(integer=True)
     axes.xaxis.set_major_formatter(
         lambda power, _: f"{10**power:g}" if abs(power) < 5 else f"1e{power:.0f}"
@@ -155,7 +108,7 @@ def _better_distances(analysis: Analysis, links: Links, axes: Any) -> None:
     badness = (-analysis.y if analysis.maximize else analysis.y)[links.rows]
     rank = 100 * np.sort(badness).searchsorted(badness) / len(badness)
     _dots(axes, rank, links.better, badness)
-    axes.axhline(links.nearest.mean(), color=_BLUE, label="usual spacing")
+    axes.axhline(links.nearest.mean(), color=BLUE, label="usual spacing")
     axes.set(xlabel="Rank of the point, from best to worst (%)", xlim=(-2, 102), ylim=(0, None))
     axes.set_ylabel("Distance to a better point")
     axes.legend(
@@ -181,12 +134,12 @@ def draw(analysis: Analysis) -> dict[str, Any]:
     """Images by name; "inputs" holds a (name, image) for each input shown."""
     evidence, wide = analysis.evidence, (5.0, 3.3)
     return {
-        "distribution": _image(partial(_distribution, analysis), wide),
+        "distribution": image(partial(_distribution, analysis), wide),
         "inputs": [
-            (analysis.table.inputs[c], _image(partial(_against_input, analysis, c), (3.5, 2.8)))
+            (analysis.table.inputs[c], image(partial(_against_input, analysis, c), (3.5, 2.8)))
             for c in _inputs_to_show(analysis)
         ],
-        "information": evidence.curves and _image(partial(_information, evidence.curves), wide),
+        "information": evidence.curves and image(partial(_information, evidence.curves), wide),
         "links": evidence.links
-        and _image(partial(_better_distances, analysis, evidence.links), wide),
+        and image(partial(_better_distances, analysis, evidence.links), wide),
     }

@@ -11,6 +11,7 @@ import numpy as np
 import pyarrow as pa
 
 from landform.errors import InputError
+from landform.files import read_bytes
 from landform.runs import Floats
 from landform.tables.cells import as_text
 from landform.tables.grid import SPARE_ROWS, Grid, Strings, check_rough_size
@@ -42,21 +43,9 @@ def read_grid(source: object, sheet: str | int | None) -> Grid:
     if path is None:
         return _read_in_memory(source)
     if suffix in WORKBOOKS:
-        return _read_workbook(_read_bytes(path, MAX_WORKBOOK_BYTES), sheet)
-    data = _read_bytes(path, MAX_BYTES)
+        return _read_workbook(read_bytes(path, MAX_WORKBOOK_BYTES), sheet)
+    data = read_bytes(path, MAX_BYTES)
     return _read_parquet(data) if suffix in PARQUET else read_text(data)
-
-
-def _read_bytes(path: Path, limit: int) -> bytes:
-    try:
-        path = path.expanduser()
-        if path.is_dir():
-            raise InputError("it is a folder; name a table file inside it")
-        if (size := path.stat().st_size) > limit:
-            raise InputError(f"{size // 10**6:,} MB is past the limit of {limit // 10**6:,} MB")
-        return path.read_bytes()
-    except OSError as error:
-        raise InputError(f"cannot read {path}: {error.strerror}") from error
 
 
 @contextmanager
