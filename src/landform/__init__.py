@@ -11,7 +11,9 @@ if TYPE_CHECKING:
     from landform.report import write_report
     from landform.space import LogScale, sample
     from landform.study import Analysis, analyze
+    from landform.study.twins import synthesize
     from landform.tables import Table, read_table
+    from landform.twin.function import Twin
 
 __version__ = "0.1.0"
 __all__ = [
@@ -26,6 +28,7 @@ __all__ = [
     "Problem",
     "RunError",
     "Table",
+    "Twin",
     "analyze",
     "features",
     "list_features",
@@ -34,6 +37,7 @@ __all__ = [
     "sample",
     "sensitivity",
     "steer",
+    "synthesize",
     "write_report",
 ]
 
@@ -47,7 +51,9 @@ _HOMES = {
     "report": ("write_report",),
     "space": ("LogScale", "sample"),
     "study": ("Analysis", "analyze"),
+    "study.twins": ("synthesize",),
     "tables": ("Table", "read_table"),
+    "twin.function": ("Twin",),
 }
 
 

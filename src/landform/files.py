@@ -4,6 +4,7 @@ import json
 import os
 import secrets
 from collections.abc import Callable
+from contextlib import suppress
 from pathlib import Path
 from typing import Any, TypeVar
 
@@ -47,10 +48,25 @@ def decode(data: bytes) -> tuple[str, str] | None:
 def check_output(path: PathLike, what: str, *suffixes: str) -> Path:
     """Refuse a path that cannot take the file, or whose name suggests that it holds other data."""
     target = Path(path).expanduser()
-    if target.suffix.lower() not in suffixes or target.is_dir():
+    if target.is_dir():
+        raise InputError(f"{what} needs a file name: got the folder {str(path)!r}")
+    if target.suffix.lower() not in suffixes:
         raise InputError(f"{what} needs a file name that ends in {suffixes[0]}: got {str(path)!r}")
     if not target.parent.is_dir():
         raise InputError(f"the folder {str(target.parent)!r} for {what} does not exist")
+    return target
+
+
+def check_replaceable(path: PathLike, kind: str) -> Path:
+    """Refuse a path for `save_json` that cannot take the file, or that holds something else."""
+    target = Path(path).expanduser()
+    check_output(path, f"the {kind}", target.suffix.lower())
+    if target.exists():
+        with suppress(OSError), target.open("rb") as file:
+            start = file.read(200)
+            if not start or f'"landform {kind}"'.encode() in start:
+                return target
+        raise InputError(f"{target} exists and is not a saved {kind}; name another file")
     return target
 
 

@@ -13,6 +13,7 @@ from landform.cli.analyze import analyze
 from landform.cli.export import export
 from landform.cli.sample import sample
 from landform.cli.steer import steer
+from landform.cli.twin import twin
 from landform.errors import LandformError, printable
 
 app = typer.Typer(
@@ -22,7 +23,7 @@ app = typer.Typer(
     rich_markup_mode=None,
     context_settings={"help_option_names": ["-h", "--help"]},
 )
-for command in (analyze, sample, steer, export):
+for command in (analyze, sample, steer, twin, export):
     app.command()(command)
 
 

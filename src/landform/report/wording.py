@@ -15,9 +15,9 @@ def plain(text: str, style: str = "") -> Text:
     return Text(printable(text), style, overflow="fold")
 
 
-def figure(value: float, digits: int = 4) -> str:
+def figure(value: float | None, digits: int = 4) -> str:
     """A number for reading, in plain digits up to a billion."""
-    if math.isnan(value):
+    if value is None or math.isnan(value):
         return "undefined"
     return f"{value:.0f}" if 10**digits <= abs(value) < 1e9 else f"{value:.{digits}g}"
 

@@ -1,0 +1,89 @@
+"""Does a twin rank optimizers as its original does?"""
+
+import harness  # isort: skip
+
+import warnings
+from contextlib import suppress
+
+import cma
+import numpy as np
+import twin_protocol as protocol
+from scipy import optimize, stats
+
+RUNS, CALLS_AN_INPUT = 7, 200
+
+
+class SpentError(Exception):
+    pass
+
+
+def local(method):
+    return lambda f, box, rng: optimize.minimize(
+        f, rng.uniform(-4, 4, len(box)), method=method, bounds=box, tol=1e-10
+    )
+
+
+def cma_es(f, box, rng):
+    options = {"bounds": [-5, 5], "seed": int(rng.integers(1, 2**31)), "verbose": -9}
+    cma.CMAEvolutionStrategy(rng.uniform(-4, 4, len(box)), 2.0, options).optimize(f)
+
+
+OPTIMIZERS = {
+    "Nelder-Mead": local("Nelder-Mead"),
+    "Powell": local("Powell"),
+    "L-BFGS-B": local("L-BFGS-B"),
+    "CMA-ES": cma_es,
+    "Differential evolution": lambda f, box, rng: optimize.differential_evolution(f, box, rng=rng),
+    "Dual annealing": lambda f, box, rng: optimize.dual_annealing(f, box, rng=rng),
+    "DIRECT": lambda f, box, rng: optimize.direct(f, box),
+}
+
+
+def history(optimizer, f, d, seed):
+    """The best value after each call. The optimizer restarts until its budget is spent."""
+    values, rng = [], np.random.default_rng(seed)
+
+    def counted(x):
+        if len(values) == CALLS_AN_INPUT * d:
+            raise SpentError
+        values.append(float(f(np.asarray(x)[None])[0]))
+        return values[-1]
+
+    with suppress(SpentError), warnings.catch_warnings():
+        warnings.simplefilter("ignore")
+        while True:
+            optimizer(counted, protocol.box(d), rng)
+    return np.minimum.accumulate(values)
+
+
+def losses(f, best, d):
+    """For each optimizer, log₁₀ of its error so far, averaged over calls and runs. The error is a
+    share of the way from the optimum to the median value, and counts down to 1e-8."""
+    found = np.array(
+        [[history(each, f, d, run) for run in range(RUNS)] for each in OPTIMIZERS.values()]
+    )
+    best = min(best, found.min())
+    errors = (found - best) / (np.median(f(protocol.design(d, 0)[0])) - best)
+    return np.log10(errors.clip(1e-8, 1)).mean(axis=(1, 2))
+
+
+def compare(real, twins):
+    """Tau, the same on other functions' twins, and the regret of three ways to pick."""
+    taus = np.array([[stats.kendalltau(a, b).statistic for b in twins] for a in real])
+    regrets = real - real.min(axis=1, keepdims=True)
+    by_twin, others = regrets[:, twins.argmin(axis=1)], ~np.eye(len(real), dtype=bool)
+    figures = taus.diagonal(), taus[others], by_twin.diagonal(), by_twin[others]
+    return [*map(np.mean, figures), regrets.mean(axis=0).min()]
+
+
+if __name__ == "__main__":
+    harness.header("Stand-in", "d", "Tau", "Shuffled", "Regret", "Shuffled", "Single best's regret")
+    for d in (2, 3):
+        real, other = (
+            np.array([losses(f, f.args[0].optimum.y, d) for f in protocol.bbob(d, instance)])
+            for instance in (1, 3)
+        )
+        twins = [protocol.twin_of_one_sample(f, d, at) for at, f in enumerate(protocol.bbob(d))]
+        found = np.array([losses(twin, twin.optimum.y, d) for twin in twins])
+        for label, stand_ins in [("Twin", found), ("Another instance of the function", other)]:
+            harness.row(label, d, *(f"{figure:.2f}" for figure in compare(real, stand_ins)))

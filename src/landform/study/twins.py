@@ -1,0 +1,176 @@
+"""`synthesize`: a twin of runs, of a problem or of bare features."""
+
+import json
+import math
+import os
+from collections.abc import Mapping
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from landform.ela import Design, Features
+from landform.ela.request import Select, resolve
+from landform.errors import InputError, check_count, check_number
+from landform.files import decode, read_bytes
+from landform.runs import check_flag
+from landform.space import Bounds, Box, Seed, as_box, check_seed
+from landform.study.repeats import average_repeats
+from landform.study.sources import load
+from landform.twin.function import Twin
+from landform.twin.target import Target, as_target
+
+POINTS_AN_INPUT = 250
+
+
+def synthesize(
+    target: Any,
+    bounds: Bounds | None = None,
+    *,
+    n: int | None = None,
+    spread: Mapping[str, float] | None = None,
+    select: Select = None,
+    maximize: bool | None = None,
+    players: bool = True,
+    alpha: float = 0.25,
+    rng: Seed = 0,
+    **reading: Any,
+) -> Twin:
+    """Build a cheap function whose landscape features match a target (after Prager et al. 2023).
+
+    At each step the exact features give the error e and the soft ones the sensitivity J. Feature i
+    proposes the move eᵢ · [(J Jᵀ + λ²)⁻¹ J]ᵢ, and NEAT combines the proposals. The result is then
+    verified; `Twin.report` says whether the target was reached. It needs the `torch` extra.
+
+    Args:
+        target: A `Features`; a mapping from exact feature name to value, or a JSON file of one; or
+            what `analyze` takes: a table, a journal, or a problem, which is run first.
+        bounds: The twin's box. Runs bring their own, or else their range is taken.
+        n: How many points the features were measured on: by default those of the `Features`, else
+            250 an input. For a problem, how many runs to make.
+        spread: By name, the unit in which a feature's error counts; by default its range over BBOB.
+        select: For runs, which of their features to match; by default the default groups.
+        maximize: Whether higher is better. A `Features`, a problem and a journal know.
+        players: Whether each feature is a NEAT player. If not, NEAT steps on their sum.
+        alpha: The strength of NEAT's correction; 0 turns it off.
+        rng: Different seeds give different twins of one target.
+        reading: For runs, the options of `read_table`.
+
+    >>> target = {"ela_meta.quad_simple.adj_r2": 0.5, "ela_distr.skewness": 1.0}
+    >>> twin = synthesize(target, [(-5, 5)] * 2, n=100)
+    >>> twin.report.reached, twin(np.zeros((3, 2))).shape
+    (True, (3,))
+    """
+    # This imports Torch. If it is missing, the user must hear of it before any run is spent.
+    from landform.twin import synthesis
+    from landform.twin.descent import Rule
+
+    check_seed(rng)
+    check_flag("players", players)
+    check_number("alpha", alpha, "that is finite and not negative", lambda a: 0 <= a < math.inf)
+    if n is not None:
+        check_count("n", n, least=synthesis.LEAST_POINTS)
+    units = _checked_spread(spread)
+    if is_target_file(target):
+        target, own_bounds, own_n = _read_target(Path(target))
+        bounds, n = own_bounds if bounds is None else bounds, n or own_n
+    if isinstance(target, Mapping) or getattr(target, "ndim", 0) == 1:
+        for name in [*reading, *["select"] * (select is not None)]:
+            raise InputError(f"{name} is for runs; this target is already a set of features")
+        wanted, box, n = _of_features(target, bounds, n, maximize)
+        original = synthesis.Original()
+    else:
+        wanted, box, original = _of_runs(target, bounds, n, select, maximize, rng, reading)
+        n = len(original.x)
+    synthesis.check_inputs(box)
+    if not synthesis.LEAST_POINTS <= n <= synthesis.MAX_POINTS:
+        raise InputError(
+            f"a twin needs features of {synthesis.LEAST_POINTS} to {synthesis.MAX_POINTS:,} "
+            f"distinct points: got {n:,}"
+        )
+    units = {name: unit for name, unit in units.items() if name in wanted.values}
+    return synthesis.build(wanted, box, n, original, units, Rule(players, alpha), rng)
+
+
+def is_target_file(source: Any) -> bool:
+    return isinstance(source, str | os.PathLike) and Path(source).suffix.lower() == ".json"
+
+
+def _checked_spread(spread: Any) -> dict[str, float]:
+    if spread is None:
+        return {}
+    if not hasattr(spread, "items"):
+        raise InputError(f"spread must map feature names to numbers: got {spread!r:.200}")
+    for name, unit in spread.items():
+        check_number(f"the spread of {name}", unit, "above 0", lambda value: 0 < value < math.inf)
+    return {name: float(unit) for name, unit in spread.items()}
+
+
+def _read_target(path: Path) -> tuple[Mapping[str, Any], Any, int | None]:
+    text, _ = decode(read_bytes(path, 10**7)) or ("", "")
+    try:
+        fields = json.loads(text)
+    except (ValueError, RecursionError) as error:
+        raise InputError(f"{path} is not valid JSON: {error}") from None
+    if not isinstance(fields, dict) or not isinstance(fields.get("features"), dict):
+        raise InputError(f'{path} needs an object with "features" and "bounds"')
+    for key in fields.keys() - {"features", "bounds", "n"}:
+        raise InputError(f'{path} has the key {key!r}; a target has "features", "bounds" and "n"')
+    if "n" in fields:
+        check_count(f"n in {path}", fields["n"], least=1)
+    return fields["features"], fields.get("bounds"), fields.get("n")
+
+
+def _of_features(
+    given: Any, bounds: Bounds | None, n: int | None, maximize: bool | None
+) -> tuple[Target, Box, int]:
+    target, known = as_target(given), isinstance(given, Features)
+    if bounds is None:
+        raise InputError("a twin of features needs bounds: one (low, high) pair an input")
+    one_pair = known and not isinstance(bounds, Mapping) and np.shape(bounds) == (2,)
+    box = as_box(bounds, given.d if one_pair else None)
+    d = int((box.high > box.low).sum())
+    if known and given.d != d:
+        raise InputError(f"the target has {given.d} inputs that vary, but bounds has {d}")
+    if maximize is not None:
+        check_flag("maximize", maximize)
+        if known and maximize != given.maximize:
+            raise InputError(f"the target was measured with maximize={given.maximize}")
+        target = replace(target, maximize=bool(maximize))
+    return target, box, n or (given.n if known else POINTS_AN_INPUT * d)
+
+
+def _of_runs(
+    source: Any,
+    bounds: Bounds | None,
+    n: int | None,
+    select: Select,
+    maximize: bool | None,
+    rng: Seed,
+    reading: dict[str, Any],
+) -> tuple[Target, Box, Any]:
+    import pandas as pd
+
+    from landform.twin.synthesis import MAX_POINTS, Original
+
+    resolve(select, None, tensors=False)  # A misspelt name must not cost any runs.
+    table, own_bounds, maximize = load(source, maximize, n, rng, reading)
+    x, y, noise = average_repeats(table.x, table.y)
+    notes = list(table.notes)
+    if noise:
+        notes.append(
+            f"Averaged {noise.runs:,} runs at {noise.points:,} repeated points. They show noise "
+            f"with a standard deviation of {noise.sd:.3g}, which the twin does not add."
+        )
+    if len(x) > MAX_POINTS:
+        notes.append(f"Used a random {MAX_POINTS:,} of the {len(x):,} points.")
+        rows = np.random.default_rng(rng).permutation(len(x))[:MAX_POINTS]
+        x, y = x[rows], y[rows]
+    if y.min() == y.max():
+        raise InputError(f"{table.objective} is {y[0]:g} in every run, so it has no landscape")
+    frame = pd.DataFrame(x, columns=list(table.inputs))
+    design = Design(frame, bounds=own_bounds if bounds is None else bounds)
+    box = replace(design.box or Box(x.min(axis=0), x.max(axis=0), None), names=table.inputs)
+    features = design.features(y, select, maximize=maximize)
+    return as_target(features), box, Original(table.objective, x, y, (*notes, *design.notes))

@@ -1,0 +1,125 @@
+"""From a checked target to a verified twin."""
+
+from collections.abc import Callable, Mapping
+from dataclasses import replace
+from functools import partial
+from typing import NamedTuple
+
+import numpy as np
+
+from landform.errors import InputError
+from landform.runs import Floats
+from landform.space import Box, Seed
+from landform.twin import model, trials
+from landform.twin.descent import Rule
+from landform.twin.function import Surface, Twin
+from landform.twin.optimum import best_point
+from landform.twin.records import Optimum, Verification
+from landform.twin.target import Target
+from landform.twin.training import DESIGNS, train
+from landform.twin.trials import Trial
+from landform.twin.verification import verify
+
+MAX_INPUTS = 50
+MAX_POINTS = 20_000
+LEAST_POINTS = 20
+_FRESH_DESIGNS = 30
+
+
+class Original(NamedTuple):
+    """What the twin stands for: its name, its distinct runs if any are known, and notes on them."""
+
+    objective: str = "y"
+    x: Floats | None = None
+    y: Floats | None = None
+    notes: tuple[str, ...] = ()
+
+
+def check_inputs(box: Box) -> int:
+    """How many inputs vary."""
+    d = int((box.high > box.low).sum())
+    if not 1 <= d <= MAX_INPUTS:
+        raise InputError(f"a twin needs from 1 to {MAX_INPUTS} inputs that vary: got {d}")
+    return d
+
+
+def build(
+    target: Target,
+    box: Box,
+    n: int,
+    original: Original,
+    spread: Mapping[str, float],
+    rule: Rule,
+    rng: Seed,
+) -> Twin:
+    """Train on designs of n points, or on the runs' own design where hypercubes are unlike it."""
+    free = np.flatnonzero(box.high > box.low).tolist()
+    varying, generator = box.part(free), np.random.default_rng(rng)
+    draw: Callable[[], Trial] = partial(trials.hypercube, target, varying, n, generator)
+    whole, sign = None, -1 if target.maximize else 1
+    method = f"Measured on {_FRESH_DESIGNS} fresh Latin hypercubes of {n:,} points."
+    x, y = original.x, original.y
+    if (
+        x is not None
+        and y is not None
+        and not trials.like_a_hypercube(varying, x[:, free], generator)
+    ):
+        some = partial(trials.subsample, target, varying, x[:, free], sign * y)
+        whole = trials.on_points(target, varying, x[:, free])
+        training = [some(0.8, generator) if at % 2 else whole for at in range(DESIGNS)]
+        # A statistic varies between halves of a sample as much as between samples.
+        draw = partial(some, 0.5, generator)
+        method = (
+            f"Measured on the runs' own {n:,} points, which training also used, because they are "
+            "not spread like a Latin hypercube. The noise is that of "
+            f"{_FRESH_DESIGNS} random halves."
+        )
+    else:
+        training = [draw() for _ in range(DESIGNS)]
+    spread = trials.spreads(training[0], spread)
+    vector, waves, trace = train(training, spread, rule, generator)
+
+    bare = Surface(varying, model.unpack(vector, len(free)), waves)
+    if x is not None and y is not None:
+        offset, gain = _spanning(bare(x[:, free]), sign * y)
+    else:
+        offset, gain = _units_of(target, bare, training)
+    lower_better = replace(bare, offset=offset, gain=gain)
+    checks = verify(lower_better, target, spread, (draw() for _ in range(_FRESH_DESIGNS)), whole)
+    surface = replace(bare, box=box, offset=sign * offset, gain=sign * gain)
+    best = best_point(surface, generator)
+    report = Verification(checks, dict(target.skipped), method, original.notes)
+    return Twin(
+        surface, original.objective, Optimum(best, float(surface(best[None])[0])), report, trace
+    )
+
+
+def _spanning(heights: Floats, y: Floats) -> tuple[float, float]:
+    """The offset and gain that give the heights the range of y."""
+    gain = float(np.ptp(y) / (np.ptp(heights) or 1.0))
+    return float(y.min() - gain * heights.min()), gain
+
+
+def _units_of(target: Target, bare: Surface, training: list[Trial]) -> tuple[float, float]:
+    """Values of about 0 to 1, unless unscaled features give away the original's units."""
+    heights = np.array([bare(trial.x) for trial in training])
+    offset, gain = _spanning(heights, np.array([0.0, 1.0]))
+    if target.scale != "none":
+        return offset, gain
+
+    def both(name: str) -> tuple[float, float]:
+        each = [
+            t.measure(offset + gain * y, [name]) for t, y in zip(training, heights, strict=True)
+        ]
+        return target.values[name], float(np.median(each))
+
+    sizes = "ela_meta.lin_simple.coef.max", "fitness_distance.fitness_std"
+    for wanted, found in map(both, [name for name in sizes if name in target.values]):
+        if wanted > 0 and found > 0:
+            offset, gain = offset * wanted / found, gain * wanted / found
+            break
+    levels = "fitness_distance.fitness_mean", "ela_meta.lin_simple.intercept"
+    for wanted, found in map(both, [name for name in levels if name in target.values]):
+        if np.isfinite(found):
+            return offset + wanted - found, gain
+    return offset, gain
