@@ -166,19 +166,21 @@ def test_unscaled_features_give_one_input_its_units():
 
 
 @pytest.mark.parametrize("d", [1, 2, 6])
-def test_only_even_designs_pass_for_hypercubes(d):
+def test_only_even_designs_are_replaced_by_fresh_ones(d):
     box, generator = as_box([(0, 1)] * d), np.random.default_rng(0)
     x = lf.sample(box.bounds, 400, rng=1)
-    assert trials.like_a_hypercube(box, x, generator)
+    assert trials.method_like(box, x, generator) == "lhs"
+    sobol = lf.sample(box.bounds, 256, method="sobol", rng=1)
+    assert trials.method_like(box, sobol, generator) == "sobol" or d == 1
     uneven = [x**2, np.round(x * 8) / 8] + [x[:, [0] * d]] * (d > 1)
-    assert not any(trials.like_a_hypercube(box, each, generator) for each in uneven)
+    assert not any(trials.method_like(box, each, generator) for each in uneven)
 
 
 def test_slopes_agree_with_differences_of_the_exact_features():
     names = ["ela_meta.quad_simple.cond", "ela_distr.skewness", "disp.ratio_mean_25"]
     generator, box = np.random.default_rng(0), as_box([(0, 1)] * 3)
     target, waves = as_target(dict.fromkeys(names, 1.0)), model.draw_waves(3, generator)
-    bench = stages.Bench(trials.hypercube(target, box, 4000, generator), waves)
+    bench = stages.Bench(trials.fresh(target, box, 4000, "lhs", generator), waves)
     ground = bench.trial.points, bench.waves, generator
     (vector,) = starts.retextured(starts.draw_start(*ground), 1, *ground)
     stage = stages.Offsets([bench], names, np.ones(3))

@@ -1,6 +1,6 @@
 """From a checked target to a verified twin."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Mapping
 from dataclasses import replace
 from functools import partial
 from typing import NamedTuple
@@ -52,18 +52,13 @@ def build(
     rule: Rule,
     rng: Seed,
 ) -> Twin:
-    """Train on designs of n points, or on the runs' own design where hypercubes are unlike it."""
+    """Train on designs of n points, or on the runs' own design where fresh ones are unlike it."""
     free = np.flatnonzero(box.high > box.low).tolist()
     varying, generator = box.part(free), np.random.default_rng(rng)
-    draw: Callable[[], Trial] = partial(trials.hypercube, target, varying, n, generator)
-    whole, sign = None, -1 if target.maximize else 1
-    method = f"Measured on {_FRESH_DESIGNS} fresh Latin hypercubes of {n:,} points."
-    x, y = original.x, original.y
-    if (
-        x is not None
-        and y is not None
-        and not trials.like_a_hypercube(varying, x[:, free], generator)
-    ):
+    x, y, sign = original.x, original.y, -1 if target.maximize else 1
+    kind = "lhs" if x is None else trials.method_like(varying, x[:, free], generator)
+    whole, draw = None, partial(trials.fresh, target, varying, n, kind or "lhs", generator)
+    if x is not None and y is not None and kind is None:
         some = partial(trials.subsample, target, varying, x[:, free], sign * y)
         whole = trials.on_points(target, varying, x[:, free])
         training = [some(0.8, generator) if at % 2 else whole for at in range(DESIGNS)]
@@ -71,11 +66,12 @@ def build(
         draw = partial(some, 0.5, generator)
         method = (
             f"Measured on the runs' own {n:,} points, which training also used, because they are "
-            "not spread like a Latin hypercube. The noise is that of "
-            f"{_FRESH_DESIGNS} random halves."
+            f"not evenly spread. The noise is that of {_FRESH_DESIGNS} random halves."
         )
     else:
         training = [draw() for _ in range(DESIGNS)]
+        designs = "Sobol designs" if kind == "sobol" else "Latin hypercubes"
+        method = f"Measured on {_FRESH_DESIGNS} fresh {designs} of {n:,} points."
     spread = trials.spreads(training[0], spread)
     vector, waves, trace = train(training, spread, rule, generator)
 

@@ -8,7 +8,7 @@ import numpy as np
 from landform import bbob
 from landform.ela import Design
 from landform.runs import Floats
-from landform.space import Box, sample
+from landform.space import Box, Method, sample
 from landform.twin.target import Target
 
 RATIOS = ("ela_meta.lin_simple.coef.max_by_min", "ela_meta.quad_simple.cond")
@@ -41,8 +41,10 @@ def on_points(target: Target, box: Box, x: Floats) -> Trial:
     return Trial(x, 2 * box.to_unit(x) - 1, Design(x, bounds=box.bounds), target)
 
 
-def hypercube(target: Target, box: Box, n: int, generator: np.random.Generator) -> Trial:
-    return on_points(target, box, sample(box.bounds, n, rng=generator))
+def fresh(
+    target: Target, box: Box, n: int, method: Method, generator: np.random.Generator
+) -> Trial:
+    return on_points(target, box, sample(box.bounds, n, method=method, rng=generator))
 
 
 def subsample(
@@ -57,9 +59,9 @@ def subsample(
     return replace(trial, target=replace(target, values=found))
 
 
-def like_a_hypercube(box: Box, x: Floats, generator: np.random.Generator) -> bool:
-    """Whether Latin hypercubes can stand for this design: it must be as even along each input, as
-    free of correlations and as closely spaced as points drawn at random."""
+def method_like(box: Box, x: Floats, generator: np.random.Generator) -> Method | None:
+    """The kind of design whose fresh draws can stand for x, if any: x must be as even along each
+    input, as free of correlations and as closely spaced."""
     from scipy.spatial import KDTree
     from scipy.stats import ks_1samp
 
@@ -72,13 +74,18 @@ def like_a_hypercube(box: Box, x: Floats, generator: np.random.Generator) -> boo
     unit = box.to_unit(x)
     levels = min(len(np.unique(column)) for column in unit.T)
     if levels < min(len(x) / 2, 50):
-        return False
+        return None
     if ks_1samp(unit, lambda value: value, method="asymp").pvalue.min() < 1e-3:
-        return False
-    usual = np.array(
-        [describe(sample([(0, 1)] * x.shape[1], len(x), rng=generator)) for _ in range(12)]
-    )
-    return bool((np.abs(describe(unit) - usual.mean(axis=0)) <= 5 * usual.std(axis=0)).all())
+        return None
+    own, cube = describe(unit), [(0, 1)] * x.shape[1]
+
+    def distance(method: Method) -> float:
+        usual = [describe(sample(cube, len(x), method=method, rng=generator)) for _ in range(12)]
+        return float((np.abs(own - np.mean(usual, axis=0)) / (np.std(usual, axis=0) + 1e-9)).max())
+
+    methods: tuple[Method, ...] = ("lhs", "sobol")
+    least, method = min((distance(method), method) for method in methods)
+    return method if least <= 5 else None
 
 
 def spreads(trial: Trial, given: Mapping[str, float]) -> dict[str, float]:
