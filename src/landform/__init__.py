@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
     from landform.blackbox import BlackBox, Problem, read_journal
+    from landform.boundary import BoundaryMap, map_boundary
     from landform.ela import Design, FeatureInfo, Features, features, list_features
     from landform.errors import InputError, LandformError, RunError
     from landform.feedback import sensitivity, steer
@@ -17,6 +18,7 @@ __version__ = "0.1.0"
 __all__ = [
     "Analysis",
     "BlackBox",
+    "BoundaryMap",
     "Design",
     "FeatureInfo",
     "Features",
@@ -29,6 +31,7 @@ __all__ = [
     "analyze",
     "features",
     "list_features",
+    "map_boundary",
     "read_journal",
     "read_table",
     "sample",
@@ -38,9 +41,10 @@ __all__ = [
 ]
 
 # Names load on first use, so that the command starts quickly.
-_PACKAGES = ("blackbox", "feedback", "neat", "report")
+_PACKAGES = ("blackbox", "boundary", "feedback", "neat", "report")
 _HOMES = {
     "blackbox": ("BlackBox", "Problem", "read_journal"),
+    "boundary": ("BoundaryMap", "map_boundary"),
     "feedback": ("sensitivity", "steer"),
     "ela": ("Design", "FeatureInfo", "Features", "features", "list_features"),
     "errors": ("InputError", "LandformError", "RunError"),

@@ -5,6 +5,7 @@ from landform.blackbox.cluster import dask_executor
 from landform.blackbox.journal import is_journal, read_journal
 from landform.blackbox.problem import Problem
 from landform.blackbox.records import Output, Run, Runs
+from landform.blackbox.sembas import SembasServer
 from landform.blackbox.session import Progress, Session
 
 __all__ = [
@@ -14,6 +15,7 @@ __all__ = [
     "Progress",
     "Run",
     "Runs",
+    "SembasServer",
     "Session",
     "as_blackbox",
     "dask_executor",

@@ -81,6 +81,11 @@ class BlackBox:
             raise RunError(f"the run failed: {outcome.failure}\n{outcome.log}".strip())
         return outcome.values[0] if len(outcome.values) == 1 else np.array(outcome.values)
 
+    @property
+    def width(self) -> int | None:
+        """How many runs can be in flight at once, where that is known."""
+        return self.jobs or cluster.threads_of(self.executor)
+
     def check_objective(self, objective: str | int | None) -> None:
         """Refuse a misspelt output before it has cost any runs, where the outputs are declared."""
         if self.outputs:
@@ -122,7 +127,7 @@ class BlackBox:
                 progress=Progress(purpose, budget),
                 report=self.progress,
                 executor=executor,
-                width=self.jobs or cluster.threads_of(executor),
+                width=self.width,
                 journal=journal,
                 retry_failed=self._retry_failed,
             )

@@ -114,6 +114,7 @@ class Journal:
         if changes:
             self.runs = []
             database.execute("DELETE FROM runs")
+            database.execute("DROP TABLE IF EXISTS jobs")
         elif self.runs:
             self._problem["named"] = stored["named"]
         self._describe()
@@ -121,6 +122,15 @@ class Journal:
 
     def _describe(self) -> None:
         self._database.execute("UPDATE problem SET description = ?", [json.dumps(self._problem)])
+
+    def begin(self, job: str, batch: int) -> tuple[int, int]:
+        """The id of the last run before this job first began, and its batch then."""
+        with _explained(self._path), self._database as database:
+            database.execute("CREATE TABLE IF NOT EXISTS jobs (job TEXT PRIMARY KEY, after, batch)")
+            after = self.runs[-1][0] if self.runs else 0
+            database.execute("INSERT OR IGNORE INTO jobs VALUES (?,?,?)", (job, after, batch))
+            rows = database.execute("SELECT after, batch FROM jobs WHERE job = ?", [job])
+            return tuple(rows.fetchone())
 
     def add(self, runs: Sequence[tuple[int, Run]], replacing: Sequence[int]) -> None:
         """Keep runs, each with its place in its job, instead of the failed ones with these ids."""

@@ -14,6 +14,7 @@ from landform.blackbox.box import BlackBox
 from landform.blackbox.command import Command, Reading
 from landform.blackbox.function import Function
 from landform.blackbox.records import Output
+from landform.blackbox.sembas import SembasClient
 from landform.blackbox.simulator import Simulator
 from landform.errors import InputError, check_number, did_you_mean
 from landform.files import PathLike, check_output, decode, read_bytes
@@ -58,7 +59,7 @@ class Problem:
             bounds = _bounds(file.get("inputs"))
             outputs, readings = _outputs(file.get("outputs", {}), bounds)
             simulator, vectorized = _simulator(
-                file.get("blackbox"), path.parent, tuple(bounds), len(outputs), readings
+                file.get("blackbox"), path.parent, bounds, len(outputs), readings
             )
         except InputError as error:
             raise InputError(f"{path.name}: {error}") from None
@@ -186,16 +187,15 @@ def _checked_pattern(where: str, pattern: str) -> str:
 def _simulator(
     blackbox: Any,
     folder: Path,
-    inputs: tuple[str, ...],
+    bounds: Mapping[str, tuple[float, float]],
     outputs: int,
     readings: tuple[Reading, ...],
 ) -> tuple[Simulator, bool]:
     where = "[blackbox]"
-    table = _table(
-        where, blackbox, {"command", "python", "template", "files", "timeout", "vectorized"}
-    )
-    if ("command" in table) == ("python" in table):
-        raise InputError(f"{where} needs either command or python")
+    kinds = {"command", "python", "sembas"}
+    table = _table(where, blackbox, kinds | {"template", "files", "timeout", "vectorized"})
+    if len(kinds & set(table)) != 1:
+        raise InputError(f"{where} needs either command or python, or else sembas")
     if (timeout := table.get("timeout")) is not None:
         check_number(
             f"timeout in {where}", timeout, "of seconds from above 0 to 1e7", lambda t: 0 < t <= 1e7
@@ -205,9 +205,14 @@ def _simulator(
         if not file.is_file():
             raise InputError(f"there is no file {file}")
     vectorized = _typed(where, table, "vectorized", bool, False)
+    if "command" not in table and ("template" in table or readings):
+        raise InputError("a template or pattern needs a command, not python or sembas")
+    if vectorized and "python" not in table:
+        raise InputError("only a python black box can be vectorized")
+    if "sembas" in table:
+        address = _typed(where, table, "sembas", str)
+        return SembasClient.at(address, bounds, folder=folder, timeout=timeout, files=files), False
     if "python" in table:
-        if "template" in table or readings:
-            raise InputError("a template or pattern needs a command, not python")
         target = _checked_target(_typed(where, table, "python", str))
         return Function(folder=folder, timeout=timeout, files=files, target=target), vectorized
 
@@ -216,8 +221,6 @@ def _simulator(
         path: read_bytes(path, _MAX_TEMPLATE_BYTES).decode(errors="surrogateescape")
         for path in paths
     }
-    if vectorized:
-        raise InputError("only a python black box can be vectorized")
     if not templates and any(reading.file for reading in readings):
         raise InputError(
             "an output's file needs a template, so that each run has a folder of its own"
@@ -228,7 +231,7 @@ def _simulator(
         timeout=timeout,
         files=files,
         arguments=arguments,
-        inputs=inputs,
+        inputs=tuple(bounds),
         templates=templates,
         readings=readings,
         outputs=outputs,

@@ -1,5 +1,6 @@
 """One job's runs: within its bounds and budget, from the journal where they are there already."""
 
+import math
 import secrets
 from collections import defaultdict, deque
 from collections.abc import Callable
@@ -68,6 +69,23 @@ class Session:
     @property
     def remaining(self) -> int:
         return self.progress.budget - self.progress.done
+
+    def begin(self, job: str, batch: int) -> tuple[Runs, int]:
+        """For a job that learns from all runs: those from before it began, and its first batch.
+
+        So a job that is resumed starts from the same runs, whatever has been added since.
+        """
+        after, batch = self.journal.begin(job, batch) if self.journal else (0, batch)
+        return self.left_over(after), batch
+
+    def left_over(self, last: float = math.inf) -> Runs:
+        """Take the journal's runs that this job has not used, up to an id, in a fixed order."""
+        taken = []
+        for runs in self._earlier.values():
+            while runs and runs[0][0] <= last:
+                taken.append(runs.popleft()[1])
+        kept = [run for run in taken if not (self.retry_failed and run.outcome.failure)]
+        return Runs.of(self.box, self.outputs, sorted(kept, key=lambda run: run.x), self._kind)
 
     def run(self, points: Floats) -> Runs:
         """Points in the user's units, shape (m, d). One that is asked for twice is run twice."""

@@ -1,0 +1,89 @@
+"""The runs as the learners see them, and what repeats of a run say about noise."""
+
+from dataclasses import dataclass
+from functools import cached_property
+from typing import NamedTuple
+
+import numpy as np
+
+from landform.boundary.posterior import Signs
+from landform.runs import Flags, Floats, Indices
+
+_CELLS = 2**20
+"""Runs in the same one of this many cells along each input are repeats of each other."""
+CERTAIN = 3
+"""An answer that leads by this many votes is taken as true."""
+
+
+class Votes(NamedTuple):
+    """For each run, the answers at its point. Only the first of a point's runs holds them."""
+
+    lead: Indices  # Passes minus fails.
+    cast: Indices
+
+    @property
+    def dissent(self) -> int:
+        return int((self.cast - np.abs(self.lead)).sum()) // 2
+
+    @property
+    def flip_rate(self) -> float:
+        """Twice the share of answers that were outvoted, since only some flips are noticed."""
+        return min(2 * self.dissent / max(int(self.cast.sum()), 1), 0.2)
+
+    @property
+    def signs(self) -> Signs:
+        lead, rate = np.abs(self.lead), self.flip_rate
+        odds = (rate / (1 - rate)) ** lead * (lead < CERTAIN)
+        return Signs(np.where(self.lead < 0, -1.0, 1.0), odds / (1 + odds))
+
+
+@dataclass(frozen=True, eq=False)
+class Observations:
+    """Points of the unit cube and their margins, which fail at or below 0.
+
+    A verdict is ∓1. A run that gave no answer, or has not ended yet, is NaN.
+    """
+
+    x: Floats
+    y: Floats
+    pending: Flags
+
+    @staticmethod
+    def ended(x: Floats, y: Floats) -> "Observations":
+        return Observations(x, y, np.zeros(len(y), bool))
+
+    def __len__(self) -> int:
+        return len(self.y)
+
+    @cached_property
+    def has_both_sides(self) -> bool:
+        """Whether some point fails and some point passes, by most of their repeats."""
+        return bool(self.votes.lead.min(initial=0) < 0 < self.votes.lead.max(initial=0))
+
+    @property
+    def anchors(self) -> Floats:
+        """The runs on the rarer side, or else those that come nearest to it."""
+        fails, passes = self.y <= 0, self.y > 0
+        if fails.any() and passes.any():
+            return self.x[fails if fails.sum() <= 2 * passes.sum() else passes]
+        return self.x[np.argsort(np.abs(self.y))[:3]]
+
+    @cached_property
+    def votes(self) -> Votes:
+        rows = np.flatnonzero(~np.isnan(self.y))
+        cells = np.ascontiguousarray(_cell(self.x[rows]), np.int32)
+        keys = cells.view(f"V{cells.shape[1] * 4}").ravel()
+        _, first, group = np.unique(keys, return_index=True, return_inverse=True)
+        holders = rows[first[group]]
+        count = np.bincount(holders, minlength=len(self))
+        fails = np.bincount(holders[self.y[rows] <= 0], minlength=len(self))
+        return Votes(count - 2 * fails, count)
+
+
+def _cell(x: Floats) -> Floats:
+    return np.minimum(np.floor(x * _CELLS), _CELLS - 1)
+
+
+def repeats_of(x: Floats, generator: np.random.Generator) -> Floats:
+    """All but the same points, so that neither a cache nor a seed made from them hides noise."""
+    return (_cell(x) + generator.uniform(0.1, 0.9, x.shape)) / _CELLS

@@ -1,0 +1,117 @@
+"""Where to run next: where an answer would settle the most about the boundary."""
+
+from typing import NamedTuple
+
+import numpy as np
+from scipy.spatial import KDTree
+
+from landform.boundary.cube import unit_vectors
+from landform.boundary.kernel import Part
+from landform.boundary.observations import Observations
+from landform.boundary.posterior import Posterior
+from landform.runs import Floats
+
+_MOST_UNANSWERED = 64
+_CHANCES = np.array([1, 0.3, 1e-3, 1e-6])
+_CLOSEST_TWIN = 1e-3
+_DRAWN, _COMPARED, _ANY, _KEPT = 150, 250, 1000, 100
+
+
+def jump_axes(metric: Floats) -> Floats:
+    """The metric's semi-axes as columns, with none much longer than the cube is wide."""
+    turn, lengths, _ = np.linalg.svd(metric)
+    return np.asarray(turn / np.maximum(lengths, 1 / np.sqrt(len(metric))))
+
+
+def onto_surface(field: Part, x: Floats, steps: int) -> Floats:
+    """Newton's steps to the field's zero, each the shortest in the metric and inside the cube."""
+    axes = jump_axes(field.kernel.metric)
+    for _ in range(steps):
+        values, slopes = field.with_slopes(x)
+        leaving = np.where(values[:, None] * slopes > 0, x <= 0, x >= 1)
+        slopes = np.where(leaving, 0, slopes) @ axes
+        steepness = np.linalg.norm(slopes, axis=1) + 1e-300
+        lengths = np.clip(values, -steepness / 2, steepness / 2) / steepness
+        x = np.clip(x - lengths[:, None] * (slopes / steepness[:, None]) @ axes.T, 0, 1)
+    return x
+
+
+def around(anchors: Floats, metric: Floats, count: int, generator: np.random.Generator) -> Floats:
+    """Points at jumps of many sizes from the anchors, mirrored at the faces of the cube."""
+    d = len(metric)
+    sizes = np.exp(generator.uniform(np.log(0.03), 0, (count, 1))) / np.sqrt(d)
+    jumps = sizes * generator.normal(size=(count, d)) @ jump_axes(metric).T
+    ends = anchors[generator.integers(len(anchors), size=count)] + jumps
+    return np.asarray(np.abs((ends + 1) % 2 - 1))
+
+
+class Candidates(NamedTuple):
+    x: Floats
+    blur: float  # The field's uncertainty on the boundary, over its depth in the rarer side.
+    extremes: Floats  # The points of its lowest and its highest value.
+
+
+def candidates(posterior: Posterior, anchors: Floats, generator: np.random.Generator) -> Candidates:
+    """Points on the predicted boundary near the anchors, and the most doubtful from all over."""
+    field = posterior.mean
+    near = around(anchors, field.kernel.metric, _DRAWN, generator)
+    anywhere = generator.random((_ANY, anchors.shape[1]))
+    means, variances = posterior.at(anywhere)
+    values = np.r_[field(near), means, field(anchors[:100])]
+    extremes = np.r_[near, anywhere, anchors[:100]][[values.argmin(), values.argmax()]]
+    anywhere = anywhere[np.argsort(means**2 / variances)[:_KEPT]]
+    x = np.r_[onto_surface(field, np.r_[near, anywhere], 3), anywhere]
+    means, variances = posterior.at(x)
+    depth = min(values.max(), -values.min())
+    blur = np.sqrt(np.median(variances[:_DRAWN])) / depth if depth > 0 else np.inf
+    worth = np.log(variances) - means**2 / variances
+    return Candidates(x[np.argsort(-worth, kind="stable")[:_COMPARED]], float(blur), extremes)
+
+
+def across(posterior: Posterior, x: Floats, sides: Floats) -> Floats:
+    """A near twin of one of these runs, just far enough across the boundary to be sure of it."""
+    values, slopes = posterior.mean.with_slopes(x)
+    spreads = np.sqrt(posterior.at(x)[1] + posterior.mean.kernel.noise)
+    lengths = (np.abs(values) + 2 * spreads) / (np.linalg.norm(slopes, axis=1) + 1e-300)
+    best = lengths.argmin()
+    step = np.clip(lengths[best], _CLOSEST_TWIN, 0.1) * unit_vectors(slopes[best])
+    return np.asarray(np.clip(x[best] - sides[best] * step, 0, 1))
+
+
+def most_telling(
+    posterior: Posterior, x: Floats, runs: Observations, count: int, *, exact: bool
+) -> Floats:
+    """The candidates whose answers would remove the most doubt about all the candidates.
+
+    This is stepwise uncertainty reduction (Bect et al. 2012) to first order. Each choice, and each
+    run without an answer, lowers the variance for the next. An `exact` answer is a number.
+    """
+    unanswered = runs.x[np.isnan(runs.y)][-_MOST_UNANSWERED:]
+    promise = np.r_[np.zeros(len(unanswered)), _chance_of_answer(x, runs)]
+    x = np.r_[unanswered, x]
+    means, first = posterior.at(x)
+    covariance, noise = posterior.covariance(x), posterior.mean.kernel.noise
+    chosen: list[int] = []
+    for turn in range(min(len(unanswered) + count, len(x))):
+        variances = np.maximum(covariance.diagonal(), 1e-6 * first)
+        squares = means**2 / variances
+        doubt = np.exp((squares.min() - squares) / 2)
+        gains = np.square(covariance) @ (promise * doubt / np.sqrt(variances))
+        gains *= promise * (1 if exact else doubt) / (variances + noise)
+        gains[chosen] = -1
+        best = turn if turn < len(unanswered) else int(gains.argmax())
+        chosen.append(best)
+        # A sign at even odds explains 2/π of the variance.
+        column = np.clip(covariance[best], *np.outer([-1, 1], np.sqrt(variances * variances[best])))
+        share = 1 if exact else 2 / np.pi
+        covariance -= np.outer(column, column * share / (variances[best] + noise))
+    return np.asarray(x[chosen[len(unanswered) :]])
+
+
+def _chance_of_answer(x: Floats, runs: Observations) -> Floats:
+    """Next to none where most of the nearest runs gave no answer."""
+    silent = np.isnan(runs.y)
+    if not silent.any():
+        return np.ones(len(x))
+    nearest = KDTree(runs.x).query(x, [1, 2, 3])[1].clip(max=len(runs) - 1)
+    return np.asarray(_CHANCES[silent[nearest].sum(axis=1)])

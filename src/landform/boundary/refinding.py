@@ -1,0 +1,31 @@
+"""Where to look first for a boundary that was mapped before the black box changed."""
+
+import numpy as np
+
+from landform.boundary.cloud import spread_out
+from landform.boundary.cube import Cube
+from landform.boundary.halfspaces import Halfspaces
+from landform.boundary.result import BoundaryMap
+from landform.errors import InputError
+from landform.runs import Floats
+
+_SHORTEST_STEP, _LONGEST_STEP, _MOST_REGIONS = 0.01, 0.15, 12
+
+
+def first_points(previous: object, cube: Cube) -> Floats:
+    """The depth of each old region, then ever longer steps to both sides along the old normals."""
+    depths = np.empty((0, cube.d))
+    if previous is None:
+        return depths
+    if not isinstance(previous, BoundaryMap | Halfspaces):
+        raise InputError(f"previous must be a BoundaryMap or Halfspaces: got {previous!r:.200}")
+    cube.check_same(previous.cube, "the previous map")
+    if isinstance(previous, BoundaryMap):
+        insides = [region.inside for region in previous.regions[:_MOST_REGIONS]]
+        depths = cube.inward(np.reshape(insides, (-1, len(cube.box.low))))
+    old = previous.halfspaces if isinstance(previous, BoundaryMap) else previous
+    spread = spread_out(old.unit_points @ old.metric, cube.d + 3)
+    rows = np.resize(spread, (cube.d + 3) * bool(spread)).astype(np.intp).repeat(2)
+    steps = np.geomspace(_SHORTEST_STEP, _LONGEST_STEP, len(rows)) * (-1) ** np.arange(len(rows))
+    stepped = old.unit_points[rows] + steps[:, None] * old.unit_normals[rows]
+    return np.concatenate([depths, stepped.clip(0, 1)])

@@ -1,0 +1,184 @@
+"""`BoundaryMap`: where a black box fails, as far as its runs tell."""
+
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from landform.boundary import queries, saving, survey, wording
+from landform.boundary.adherence import Adherence
+from landform.boundary.cloud import Cloud, draw
+from landform.boundary.cube import Cube, unit_vectors
+from landform.boundary.halfspaces import Halfspaces
+from landform.boundary.kernel import Field
+from landform.boundary.observations import Observations
+from landform.boundary.parts import Overlap, Pair, Region
+from landform.boundary.rule import Rule
+from landform.boundary.search import missed_volume
+from landform.errors import InputError
+from landform.files import PathLike
+from landform.runs import Flags, Floats
+
+_CLOUD_POWER = 15
+
+
+@dataclass(frozen=True, eq=False, repr=False, kw_only=True)
+class BoundaryMap:
+    """The failing part of a box, by a model of all the runs. docs/boundary.md has the details.
+
+    Points are in the user's units. Volumes are shares of the box, and distances are those of the
+    unit cube; both measure a log-scaled input by its logarithm.
+    """
+
+    cube: Cube
+    rule: Rule
+    x: Floats  # Every run that the model rests on, earlier ones included.
+    answers: Floats  # NaN where a run gave none; a verdict is 1 if it fails.
+    evaluations: int  # The runs that counted toward the budget.
+    uniform_runs: int
+    field: Field
+    doubt: tuple[float, float]  # The volumes expected to be wrongly called failing, and passing.
+    adherence: Adherence | None = None
+    mesh: Halfspaces | None = None  # The points that adherence walked to.
+    jump_axes: Floats | None = None  # Its last ellipsoid, in the cube.
+    notes: tuple[str, ...] = ()
+
+    def __repr__(self) -> str:
+        return f"BoundaryMap: {self.summary}"
+
+    @property
+    def inputs(self) -> tuple[str, ...]:
+        return self.cube.box.labels
+
+    @property
+    def summary(self) -> str:
+        """The result in a sentence or two."""
+        return wording.summary(self)
+
+    def contains(self, points: Any) -> Flags:
+        """Whether each row of an (m, d) array, or of a frame with the inputs' names, fails.
+
+        A point beyond the bounds gets the answer of the nearest point within them.
+        """
+        unit = self.cube.nearest_inside(points)
+        return (self.field(np.atleast_2d(unit)) <= 0).reshape(unit.shape[:-1])[()]
+
+    @cached_property
+    def volume(self) -> float:
+        weights, fails = self._cloud.weights, self._cloud.values <= 0
+        return 1.0 if fails.all() else float(weights[fails].sum())
+
+    @property
+    def volume_interval(self) -> tuple[float, float]:
+        """About 95%, for the regions that were found; `missed` is the bound on others."""
+        if not self.observations.has_both_sides:
+            return (1 - self.missed, 1.0) if self.volume else (0.0, self.missed)
+        parts = self._cloud.weights * ((self._cloud.values <= 0) - self.volume)
+        low, high = 2 * (np.array(self.doubt) + np.linalg.norm(parts))
+        return max(self.volume - float(low), 0.0), min(self.volume + float(high), 1.0)
+
+    @property
+    def missed(self) -> float:
+        """A region of this volume would have been hit with a chance of 95%: 1 − 0.05^(1/n), for
+        the n runs that were spread uniformly."""
+        return missed_volume(self.uniform_runs)
+
+    @cached_property
+    def regions(self) -> tuple[Region, ...]:
+        """The separate failing regions, the largest first."""
+        found = survey.find_regions(self.field, self._cloud, self.observations)
+        return tuple(region.outward(self.cube) for region in found)
+
+    @property
+    def axes(self) -> Floats:
+        """A d × d matrix whose columns are the ellipsoid's semi-axes, the longest first.
+
+        It is the ellipsoid of the largest region; for adherence, the one that the jumps ended on.
+        """
+        if self.jump_axes is not None:
+            return self.cube.outward_axes(self.jump_axes)
+        whole = self.cube.outward_axes(np.eye(self.cube.d) / 2)
+        return self.regions[0].axes if self.regions else whole
+
+    @cached_property
+    def halfspaces(self) -> Halfspaces:
+        """Up to 500 points spread over the model's boundary, with its normals."""
+        unit = survey.boundary_points(self.field, self._cloud)
+        normals = unit_vectors(self.field.with_slopes(unit)[1])
+        return Halfspaces(self.cube, unit, normals, self.field.metric)
+
+    @property
+    def points(self) -> Floats:
+        """Points on the boundary, shape (m, d). Any first few of them are spread over all of it."""
+        return self.halfspaces.points
+
+    @property
+    def normals(self) -> Floats:
+        """The unit normal at each of `points`, towards the passing side."""
+        return self.halfspaces.normals
+
+    @cached_property
+    def pairs(self) -> tuple[Pair, ...]:
+        """Up to eight pairs of near-identical runs, one failing and one passing, for tests."""
+        unit = self.observations.x
+        return tuple(
+            Pair(
+                self.x[bad],
+                self.x[good],
+                float(self.answers[bad]),
+                float(self.answers[good]),
+                float(np.linalg.norm(unit[bad] - unit[good])),
+            )
+            for bad, good in queries.close_pairs(self.field, self.observations)
+        )
+
+    def nearest(self, point: Any) -> Floats:
+        """The boundary point nearest to a point of the box: the least change that flips it."""
+        unit, known = self.cube.inward(self.cube.box.point("point", point)), self.halfspaces
+        if not len(known.unit_points):
+            raise InputError(f"this map has no boundary. {self.summary}")
+        return self.cube.outward(queries.nearest_on_boundary(self.field, known.unit_points, unit))
+
+    def overlap(self, other: "BoundaryMap") -> Overlap:
+        """How much of the box fails in both maps, and in only one."""
+        self._check_comparable(other)
+        small, large = sorted((self, other), key=lambda each: each.volume)
+        x, weights, values = small._cloud
+        both = min(float(weights[values <= 0] @ (large.field(x[values <= 0]) <= 0)), small.volume)
+        return Overlap(both, self.volume - both, other.volume - both)
+
+    def shifts(self, later: "BoundaryMap") -> Floats:
+        """How far the boundary of a later map lies along the normal at each of `points`.
+
+        It is positive where the failing region has grown, and NaN where that line misses it.
+        """
+        self._check_comparable(later)
+        known = self.halfspaces
+        return queries.shifts_along(later.field, known.unit_points, known.unit_normals)
+
+    def to_dict(self) -> dict[str, Any]:
+        """The findings in plain values for JSON."""
+        return saving.findings(self)
+
+    def save(self, path: PathLike) -> Path:
+        """Write the findings, the runs and the model as one JSON file."""
+        return saving.save(self, path)
+
+    @staticmethod
+    def load(path: PathLike) -> "BoundaryMap":
+        return BoundaryMap(**saving.load(path))
+
+    @cached_property
+    def observations(self) -> Observations:
+        return Observations.ended(self.cube.inward(self.x), self.rule.margins(self.answers))
+
+    @cached_property
+    def _cloud(self) -> Cloud:
+        return draw(self.field, self.observations.anchors, _CLOUD_POWER)
+
+    def _check_comparable(self, other: object) -> None:
+        if not isinstance(other, BoundaryMap):
+            raise InputError(f"the other map must be a BoundaryMap: got {type(other).__name__}")
+        self.cube.check_same(other.cube, "the other map")

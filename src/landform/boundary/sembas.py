@@ -1,0 +1,66 @@
+"""SEMBAS's JSON report: failing points of the unit cube, with their outward normals."""
+
+import json
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from landform.boundary.adherence import Adherence
+from landform.boundary.cube import Cube, unit_vectors
+from landform.boundary.halfspaces import Halfspaces
+from landform.boundary.result import BoundaryMap
+from landform.boundary.saving import MAX_BYTES, array
+from landform.errors import InputError
+from landform.files import PathLike, check_output, decode, read_bytes, write_text
+from landform.space import Bounds, as_box
+
+
+def read_sembas(path: PathLike, bounds: Bounds | None = None) -> Halfspaces:
+    """The boundary in a SEMBAS report. `bounds` are those that its unit cube stands for.
+
+    >>> read_sembas("report.json").contains([[0.5, 0.5]])  # doctest: +SKIP
+    """
+    cube = None if bounds is None else Cube(as_box(bounds))
+    text, _ = decode(read_bytes(path, MAX_BYTES)) or ("", "")
+    try:
+        report = json.loads(text)
+        given = report["boundary_points"]
+        d = len(cube.box.low) if cube else len(given[0])
+        points = array("boundary_points", given, -1, d)
+        normals = array("boundary_surface", report["boundary_surface"], len(points), d)
+    except (ArithmeticError, LookupError, RecursionError, TypeError, ValueError) as error:
+        cause = f"it lacks {error}" if isinstance(error, KeyError) else error
+        wanted = f" of {len(cube.box.low)} inputs" if cube else ""
+        raise InputError(f"{path} is not a SEMBAS report{wanted}: {cause}") from None
+    whole = as_box([(0, 1)] * d)
+    whole.check_inside(f"{path}, whose points belong in the unit cube,", points)
+    cube = cube or Cube(whole)
+    normals = unit_vectors(normals[:, cube.free])
+    return Halfspaces(cube, points[:, cube.free], normals, np.eye(cube.d))
+
+
+def write_sembas(found: BoundaryMap, path: PathLike) -> Path:
+    """Write a map's boundary as a SEMBAS report, for tools that read those.
+
+    >>> write_sembas(found, "report.json")  # doctest: +SKIP
+    """
+    if not isinstance(found, BoundaryMap):
+        raise InputError(f"found must be a BoundaryMap: got {type(found).__name__}")
+    target, boundary = check_output(path, "the SEMBAS report", ".json"), found.halfspaces
+    points = boundary.unit_points
+    # The format describes a mesh, so it is given the one that these points would make.
+    gaps = np.sort(np.linalg.norm(points[:, None] - points, axis=2), axis=1)[:, 1:2]
+    jump = float(np.median(gaps)) if gaps.size else 1.0
+    report: dict[str, Any] = {
+        "explorer_type": "landform",
+        "adherer_type": "landform",
+        "explorer_parameters": {"d": jump, "margin": 0.9 * jump},
+        "adherer_parameters": {"delta_angle": Adherence().radians, "max_rotation": None},
+        "b_count": len(points),
+        "boundary_points": found.cube.padded(points).tolist(),
+        "boundary_surface": found.cube.padded(boundary.unit_normals).tolist(),
+        "notes": f"{found.summary} The unit cube stands for {found.cube.box.bounds}.",
+    }
+    write_text(target, json.dumps(report, allow_nan=False) + "\n")
+    return target

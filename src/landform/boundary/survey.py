@@ -1,0 +1,102 @@
+"""What a field says of its failing side: the separate regions, and points on their boundary."""
+
+import numpy as np
+from scipy.sparse import coo_array
+from scipy.sparse.csgraph import connected_components
+from scipy.spatial.distance import cdist
+
+from landform.boundary.cloud import Cloud, draw, spread_out
+from landform.boundary.ellipsoid import principal
+from landform.boundary.kernel import Field, blocks
+from landform.boundary.observations import Observations
+from landform.boundary.parts import Region
+from landform.boundary.proposals import jump_axes
+from landform.runs import Floats, Indices
+
+_NODES, _LINKS, _CHECKS = 500, 5, np.linspace(0, 1, 9)[1:-1, None, None]
+_MOST_POINTS = 500
+_WORTH_LISTING = 0.01
+
+
+def find_regions(field: Field, cloud: Cloud, runs: Observations) -> list[Region]:
+    """In the unit cube, the largest first. A sliver in which no run has failed is left out."""
+    hits = runs.x[runs.y <= 0]
+    values = np.r_[cloud.values, field(hits)]
+    inside = values <= 0
+    x, weights = np.r_[cloud.x, hits][inside], np.r_[cloud.weights, np.zeros(len(hits))][inside]
+    if not weights.any():
+        return []
+    groups, values, found = regions_of(field, x, x, _NODES), values[inside], []
+    for group in np.unique(groups):
+        rows = groups == group
+        own, mass, count = x[rows], weights[rows], int((weights[rows] == 0).sum())
+        if mass.any() and (count or mass.sum() > _WORTH_LISTING * weights.sum()):
+            centre = mass @ own / mass.sum()
+            # A solid ellipsoid's variance along a semi-axis a is a² / (d + 2).
+            spread = (own - centre).T * np.sqrt(mass / mass.sum() * (len(centre) + 2))
+            axes = principal(np.c_[spread, 1e-6 * np.eye(len(centre))])
+            extent, deepest = (own.min(axis=0), own.max(axis=0)), own[values[rows].argmin()]
+            found.append(Region(float(mass.sum()), centre, *extent, deepest, axes, count))
+    return sorted(found, key=lambda region: -region.volume)
+
+
+def regions_of(field: Field, x: Floats, failing: Floats, most: int) -> Indices:
+    """A number for the region nearest each x, judged from at `most` so many `failing` points."""
+    failing = failing[:: len(failing) // (6 * most) + 1]
+    nodes = failing[spread_out(_whitened(field, failing), most)]
+    z = _whitened(field, nodes)
+    return _connected(field, nodes, z, field(nodes))[_nearest(_whitened(field, x), z)]
+
+
+def shape_of_regions(field: Field, runs: Observations) -> Floats:
+    """The semi-axes of the largest region, or the metric's if there is none."""
+    found = find_regions(field, draw(field, runs.anchors, 13), runs)
+    return found[0].axes if found else jump_axes(field.metric)
+
+
+def _whitened(field: Field, x: Floats) -> Floats:
+    return np.asarray(np.linalg.solve(jump_axes(field.metric), x.T).T)
+
+
+def _nearest(z: Floats, others: Floats) -> Indices:
+    parts = [cdist(z[rows], others).argmin(axis=1) for rows in blocks(len(z), len(others))]
+    return np.concatenate(parts)
+
+
+def _connected(field: Field, x: Floats, z: Floats, values: Floats) -> Indices:
+    """Group the points that straight lines inside the region join, trying near ones first."""
+    groups, distances = np.arange(len(x)), cdist(z, z)
+    links = np.empty((2, 0), np.intp)
+    for turn in range(4):
+        # Later turns favour deep points, since a line from one grazes the boundary less often.
+        apart = distances / (1 + 3 * turn * np.abs(values) / (np.abs(values).max() + 1e-300))
+        apart[groups[:, None] == groups] = np.inf
+        ends = np.argsort(apart, axis=1)[:, :_LINKS]
+        tried = np.array([np.arange(len(x)).repeat(ends.shape[1]), ends.ravel()])
+        along = x[tried[0]] + _CHECKS * (x[tried[1]] - x[tried[0]])
+        joined = (field(along.reshape(-1, x.shape[1])) <= 0).reshape(len(_CHECKS), -1).all(axis=0)
+        links = np.c_[links, tried[:, joined]]
+        distances[*tried] = np.inf
+        graph = coo_array((np.ones(links.shape[1]), tuple(links)), shape=distances.shape)
+        count, groups = connected_components(graph, directed=False)
+        if count == 1:
+            break
+    return groups
+
+
+def boundary_points(field: Field, cloud: Cloud) -> Floats:
+    """Points just on the failing side of the boundary, spread evenly over it."""
+    sides = [cloud.x[side] for side in (cloud.values <= 0, cloud.values > 0)]
+    if not all(map(len, sides)):
+        return cloud.x[:0]
+    inside, outside = (x[:: len(x) // 1000 + 1] for x in sides)
+    z, z_outside = _whitened(field, inside), _whitened(field, outside)
+    inside, outside = (
+        np.r_[inside, inside[_nearest(z_outside, z)]],
+        np.r_[outside[_nearest(z, z_outside)], outside],
+    )
+    for _ in range(24):
+        middle = (inside + outside) / 2
+        fails = (field(middle) <= 0)[:, None]
+        inside, outside = np.where(fails, middle, inside), np.where(fails, outside, middle)
+    return np.asarray(inside[spread_out(_whitened(field, inside), _MOST_POINTS, apart=1e-4)])

@@ -1,0 +1,51 @@
+"""A map in plain words."""
+
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from landform.boundary.observations import Observations
+from landform.boundary.rule import Rule
+from landform.runs import Floats
+
+if TYPE_CHECKING:
+    from landform.boundary.result import BoundaryMap
+
+
+def share(value: float) -> str:
+    """A share of the box, with enough digits to tell it from none and from all."""
+    if 0.999 < value < 1:
+        return f"all but {share(1 - value)}"
+    return f"{np.format_float_positional(100 * value, 3, fractional=False, trim='-')}%"
+
+
+def summary(found: "BoundaryMap") -> str:
+    runs, count = f"{len(found.x):,} run{'s' * (len(found.x) != 1)}", len(found.regions)
+    missed = share(found.missed)
+    if not found.observations.has_both_sides:
+        side = "passing" if found.volume else "failing"
+        return (
+            f"No {side} region was found in {runs} (a case fails where {found.rule}). With 95% "
+            f"confidence, at most {missed} of the box is {side}."
+        )
+    low, high = map(share, found.volume_interval)
+    regions = f", in {count} separate regions" if count > 1 else ", in one region" * count
+    return (
+        f"{share(found.volume).capitalize()} of the box fails ({low} to {high}){regions}, judged "
+        f"from {runs}. A further region of up to {missed} of the box could have been missed."
+    )
+
+
+def notes(runs: Observations, rule: Rule, answers: Floats, earlier: int) -> tuple[str, ...]:
+    """What a reader should know before trusting the map."""
+    silent, votes = int(np.isnan(answers).sum()), runs.votes
+    found = {
+        f"{earlier:,} earlier runs were used too, outside the budget.": earlier,
+        f"{silent:,} of {len(runs):,} runs gave no answer and were left out. Where such runs "
+        "gather, the map is a guess.": silent,
+        f"Repeated runs disagreed {votes.dissent:,} time(s), so the answers were treated as "
+        "noisy.": votes.dissent,
+        f"{rule.output} was {np.nanmax(answers):g} in every run. If that is a label and not a "
+        "margin, return true or false instead.": rule.doubts(answers),
+    }
+    return tuple(text for text, applies in found.items() if applies)

@@ -1,0 +1,103 @@
+"""`landform boundary`."""
+
+from pathlib import Path
+from typing import Annotated, Any, Literal
+
+from typer import Option, echo
+
+from landform.cli.running import (
+    AsJson,
+    Fresh,
+    Jobs,
+    JournalFile,
+    ProblemFile,
+    RetryFailed,
+    Scheduler,
+    Seed,
+    echo_json,
+    running,
+)
+from landform.errors import InputError
+
+
+def _file(suffix: str, purpose: str) -> Any:
+    return Option(metavar=f"FILE.{suffix}", help=purpose)
+
+
+def boundary(
+    problem: ProblemFile,
+    budget: Annotated[
+        int, Option(metavar="N", help="How many runs to make. Raise it later to go on.")
+    ],
+    out: Annotated[Path | None, _file("json", "Save the map.")] = None,
+    report: Annotated[Path | None, _file("html", "Write a page with slices and tests.")] = None,
+    objective: Annotated[
+        str | None, Option(metavar="NAME", help="The output; by default the first with a limit.")
+    ] = None,
+    fails_below: Annotated[
+        float | None,
+        Option(metavar="VALUE", help="It fails at or below this, whatever the file says."),
+    ] = None,
+    fails_above: Annotated[
+        float | None, Option(metavar="VALUE", help="It fails at or above this.")
+    ] = None,
+    method: Annotated[
+        Literal["auto", "adherence"], Option(help="Adherence walks the boundary as SEMBAS does.")
+    ] = "auto",
+    axes: Annotated[
+        str | None, Option(metavar="A,B,...", help="The ellipsoid's semi-axis along each input.")
+    ] = None,
+    batch: Annotated[
+        int | None, Option(metavar="N", help="Runs chosen together; by default --jobs.")
+    ] = None,
+    previous: Annotated[
+        Path | None, _file("json", "Start from this map of an older version, and compare.")
+    ] = None,
+    sembas: Annotated[Path | None, _file("json", "Write the boundary as a SEMBAS report.")] = None,
+    seed: Seed = 0,
+    jobs: Jobs = None,
+    scheduler: Scheduler = None,
+    journal: JournalFile = None,
+    fresh: Fresh = False,
+    retry_failed: RetryFailed = False,
+    as_json: AsJson = False,
+) -> None:
+    """Map where a black box fails, from few runs."""
+    from landform.boundary import BoundaryMap, map_problem, write_sembas
+    from landform.report import write_report
+    from landform.report.boundary import print_boundary
+
+    old = BoundaryMap.load(previous) if previous else None
+    named = [path.expanduser().resolve() for path in (out, sembas, previous) if path]
+    if len(set(named)) < len(named):
+        raise InputError("--out, --sembas and --previous each need a file of their own")
+    with running(problem, jobs, scheduler, journal, fresh, retry_failed) as loaded:
+        for path in filter(None, (out, sembas)):
+            loaded.check_output(path, "the map", ".json")
+        if report:
+            loaded.check_output(report, "the report", ".html", ".htm")
+        found = map_problem(
+            loaded,
+            budget=budget,
+            objective=objective,
+            fails_below=fails_below,
+            fails_above=fails_above,
+            method=method,
+            axes=axes and axes.split(","),
+            batch=batch,
+            previous=old,
+            rng=seed,
+        )
+    if out:
+        found.save(out)
+    if sembas:
+        write_sembas(found, sembas)
+    if report:
+        write_report(found, report)
+    change = found.overlap(old) if old else None
+    if as_json:
+        echo_json(found.to_dict() | ({"overlap": change._asdict()} if change else {}))
+    else:
+        print_boundary(found, change)
+    for path in filter(None, (out, sembas, report)):
+        echo(f"Wrote {path}", err=True)

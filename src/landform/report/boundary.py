@@ -1,0 +1,73 @@
+"""A boundary map in words, for the terminal and the page."""
+
+import numpy as np
+from rich.console import Console
+from rich.table import Table
+
+from landform.boundary import BoundaryMap, Overlap, Pair, Region
+from landform.boundary.wording import share
+from landform.report.wording import figure, plain
+from landform.runs import Floats
+
+_NEARLY_ALL = 0.9
+_MOST_REGIONS = 5
+
+
+def overview(found: BoundaryMap) -> list[tuple[str, str]]:
+    """What was mapped and from what, as (label, text)."""
+    margins = found.observations.y
+    runs = (
+        f"{len(margins):,}, of which {(margins <= 0).sum():,} fail and {(margins > 0).sum():,} pass"
+    )
+    return [("Fails where", str(found.rule)), ("Runs", runs)] + [("Note", n) for n in found.notes]
+
+
+def settings(found: BoundaryMap, x: Floats, digits: int = 4) -> str:
+    pairs = zip(found.inputs, x.tolist(), strict=True)
+    return ", ".join(f"{name} = {figure(value, digits)}" for name, value in pairs)
+
+
+def extent(found: BoundaryMap, region: Region) -> str:
+    """The inputs that confine a region; one that it spans almost wholly is not named."""
+    low, high = found.cube.inward(np.array([region.low, region.high]))
+    confined = [
+        f"{found.inputs[at]} from {figure(region.low[at], 3)} to {figure(region.high[at], 3)}"
+        for at in found.cube.free[high - low < _NEARLY_ALL]
+    ]
+    return ", ".join(confined) or "over the whole range of every input"
+
+
+def answer(found: BoundaryMap, value: float) -> str:
+    return str(bool(value)).lower() if found.rule.verdicts else figure(value, 7)
+
+
+def print_boundary(
+    found: BoundaryMap, change: Overlap | None = None, console: Console | None = None
+) -> None:
+    """The summary, the largest regions and the closest pair of runs; and any `change`."""
+    console, view = console or Console(), Table.grid(padding=(0, 2))
+    lines = overview(found)
+    for number, region in enumerate(found.regions[:_MOST_REGIONS], 1):
+        where = f"{share(region.volume)} of the box, {extent(found, region)}"
+        lines.append(
+            (f"Region {number}", f"{where}\nDeep inside: {settings(found, region.inside)}")
+        )
+    if found.pairs:
+        lines += _pair_lines(found, found.pairs[0])
+    if change:
+        newly = f"{share(change.only_this)} of the box newly fails"
+        lines.append(("Change", f"{newly}, and {share(change.only_other)} no longer does"))
+    for label, text in lines:
+        view.add_row(plain(label, "bold"), plain(text))
+    view.columns[0].no_wrap = True
+    console.print(plain(found.summary, "bold"), "", view)
+
+
+def _pair_lines(found: BoundaryMap, pair: Pair) -> list[tuple[str, str]]:
+    return [
+        (label, f"{settings(found, x, 6)} → {answer(found, value)}")
+        for label, x, value in [
+            ("Just fails", pair.failing, pair.failing_answer),
+            ("Just passes", pair.passing, pair.passing_answer),
+        ]
+    ]

@@ -1,0 +1,30 @@
+"""What the page of a boundary map shows."""
+
+from functools import partial
+from typing import Any
+
+import numpy as np
+
+from landform.boundary import BoundaryMap
+from landform.boundary.wording import share
+from landform.report import boundary_plots
+from landform.report.boundary import answer, extent, overview, settings
+
+_MOST_AXES = 8
+
+
+def context(found: BoundaryMap) -> dict[str, Any]:
+    """Every name starts with "boundary", so another page can include the sections."""
+    cube = found.cube
+    axes = found.axes[:, : cube.d].T[::-1][:_MOST_AXES]
+    lengths = np.linalg.norm(axes[:, cube.free] / cube.lengths, axis=1)
+    return {
+        "boundary": found,
+        "boundary_overview": overview(found),
+        "boundary_slices": boundary_plots.draw(found),
+        "boundary_axes": list(zip(lengths, np.where(np.abs(axes) > 0, axes, 0), strict=True)),
+        "boundary_share": share,
+        "boundary_extent": partial(extent, found),
+        "boundary_settings": partial(settings, found),
+        "boundary_answer": partial(answer, found),
+    }
