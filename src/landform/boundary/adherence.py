@@ -1,6 +1,5 @@
 """`method="adherence"`: find a failure, rise to the boundary, and walk along it in jumps."""
 
-from copy import deepcopy
 from dataclasses import dataclass
 from typing import Any, Literal
 
@@ -8,9 +7,8 @@ import numpy as np
 
 from landform.boundary import adherers
 from landform.boundary.adherers import Geometry, Node, Walk
-from landform.boundary.cube import Cube, unit_vectors
+from landform.boundary.cube import Cube
 from landform.boundary.guided import Guided
-from landform.boundary.halfspaces import Halfspaces
 from landform.boundary.mesh import Mesh
 from landform.boundary.observations import Observations
 from landform.boundary.survey import shape_of_regions
@@ -22,7 +20,7 @@ _SEARCH_EVERY = 10
 _SMALLEST_JUMP = 1e-5
 _PILOT_BLUR, _PILOT_RUNS_AN_INPUT = 0.1, 40
 # A mesh grows as jump^(1 − d), so more inputs need longer jumps, as a share of the region's radius.
-_INPUTS, _JUMPS = (2, 3, 4, 6), (0.15, 0.25, 0.45, 0.7)
+_INPUTS, _JUMPS = (2, 3, 4, 6), (0.15, 0.28, 0.42, 0.6)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -76,10 +74,13 @@ class Walker:
     ) -> None:
         self._options, self._cube, self._axes, self._pilot = options, cube, axes, pilot
         self._search, self._generator = pilot.search, generator
-        self.mesh: Mesh | None = None
+        self._mesh: Mesh | None = None
+        self._finished: Mesh | None = None
         self._waiting: dict[int, tuple[Walk[Any], Floats]] = {}  # By the run that each waits for.
         self._ready: list[tuple[Walk[Any], Floats]] = []
-        self._walked: set[int] = set()  # Runs that a walk made or started from.
+        self._walked: set[int] = set()  # Runs that a walk made.
+        self._tried: set[int] = set()  # Runs that this mesh has started from.
+        self._reviewed = 0
         self._idle = 0  # Runs since the last walk.
 
     def propose(self, runs: Observations, count: int) -> list[Floats]:
@@ -101,25 +102,19 @@ class Walker:
                 self._walked.add(row)
                 points.append(self._waiting[row][1])
             else:
-                points.append(self._search.uniform() if self.mesh else self._search.leaning())
+                points.append(self._search.uniform() if self._mesh else self._search.leaning())
         if self._waiting or self._ready:
             self._idle = 0
             return points
         # Looking for a new start takes a pass over all runs, so long searches go in rounds.
-        more = len(runs) // 50 // count * count if self.mesh else 0
+        more = len(runs) // 50 // count * count if self._mesh else 0
         self._idle += count + more
         return points + [self._search.uniform() for _ in range(more)]
 
-    def halfspaces(self, *, refined: bool) -> Halfspaces | None:
-        if not self.mesh:
-            return None
-        mesh = deepcopy(self.mesh) if refined else self.mesh
-        for row in range(len(mesh.points) * refined):
-            mesh.refine(row)
-        to_frame = mesh.geometry.to_frame
-        return Halfspaces(
-            self._cube, mesh.points, unit_vectors(mesh.normals @ to_frame.T), to_frame
-        )
+    @property
+    def best_mesh(self) -> Mesh | None:
+        """The finest mesh that was finished, or else the first."""
+        return self._finished or self._mesh
 
     def _pilot_is_done(self, runs: Observations) -> bool:
         pilot = self._pilot
@@ -130,47 +125,58 @@ class Walker:
         try:
             self._ready.append((walk, walk.send(answer)))
         except StopIteration as stop:
-            if self.mesh and stop.value:
-                self.mesh.add(stop.value)
+            if self._mesh and stop.value:
+                self._mesh.add(stop.value)
 
     def _next_walk(self, runs: Observations) -> Walk[Node | None] | None:
-        mesh, options = self.mesh, self._options
+        mesh, options = self._mesh, self._options
         under_way = [point for _, point in self._waiting.values()]
+        if mesh and (row := self._stray_hit(mesh, runs)) is not None:
+            return self._start(runs, row)
         if mesh and (path := mesh.next_path(under_way)):
             bisecting = options.adherer == "bisecting"
             return adherers.adhere(mesh.geometry, *path, options.radians, bisecting=bisecting)
         if under_way or not runs.has_both_sides:
             return None
         # A run that the halfspaces get wrong is on the far side of a boundary not yet walked.
-        rows = np.setdiff1d(np.flatnonzero(~np.isnan(runs.y)), list(self._walked))
-        known = self.halfspaces(refined=False)
-        wrong = rows[(runs.y[rows] <= 0) != (known.behind(runs.x[rows]) if known else False)]
-        if len(wrong):
-            self._walked.add(int(wrong[0]))
+        rows = np.setdiff1d(np.flatnonzero(~np.isnan(runs.y)), list(self._walked | self._tried))
+        predicted = mesh.halfspaces(self._cube).behind(runs.x[rows]) if mesh else False
+        if len(wrong := rows[(runs.y[rows] <= 0) != predicted]):
             return self._start(runs, int(wrong[0]))
         if mesh and not options.jump and self._idle > max(30, len(runs) // 8):
             self._idle = 0
             if np.abs(mesh.geometry.axes).max() > _SMALLEST_JUMP:
-                mesh.rescaled(self._geometry(mesh.geometry.axes / 2))
+                self._finished, self._mesh = mesh, self._new_mesh(mesh.geometry.axes / 2)
+                self._tried.clear()
+        return None
+
+    def _stray_hit(self, mesh: Mesh, runs: Observations) -> int | None:
+        """A failure that the search has met outside the mesh, which need not wait for its end."""
+        while self._reviewed < len(runs) and not runs.pending[self._reviewed]:
+            row, self._reviewed = self._reviewed, self._reviewed + 1
+            x, is_new_hit = runs.x[row], runs.y[row] <= 0 and row not in self._tried
+            is_searched = is_new_hit and self._search.is_uniform(x)
+            if is_searched and not mesh.halfspaces(self._cube).behind(x):
+                return row
         return None
 
     def _start(self, runs: Observations, row: int) -> Walk[Node | None]:
         """Surface between a run and the nearest on the other side. At first, size the jump."""
+        self._tried.add(row)
         point, fails = runs.x[row], runs.y[row] <= 0
-        if not self.mesh:
+        if not self._mesh:
             assert self._axes is not None
             size = self._options.jump
             if not size:
                 point, halves = yield from adherers.measure_chords(self._axes, point)
-                radius = np.sort(halves)[len(halves) // 2]
-                size = min(1.0, radius * float(np.interp(len(halves), _INPUTS, _JUMPS)))
-            tree = self._options.explorer == "tree"
-            self.mesh = Mesh(self._geometry(size * self._axes), self._generator, tree=tree)
-        geometry = self.mesh.geometry
+                size = min(1.0, halves.max() * np.interp(len(halves), _INPUTS, _JUMPS))
+            self._mesh = self._new_mesh(size * self._axes)
+        geometry = self._mesh.geometry
         others = runs.x[runs.y > 0 if fails else runs.y <= 0]
         other = others[np.linalg.norm((others - point) @ geometry.to_frame, axis=1).argmin()]
         inside, outside = (point, other) if fails else (other, point)
         return (yield from adherers.surface(geometry, inside, outside, _TOLERANCE))
 
-    def _geometry(self, axes: Floats) -> Geometry:
-        return Geometry.of(axes, radial=self._options.scaling == "radial")
+    def _new_mesh(self, axes: Floats) -> Mesh:
+        geometry = Geometry.of(axes, radial=self._options.scaling == "radial")
+        return Mesh(geometry, self._generator, tree=self._options.explorer == "tree")

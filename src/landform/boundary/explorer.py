@@ -143,7 +143,7 @@ class Explorer:
         every, ended = self._observations(), np.flatnonzero(~self._pending[: self._count])
         answers, runs = self._answers[ended], Observations.ended(every.x[ended], every.y[ended])
         self._rule.check_meaning(answers, final=True)
-        mesh = self._walker.mesh if self._walker else None
+        mesh = self._walker.best_mesh if self._walker else None
         with serial_products(2):
             shape = metric_of(mesh.geometry.axes) if mesh else self._shape
             learned = conclude(every, shape, self._guided.learned if self._guided else None)
@@ -158,7 +158,7 @@ class Explorer:
                 field=learned.field if learned else Field.constant(len(shape), fails=mostly_fails),
                 doubt=learned.doubt(runs) if learned else (0.0, 0.0),
                 adherence=self._adherence,
-                mesh=self._walker.halfspaces(refined=True) if self._walker else None,
+                mesh=mesh.refined().halfspaces(self._cube) if mesh else None,
                 jump_axes=mesh.geometry.axes if mesh else None,
                 notes=wording.notes(runs, self._rule, answers, self._added),
             )

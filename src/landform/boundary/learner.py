@@ -23,14 +23,16 @@ _REVIEW_EVERY = 5
 """So many fits apart, the margin's kernel starts afresh, or the regions are told apart again."""
 _FEWEST_HITS, _MOST_MODELS = 4, 6
 _FIRST_PASSES = 4
+_FEWEST_FOR_CONTEST, _CLEAR_LEAD = 4, 3.0
 
 
 class Learned(NamedTuple):
     models: tuple[Model, ...]
-    fits: int
     runs: int
     owners: Indices | None = None  # With labels: the model of each run on the rarer side, or −1.
     rare_fails: bool = True
+    fits: int = 1
+    rival: "Learned | None" = None  # The model of the other kind, as it was last fitted.
 
     @property
     def of_margins(self) -> bool:
@@ -42,6 +44,11 @@ class Learned(NamedTuple):
 
     def clearances(self, runs: Observations) -> Floats:
         return self.field.combined([model.clearances(runs.x) for model in self.models])
+
+    def score(self, runs: Observations) -> float:
+        """The log likelihood of each run's side, given the others. No run can cost it much."""
+        agrees = ndtr(np.where(runs.y <= 0, -1, 1) * self.clearances(runs))
+        return float(np.log(0.02 + 0.96 * agrees[~np.isnan(runs.y)]).sum())
 
     def doubt(self, runs: Observations) -> tuple[float, float]:
         """The volumes that are expected to be wrongly called failing, and wrongly passing."""
@@ -58,22 +65,42 @@ def learn(runs: Observations, shape: Floats, last: Learned | None) -> Learned | 
     `shape` is the metric that is expected, apart from its size.
     """
     telling = telling_numbers(runs.y)
-    of_margins = bool(telling.sum() >= len(shape) + 3)
-    last = last if last and last.of_margins == of_margins else None
     fits = last.fits + 1 if last else 1
     review = fits % _REVIEW_EVERY == 0
-    if of_margins:
-        start = last.models[0] if last else None
-        return Learned((fit_margins(runs, telling, shape, start, afresh=review),), fits, len(runs))
+    earlier = {each.of_margins: each for each in (last, last and last.rival) if each}
+
+    def fit(of_margins: bool) -> Learned | None:
+        start = earlier.get(of_margins)
+        if not of_margins:
+            return _of_labels(runs, shape, start, review=review)
+        model = fit_margins(runs, telling, shape, start and start.models[0], afresh=review)
+        return Learned((model,), len(runs))
+
+    if telling.sum() < len(shape) + 3:
+        found = fit(False)
+        return found and found._replace(fits=fits)
+    # A wild margin can mislead, so now and then its model must predict sides as well as labels do.
+    leads = bool(not last or not last.rival or last.of_margins)
+    found, rival = fit(leads), earlier.get(not leads)
+    if not found or (review and len(runs) >= _FEWEST_FOR_CONTEST * (len(shape) + 3)):
+        rival = fit(not leads)
+        if rival and (not found or rival.score(runs) > found.score(runs) + _CLEAR_LEAD):
+            found, rival = rival, found
+    return found and found._replace(fits=fits, rival=rival and rival._replace(rival=None))
+
+
+def _of_labels(
+    runs: Observations, shape: Floats, last: Learned | None, *, review: bool
+) -> Learned | None:
     lead = runs.votes.lead
     if min(lead.max(initial=0), -lead.min(initial=0)) < (CERTAIN if runs.votes.dissent else 1):
         return None
-    if not last:
-        rare_fails = bool((lead < 0).sum() <= (lead > 0).sum())
-        owners = np.where(lead < 0 if rare_fails else lead > 0, 0, -1)
-        model = fit_labels(runs.x, runs.votes.signs, shape, None, _FIRST_PASSES)
-        return Learned((model,), fits, len(runs), owners, rare_fails)
-    return _next_of_labels(runs, shape, last._replace(fits=fits, runs=len(runs)), review=review)
+    if last:
+        return _next_of_labels(runs, shape, last, review=review)
+    rare_fails = bool((lead < 0).sum() <= (lead > 0).sum())
+    owners = np.where(lead < 0 if rare_fails else lead > 0, 0, -1)
+    model = fit_labels(runs.x, runs.votes.signs, shape, None, _FIRST_PASSES)
+    return Learned((model,), len(runs), owners, rare_fails)
 
 
 def conclude(runs: Observations, shape: Floats, last: Learned | None) -> Learned | None:
@@ -109,7 +136,7 @@ def _next_of_labels(runs: Observations, shape: Floats, last: Learned, *, review:
         passes = 1 if np.array_equal(own, owners == parent) else _FIRST_PASSES
         heard = Signs(signs.sides, np.where(rare & ~own, 0.5, signs.flips))
         models.append(fit_labels(runs.x, heard, shape, last.models[parent], passes))
-    return last._replace(models=tuple(models), owners=groups)
+    return Learned(tuple(models), len(runs), groups, last.rare_fails)
 
 
 def _separate(field: Field, hits: Floats) -> Indices:

@@ -15,6 +15,7 @@ from landform.runs import Flags, Floats, Indices
 MOST_NUMBERS, _MOST_SIGNS = 400, 200
 _LOG_WEIGHTS = [1.0, 1.0, 0.0, 0.0, -1.0, -14.0]
 _SPREADS = [2.0, 3.0, 3.0, 3.0, 4.0, 5.0]
+_PENALTY = 100
 _LENGTH = 0.5
 _BENDS = np.sin(np.linspace(-np.pi / 2, np.pi / 2, 201))[:, None]
 
@@ -66,7 +67,8 @@ def telling_numbers(y: Floats) -> Flags:
     for side in sides if all(map(np.any, sides)) else ():
         # Runs on the boundary bring a continuous margin ever nearer to 0.
         sizes = np.sort(np.abs(y[side]))
-        if len(sizes) >= 5 and sizes[0] > 0.75 * sizes[max(4, len(sizes) // 5)]:
+        has_gap = len(sizes) >= 5 and sizes[0] > 0.75 * sizes[max(4, len(sizes) // 5)]
+        if has_gap or sizes[0] / _PENALTY > np.nanmax(np.abs(y[~side])):
             telling &= ~side
     return np.asarray(telling)
 

@@ -1,17 +1,19 @@
 """The points that a walk has found on the boundary, and where to jump from them next."""
 
 from collections import deque
+from copy import copy
 
 import numpy as np
 from scipy.linalg import null_space
 
 from landform.boundary.adherers import Geometry, Node, in_cube
-from landform.boundary.cube import unit_vectors
+from landform.boundary.cube import Cube, unit_vectors
+from landform.boundary.halfspaces import Halfspaces
 from landform.runs import Floats
 
 _PRUNE = 0.9
 """A jump is skipped if it would end within this share of its length of a known point."""
-_NEIGHBOURLY, _TRUST = 1.6, 0.3
+_NEIGHBOURLY, _FACING, _TRUST = 2.0, -0.5, 0.3
 _TREE_TRIES, _TREE_REACH = 100, 2.0
 
 
@@ -30,11 +32,6 @@ class Mesh:
         self.normals = np.vstack([self.normals, node.normal])
         self._z = np.vstack([self._z, node.point @ self.geometry.to_frame])
         self._grown = False
-
-    def rescaled(self, geometry: Geometry) -> None:
-        """Walk all points again with jumps of another size."""
-        self.geometry, self._z = geometry, self.points @ geometry.to_frame
-        self._expanded, self._grown = 0, False
 
     def next_path(self, aimed_at: list[Floats]) -> tuple[Node, Floats] | None:
         """A point and a tangent to jump along, clear of known points and of walks under way."""
@@ -55,7 +52,7 @@ class Mesh:
     def _in_order(self) -> tuple[int, Floats] | None:
         while not self._paths and self._expanded < len(self.points):
             row = self._expanded
-            self.refine(row)
+            self._refine(row)
             tangents = null_space(self.normals[row][None]).T
             self._paths.extend((row, sign * tangent) for tangent in tangents for sign in (1, -1))
             self._expanded += 1
@@ -69,22 +66,38 @@ class Mesh:
         jump = self.geometry.jump(self._generator.normal(size=d)) @ self.geometry.to_frame
         goal = self._z[self._generator.integers(count)] + _TREE_REACH * jump
         row = int(_squares(self._z - goal).argmin())
-        self.refine(row)
+        self._refine(row)
         towards, normal = goal - self._z[row], self.normals[row]
         return row, unit_vectors(towards - (towards @ normal) * normal)
 
-    def refine(self, row: int) -> None:
+    def halfspaces(self, cube: Cube) -> Halfspaces:
+        to_frame = self.geometry.to_frame
+        return Halfspaces(cube, self.points, unit_vectors(self.normals @ to_frame.T), to_frame)
+
+    def refined(self) -> "Mesh":
+        """A copy, with each normal corrected from all its neighbours."""
+        mesh = copy(self)
+        mesh.normals = self.normals.copy()
+        for row in range(len(self.points)):
+            mesh._refine(row)
+        return mesh
+
+    def _refine(self, row: int) -> None:
         """Correct a normal from all neighbours, since a jump corrects it in one plane only.
 
-        On a smooth surface a short chord is perpendicular to the sum of the normals at its ends.
+        A bowl is fitted to their heights above the tangent plane, and the plane takes its tilt.
         """
         jumps = _squares((self.points - self.points[row]) @ self.geometry.to_ball)
-        near = (jumps < _NEIGHBOURLY**2) & (jumps > 0.25) & (self.normals @ self.normals[row] > 0)
-        chords = unit_vectors(self._z[near] - self._z[row])
-        rises = np.einsum("ij,ij->i", chords, self.normals[near])
-        matrix = chords.T @ chords + _TRUST * np.eye(chords.shape[1])
-        wanted = _TRUST * self.normals[row] - rises @ chords
-        self.normals[row] = unit_vectors(np.linalg.solve(matrix, wanted))
+        near = (jumps < _NEIGHBOURLY**2) & (self.normals @ self.normals[row] > _FACING)
+        normal = unit_vectors(np.exp(-2 * jumps[near]) @ self.normals[near])
+        chords = self._z[near] - self._z[row]
+        chords /= np.sqrt(_squares(chords).max() / jumps[near].max(initial=1e-9)) or 1
+        heights = chords @ normal
+        along = chords - np.outer(heights, normal)
+        terms = np.c_[along, _squares(along) / 2, np.ones(len(along))]
+        ridge = _TRUST * np.eye(terms.shape[1])
+        tilt = np.linalg.solve(terms.T @ terms + ridge, heights @ terms)[:-2]
+        self.normals[row] = unit_vectors(normal - tilt)
 
 
 def _squares(vectors: Floats) -> Floats:

@@ -2,6 +2,8 @@
 
 from typing import NamedTuple
 
+import numpy as np
+
 from landform.boundary.cube import Cube
 from landform.runs import Floats
 

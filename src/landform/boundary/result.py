@@ -42,7 +42,7 @@ class BoundaryMap:
     doubt: tuple[float, float]  # The volumes expected to be wrongly called failing, and passing.
     adherence: Adherence | None = None
     mesh: Halfspaces | None = None  # The points that adherence walked to.
-    jump_axes: Floats | None = None  # Its last ellipsoid, in the cube.
+    jump_axes: Floats | None = None  # The ellipsoid of that mesh, in the cube.
     notes: tuple[str, ...] = ()
 
     def __repr__(self) -> str:

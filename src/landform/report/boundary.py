@@ -34,7 +34,7 @@ def extent(found: BoundaryMap, region: Region) -> str:
         f"{found.inputs[at]} from {figure(region.low[at], 3)} to {figure(region.high[at], 3)}"
         for at in found.cube.free[high - low < _NEARLY_ALL]
     ]
-    return ", ".join(confined) or "over the whole range of every input"
+    return ", ".join(confined) or "the whole range of every input"
 
 
 def answer(found: BoundaryMap, value: float) -> str:
@@ -48,7 +48,7 @@ def print_boundary(
     console, view = console or Console(), Table.grid(padding=(0, 2))
     lines = overview(found)
     for number, region in enumerate(found.regions[:_MOST_REGIONS], 1):
-        where = f"{share(region.volume)} of the box, {extent(found, region)}"
+        where = f"{share(region.volume)} of the box, spanning {extent(found, region)}"
         lines.append(
             (f"Region {number}", f"{where}\nDeep inside: {settings(found, region.inside)}")
         )
