@@ -3,8 +3,8 @@
 import numpy as np
 from boundary_problems import Problem, ellipsoid, rotation, union, unit_box
 
-FLIPPED = {"noisy_ball3": 0.05, "noisy_bend4": 0.05}
-"""The share of answers that land on the wrong side of the threshold."""
+NOISE = {"noisy_ball3": 0.05, "noisy_bend4": 0.05}
+"""The share of labels that are flipped; and the noise on a margin, over the margin's own spread."""
 
 
 def cuboid(centre, half_widths, angle=0.0):
@@ -44,7 +44,7 @@ def _bend(x):
 
 
 def _rare_corner(x):
-    return 3.3 - np.exp(x[:, 0] * x[:, 1]) - x[:, 2] * (1 - x[:, 3]) - 0.2 * x[:, 4] + 0.05
+    return 3.229 - np.exp(x[:, 0] * x[:, 1]) - x[:, 2] * (1 - x[:, 3]) - 0.2 * x[:, 4]
 
 
 def _waves(x):
@@ -65,18 +65,18 @@ TUNING = (
         "needles2",
         unit_box(2),
         union(ellipsoid((0.3, 0.7), (0.3, 0.02), 0.6), ellipsoid((0.68, 0.3), (0.3, 0.025), 2.2)),
-        0.0424,
+        0.0425,
     ),
-    Problem("ridge15", unit_box(15), _ridge, 0.0),
+    Problem("ridge15", unit_box(15), _ridge, 0.093),
     Problem("noisy_ball3", unit_box(3), ellipsoid((0.3, 0.65, 0.6), (0.3, 0.25, 0.33)), 0.104),
     Problem("speck3", unit_box(3), ellipsoid((0.7, 0.25, 0.6), (0.1, 0.06, 0.04), 0.5), 0.001),
-    Problem("waves2", unit_box(2), _waves, 0.0),
+    Problem("waves2", unit_box(2), _waves, 0.121),
 )
 HELD_OUT = (
     Problem(
-        "tilted_box4", unit_box(4), cuboid((0.6, 0.45, 0.4, 0.55), (0.3, 0.2, 0.25, 0.2), 0.3), 0.0
+        "tilted_box4", unit_box(4), cuboid((0.6, 0.45, 0.4, 0.55), (0.3, 0.2, 0.25, 0.2), 0.3), 0.048
     ),
-    Problem("torus3", unit_box(3), _torus, 0.0592),
+    Problem("torus3", unit_box(3), _torus, 0.0589),
     Problem(
         "plates3",
         unit_box(3),
@@ -84,10 +84,10 @@ HELD_OUT = (
             ellipsoid((0.3, 0.35, 0.3), (0.3, 0.28, 0.03), 0.5),
             ellipsoid((0.7, 0.68, 0.66), (0.03, 0.3, 0.3), 0.2),
         ),
-        0.0,
+        0.0219,
     ),
-    Problem("wing20", [ends for pair in _WING for ends in (pair, (0, 1))], _wing, 0.0),
-    Problem("noisy_bend4", unit_box(4), _bend, 0.0),
-    Problem("rare_corner5", unit_box(5), _rare_corner, 0.0),
-    Problem("hartmann3", unit_box(3), _hartmann, 0.0),
+    Problem("wing20", [ends for pair in _WING for ends in (pair, (0, 1))], _wing, 0.0791),
+    Problem("noisy_bend4", unit_box(4), _bend, 0.285),
+    Problem("rare_corner5", unit_box(5), _rare_corner, 0.001),
+    Problem("hartmann3", unit_box(3), _hartmann, 0.102),
 )

@@ -13,7 +13,8 @@ Misfit = Callable[[Floats], tuple[float, Floats, Floats]]
 """From the runs' covariance to their negative log likelihood, with the matrix R and the vector a
 that give its gradient, (RᵀR − aaᵀ) / 2."""
 
-_STRETCH_COST, _TURN_COST, _KNEE = 1.5, 4.0, 0.2
+_STRETCH_COST, _KNEE = 0.9, 0.07
+_TURN_COST, _TURN_COST_AN_INPUT = 2.5, 0.5
 _SIZE_SPREAD = 1.0
 
 
@@ -91,11 +92,13 @@ def _metric_cost(metric: Floats) -> tuple[float, Floats]:
     logs = np.log(np.maximum(lengths, 1e-12))
     d, size = len(logs), logs.mean()
     shape = (turn * (logs - size)) @ turn.T
-    costs = np.where(np.eye(d, dtype=bool), _STRETCH_COST, _TURN_COST / 2)
+    costs = np.where(
+        np.eye(d, dtype=bool), _STRETCH_COST, (_TURN_COST + _TURN_COST_AN_INPUT * d) / 2
+    )
     smooth = np.hypot(shape, _KNEE)
     slopes = costs * shape / smooth
     slopes += np.eye(d) * (size / _SIZE_SPREAD**2 - slopes.trace()) / d
     gaps = logs[:, None] - logs + 1e-9
     divided = gaps / np.sinh(gaps) / np.exp(logs[:, None] + logs)
     gradient = turn @ (turn.T @ slopes @ turn * divided) @ turn.T @ metric
-    return float(np.vdot(costs, smooth) + (size / _SIZE_SPREAD) ** 2 / 2), gradient
+    return float(np.vdot(costs, smooth - _KNEE) + (size / _SIZE_SPREAD) ** 2 / 2), gradient

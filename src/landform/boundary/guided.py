@@ -4,7 +4,7 @@ import numpy as np
 
 from landform.boundary.learner import Learned, learn
 from landform.boundary.observations import CERTAIN, Observations, repeats_of
-from landform.boundary.proposals import across, candidates, most_telling
+from landform.boundary.proposals import across, candidates, into_dip, most_telling
 from landform.boundary.search import Search
 from landform.runs import Floats, Indices
 
@@ -67,6 +67,9 @@ class Guided:
             # Only a run can confirm a region that the margins predict.
             points.append(pools[0].extremes[int((runs.y <= 0).any())])
             count -= 1
+        if count and learned.of_margins:
+            dip = list(into_dip(learned.models[0].posterior, runs, self._generator))
+            points, count = points + dip, count - len(dip)
         shares = self._generator.multinomial(count, blurs / blurs.sum())
         for model, pool, own in zip(learned.models, pools, shares, strict=True):
             if own:

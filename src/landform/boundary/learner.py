@@ -14,7 +14,7 @@ from landform.boundary.kernel import Field
 from landform.boundary.labels import fit_labels
 from landform.boundary.margins import fit_margins, telling_numbers
 from landform.boundary.model import Model
-from landform.boundary.observations import CERTAIN, Observations
+from landform.boundary.observations import Observations
 from landform.boundary.posterior import Signs
 from landform.boundary.survey import regions_of
 from landform.runs import Floats, Indices
@@ -92,11 +92,11 @@ def learn(runs: Observations, shape: Floats, last: Learned | None) -> Learned | 
 def _of_labels(
     runs: Observations, shape: Floats, last: Learned | None, *, review: bool
 ) -> Learned | None:
-    lead = runs.votes.lead
-    if min(lead.max(initial=0), -lead.min(initial=0)) < (CERTAIN if runs.votes.dissent else 1):
+    if not runs.has_both_sides:
         return None
     if last:
         return _next_of_labels(runs, shape, last, review=review)
+    lead = runs.votes.lead
     rare_fails = bool((lead < 0).sum() <= (lead > 0).sum())
     owners = np.where(lead < 0 if rare_fails else lead > 0, 0, -1)
     model = fit_labels(runs.x, runs.votes.signs, shape, None, _FIRST_PASSES)

@@ -57,8 +57,13 @@ class Observations:
 
     @cached_property
     def has_both_sides(self) -> bool:
-        """Whether some point fails and some point passes, by most of their repeats."""
-        return bool(self.votes.lead.min(initial=0) < 0 < self.votes.lead.max(initial=0))
+        """Whether some point fails and some point passes, beyond what flipped answers explain."""
+        votes = self.votes
+        flips = votes.flip_rate * len(self)
+        return all(
+            lead.max(initial=0) >= CERTAIN or (lead > 0).sum() > 2 * flips + 3 * bool(flips)
+            for lead in (votes.lead, -votes.lead)
+        )
 
     @property
     def anchors(self) -> Floats:

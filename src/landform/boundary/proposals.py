@@ -14,6 +14,9 @@ from landform.runs import Floats
 _MOST_UNANSWERED = 64
 _CHANCES = np.array([1, 0.3, 1e-3, 1e-6])
 _CLOSEST_TWIN = 1e-3
+_MOST_FOR_DIPS = 1000
+_DEEP = 0.7
+"""A dip is followed while the margin may fall to this share of its value there."""
 _DRAWN, _COMPARED, _ANY, _KEPT = 150, 250, 1000, 100
 
 
@@ -36,13 +39,12 @@ def onto_surface(field: Part, x: Floats, steps: int) -> Floats:
     return x
 
 
-def around(anchors: Floats, metric: Floats, count: int, generator: np.random.Generator) -> Floats:
-    """Points at jumps of many sizes from the anchors, mirrored at the faces of the cube."""
-    d = len(metric)
+def around(anchors: Floats, metric: Floats, generator: np.random.Generator) -> Floats:
+    """A jump of some size from each anchor, mirrored at the faces of the cube."""
+    count, d = anchors.shape
     sizes = np.exp(generator.uniform(np.log(0.03), 0, (count, 1))) / np.sqrt(d)
     jumps = sizes * generator.normal(size=(count, d)) @ jump_axes(metric).T
-    ends = anchors[generator.integers(len(anchors), size=count)] + jumps
-    return np.asarray(np.abs((ends + 1) % 2 - 1))
+    return np.asarray(np.abs((anchors + jumps + 1) % 2 - 1))
 
 
 class Candidates(NamedTuple):
@@ -54,7 +56,7 @@ class Candidates(NamedTuple):
 def candidates(posterior: Posterior, anchors: Floats, generator: np.random.Generator) -> Candidates:
     """Points on the predicted boundary near the anchors, and the most doubtful from all over."""
     field = posterior.mean
-    near = around(anchors, field.kernel.metric, _DRAWN, generator)
+    near = around(generator.choice(anchors, _DRAWN), field.kernel.metric, generator)
     anywhere = generator.random((_ANY, anchors.shape[1]))
     means, variances = posterior.at(anywhere)
     values = np.r_[field(near), means, field(anchors[:100])]
@@ -76,6 +78,27 @@ def across(posterior: Posterior, x: Floats, sides: Floats) -> Floats:
     best = lengths.argmin()
     step = np.clip(lengths[best], _CLOSEST_TWIN, 0.1) * unit_vectors(slopes[best])
     return np.asarray(np.clip(x[best] - sides[best] * step, 0, 1))
+
+
+def into_dip(posterior: Posterior, runs: Observations, generator: np.random.Generator) -> Floats:
+    """None or one point: downhill from a passing run that is lower than all its neighbours.
+
+    A smooth model makes such a dip too shallow, so its doubt alone would not lead there.
+    """
+    field, answered = posterior.mean, ~np.isnan(runs.y)
+    x, y = runs.x[answered][-_MOST_FOR_DIPS:], runs.y[answered][-_MOST_FOR_DIPS:]
+    z = field.kernel.whiten(x)
+    nearest = KDTree(z).query(z, min(z.shape[1] + 1, len(z)))[1]
+    dips = x[(y > 0) & (y <= y[nearest].min(axis=1))]
+    dips = dips[field(dips) > 0]
+    if not len(dips):
+        return dips
+    starts = generator.choice(dips, _DRAWN)
+    near = around(starts, 1.5 * field.kernel.metric, generator)
+    means, variances = posterior.at(near)
+    depths = (means - 2 * np.sqrt(variances)) / field(starts)
+    depths[(means <= 0) | (_chance_of_answer(near, runs) < 1)] = np.inf
+    return near[[depths.argmin()]] if depths.min() < _DEEP else near[:0]
 
 
 def most_telling(
