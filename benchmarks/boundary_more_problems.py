@@ -74,7 +74,10 @@ TUNING = (
 )
 HELD_OUT = (
     Problem(
-        "tilted_box4", unit_box(4), cuboid((0.6, 0.45, 0.4, 0.55), (0.3, 0.2, 0.25, 0.2), 0.3), 0.048
+        "tilted_box4",
+        unit_box(4),
+        cuboid((0.6, 0.45, 0.4, 0.55), (0.3, 0.2, 0.25, 0.2), 0.3),
+        0.048,
     ),
     Problem("torus3", unit_box(3), _torus, 0.0589),
     Problem(

@@ -12,7 +12,8 @@ _ROUND_SHARE, _LARGEST_ROUND = 15, 128
 _BLURS, _SEARCH_SHARES = (0.01, 0.05), (0.5, 0.1)
 _MOST_BLUR = 0.3
 _TWINS_A_SEARCH, _RECENT = 0.3, 10
-_SURPRISE, _MOST_VOTES = -2.0, 7
+_SURPRISE, _MOST_VOTES = -1.5, 10
+_RUNS_A_CHECK, _CONFIRMED = 40, 2
 
 
 class Guided:
@@ -83,15 +84,17 @@ class Guided:
 
         Until one repeat disagrees, the black box gets the benefit of the doubt after a few.
         """
-        votes = runs.votes
-        lead, sides = np.abs(votes.lead), votes.signs.sides
         if self.learned and self.learned.of_margins:
             return np.empty(0, np.intp)
-        if self.learned:
-            sureness = sides * self.learned.clearances(runs)
-        else:
-            sureness = np.where(sides == np.sign(votes.lead.sum()), np.inf, -np.inf)
-        doubted = (lead > 0) & (lead < (CERTAIN if votes.dissent else 2))
-        rows = np.flatnonzero(doubted & (sureness < _SURPRISE) & (votes.cast < _MOST_VOTES))
-        allowed = len(runs) if votes.dissent else 3 + len(runs) // 40 - (votes.cast > 1).sum()
-        return rows[np.argsort(sureness[rows], kind="stable")][: max(allowed, 0)]
+        votes = runs.votes
+        lead, sides, enough = np.abs(votes.lead), votes.signs.sides, CERTAIN if votes.dissent else 2
+        sureness = sides * self.learned.clearances(runs) if self.learned else np.zeros(len(runs))
+        rare = sides == -np.sign(votes.lead.sum())
+        if (lead[rare] >= enough).sum() < min(len(runs) / _RUNS_A_CHECK, _CONFIRMED):
+            sureness[rare] += 2 * _SURPRISE  # They may all be flips, which a model cannot tell.
+        doubted = (lead > 0) & (lead < enough) & (sureness < _SURPRISE) & (votes.cast < _MOST_VOTES)
+        rows = np.flatnonzero(doubted)
+        spare = 3 + len(runs) // _RUNS_A_CHECK - (votes.cast > 1).sum()
+        return rows[np.argsort(sureness[rows], kind="stable")][
+            : None if votes.dissent else max(spare, 0)
+        ]

@@ -11,7 +11,7 @@ from landform.runs import Flags, Floats, Indices
 
 _CELLS = 2**20
 """Runs in the same one of this many cells along each input are repeats of each other."""
-CERTAIN = 3
+CERTAIN = 4
 """An answer that leads by this many votes is taken as true."""
 
 
@@ -59,9 +59,9 @@ class Observations:
     def has_both_sides(self) -> bool:
         """Whether some point fails and some point passes, beyond what flipped answers explain."""
         votes = self.votes
-        flips = votes.flip_rate * len(self)
+        unchecked_flips = 3 + np.sqrt(votes.dissent) if votes.dissent else 0
         return all(
-            lead.max(initial=0) >= CERTAIN or (lead > 0).sum() > 2 * flips + 3 * bool(flips)
+            lead.max(initial=0) >= CERTAIN or (lead > 0).sum() > unchecked_flips
             for lead in (votes.lead, -votes.lead)
         )
 
