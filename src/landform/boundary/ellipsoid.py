@@ -49,7 +49,7 @@ def unit_axes(axes: Axes, cube: Cube) -> Floats:
         # The output changes alike along each axis if its length is inverse to the input's effect.
         effects = np.sqrt(np.maximum(_by_name(axes.total, labels), 0))[cube.free]
         lengths = 1 / np.maximum(effects, effects.max() / _MOST_STRETCH_BY_RANKING)
-        return np.diag(lengths / lengths.max())
+        return principal(np.diag(lengths / lengths.max()))
     given = _by_name(axes, labels) if isinstance(axes, Mapping) else axes
     matrix = _as_matrix(given, len(labels))[cube.free] / cube.lengths[:, None]
     _check_solid(matrix, axes)

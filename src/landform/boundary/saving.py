@@ -88,6 +88,8 @@ def _fields(saved: dict[str, Any]) -> dict[str, Any]:
         raise ValueError("no run has an answer")
     for name in ("evaluations", "uniform_runs"):
         check_count(name, saved[name], least=0)
+    if not saved["field"]["parts"]:
+        raise ValueError("it has no model")
     fields = {
         "cube": cube,
         "rule": Rule(**saved["rule"]).checked(),

@@ -95,7 +95,7 @@ def _slice(found: BoundaryMap, through: Floats, pair: list[int], axes: Any) -> N
         if kind.any():
             colours = [to_rgba(colour, alpha) for alpha in opacity[kind]]
             axes.scatter(
-                *dots[:, kind], size, colours, marker, lw=0, clip_on=False, rasterized=True
+                *dots[:, kind], size, colours, marker=marker, lw=0, clip_on=False, rasterized=True
             )
     for which, column in zip("xy", columns, strict=False):
         if column in cube.box.logs:
