@@ -10,6 +10,7 @@ import typer
 
 from landform import __version__
 from landform.cli.analyze import analyze
+from landform.cli.boundary import boundary
 from landform.cli.export import export
 from landform.cli.sample import sample
 from landform.cli.steer import steer
@@ -23,7 +24,7 @@ app = typer.Typer(
     rich_markup_mode=None,
     context_settings={"help_option_names": ["-h", "--help"]},
 )
-for command in (analyze, sample, steer, twin, export):
+for command in (analyze, sample, steer, boundary, twin, export):
     app.command()(command)
 
 

@@ -1,0 +1,154 @@
+"""Which model the runs allow, and how it follows from the last one.
+
+With labels, separate regions each get a model, and so an ellipsoid, of their own. Such a model
+hears its region's runs and all runs of the common side.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+from scipy.special import ndtr
+
+from landform.boundary.cloud import draw
+from landform.boundary.kernel import Field
+from landform.boundary.labels import fit_labels
+from landform.boundary.margins import fit_margins, telling_numbers
+from landform.boundary.model import Model
+from landform.boundary.observations import Observations
+from landform.boundary.posterior import Signs
+from landform.boundary.survey import regions_of
+from landform.runs import Floats, Indices
+
+_REVIEW_EVERY = 5
+"""So many fits apart, the margin's kernel starts afresh, or the regions are told apart again."""
+_FEWEST_HITS, _MOST_MODELS = 4, 6
+_FIRST_PASSES = 4
+_FEWEST_FOR_CONTEST, _CLEAR_LEAD = 4, 3.0
+
+
+class Learned(NamedTuple):
+    models: tuple[Model, ...]
+    runs: int
+    owners: Indices | None = None  # With labels: the model of each run on the rarer side, or −1.
+    rare_fails: bool = True
+    fits: int = 1
+    rival: "Learned | None" = None  # The model of the other kind, as it was last fitted.
+
+    @property
+    def of_margins(self) -> bool:
+        return self.owners is None
+
+    @property
+    def field(self) -> Field:
+        return Field(tuple(model.posterior.mean for model in self.models), self.rare_fails)
+
+    def clearances(self, runs: Observations) -> Floats:
+        return self.field.combined([model.clearances(runs.x) for model in self.models])
+
+    def score(self, runs: Observations) -> float:
+        """The log likelihood of each run's side, given the others. No run can cost it much."""
+        agrees = ndtr(np.where(runs.y <= 0, -1, 1) * self.clearances(runs))
+        return float(np.log(0.02 + 0.96 * agrees[~np.isnan(runs.y)]).sum())
+
+    def doubt(self, runs: Observations) -> tuple[float, float]:
+        """The volumes that are expected to be wrongly called failing, and wrongly passing."""
+        x, weights, values = draw(self.field, runs.anchors, 12)
+        beliefs = [model.posterior.at(x) for model in self.models]
+        clearances = self.field.combined([means / np.sqrt(spread) for means, spread in beliefs])
+        wrong = weights * ndtr(-np.abs(clearances))
+        return float(wrong[values <= 0].sum()), float(wrong[values > 0].sum())
+
+
+def learn(runs: Observations, shape: Floats, last: Learned | None) -> Learned | None:
+    """A model of the margin if its numbers tell anything, else of the labels if both occur.
+
+    `shape` is the metric that is expected, apart from its size.
+    """
+    telling = telling_numbers(runs.y)
+    fits = last.fits + 1 if last else 1
+    review = fits % _REVIEW_EVERY == 0
+    earlier = {each.of_margins: each for each in (last, last and last.rival) if each}
+
+    def fit(of_margins: bool) -> Learned | None:
+        start = earlier.get(of_margins)
+        if not of_margins:
+            return _of_labels(runs, shape, start, review=review)
+        model = fit_margins(runs, telling, shape, start and start.models[0], afresh=review)
+        return Learned((model,), len(runs))
+
+    if telling.sum() < len(shape) + 3:
+        found = fit(False)
+        return found and found._replace(fits=fits)
+    # A wild margin can mislead, so now and then its model must predict sides as well as labels do.
+    leads = bool(not last or not last.rival or last.of_margins)
+    found, rival = fit(leads), earlier.get(not leads)
+    if not found or (review and len(runs) >= _FEWEST_FOR_CONTEST * (len(shape) + 3)):
+        rival = fit(not leads)
+        if rival and (not found or rival.score(runs) > found.score(runs) + _CLEAR_LEAD):
+            found, rival = rival, found
+    return found and found._replace(fits=fits, rival=rival and rival._replace(rival=None))
+
+
+def _of_labels(
+    runs: Observations, shape: Floats, last: Learned | None, *, review: bool
+) -> Learned | None:
+    if not runs.has_both_sides:
+        return None
+    if last:
+        return _next_of_labels(runs, shape, last, review=review)
+    lead = runs.votes.lead
+    rare_fails = bool((lead < 0).sum() <= (lead > 0).sum())
+    owners = np.where(lead < 0 if rare_fails else lead > 0, 0, -1)
+    model = fit_labels(runs.x, runs.votes.signs, shape, None, _FIRST_PASSES)
+    return Learned((model,), len(runs), owners, rare_fails)
+
+
+def conclude(runs: Observations, shape: Floats, last: Learned | None) -> Learned | None:
+    """The model for a map: one more fit, or several if the last one saw few of these runs."""
+    if not runs.has_both_sides:
+        return None
+    behind = not last or len(runs) > 1.3 * last.runs
+    for _ in range(_REVIEW_EVERY + 1 if behind else 1):
+        last = learn(runs, shape, last)
+    return last
+
+
+def _next_of_labels(runs: Observations, shape: Floats, last: Learned, *, review: bool) -> Learned:
+    assert last.owners is not None
+    side, signs = -1 if last.rare_fails else 1, runs.votes.signs
+    rare = side * runs.votes.lead > 0
+    owners = np.where(
+        rare, np.pad(last.owners, (0, len(runs) - len(last.owners)), constant_values=-1), -1
+    )
+    new = rare & (owners < 0)
+    beliefs = [model.posterior.at(runs.x[new]) for model in last.models]
+    owners[new] = np.argmax([side * means / np.sqrt(spread) for means, spread in beliefs], axis=0)
+    groups = owners.copy()
+    if review:
+        groups[rare] = _separate(
+            last.field if last.rare_fails else last.field.opposite(), runs.x[rare]
+        )
+    groups[rare] = np.unique(groups[rare], return_inverse=True)[1]
+    models = []
+    for group in range(groups.max() + 1):
+        own = groups == group
+        parent = np.bincount(owners[own]).argmax()
+        passes = 1 if np.array_equal(own, owners == parent) else _FIRST_PASSES
+        heard = Signs(signs.sides, np.where(rare & ~own, 0.5, signs.flips))
+        models.append(fit_labels(runs.x, heard, shape, last.models[parent], passes))
+    return Learned(tuple(models), len(runs), groups, last.rare_fails)
+
+
+def _separate(field: Field, hits: Floats) -> Indices:
+    """The region of each hit. One with too few hits for a model joins its neighbour."""
+    x, _, values = draw(field, hits, 10)
+    inside = np.r_[x[values <= 0], hits[field(hits) <= 0]]
+    groups = regions_of(field, hits, inside, 120) if len(inside) else np.zeros(len(hits), np.intp)
+    sizes = np.bincount(groups)
+    kept = np.argsort(-sizes, kind="stable")[
+        : np.clip((sizes >= _FEWEST_HITS).sum(), 1, _MOST_MODELS)
+    ]
+    placed = np.isin(groups, kept)
+    for row in np.flatnonzero(~placed):
+        groups[row] = groups[placed][np.linalg.norm(hits[placed] - hits[row], axis=1).argmin()]
+    return groups
