@@ -25,7 +25,7 @@ def render():
         lines += [f"## {group.name}", "", inspect.getdoc(group.compute), ""]
         lines += ["| Feature | Meaning | Torch |", "|---|---|---|"]
         for feature in group.listed(default_options(group)):
-            remark = " Computed only when selected by its full name." * feature.by_name_only
+            remark = " Computed only when selected by its full name." * feature.on_request
             lines.append(
                 f"| `{feature.name}` | {feature.meaning}{remark} | {GRADIENTS[feature.gradients]} |"
             )

@@ -11,6 +11,7 @@ import typer
 from landform import __version__
 from landform.cli.analyze import analyze
 from landform.cli.export import export
+from landform.cli.features import features
 from landform.cli.sample import sample
 from landform.cli.steer import steer
 from landform.errors import LandformError, printable
@@ -22,7 +23,7 @@ app = typer.Typer(
     rich_markup_mode=None,
     context_settings={"help_option_names": ["-h", "--help"]},
 )
-for command in (analyze, sample, steer, export):
+for command in (analyze, features, sample, steer, export):
     app.command()(command)
 
 

@@ -2,6 +2,7 @@
 
 from landform.ela.catalogue import FeatureInfo, list_features
 from landform.ela.design import Design, features
+from landform.ela.request import feature_costs
 from landform.ela.result import Features
 
-__all__ = ["Design", "FeatureInfo", "Features", "features", "list_features"]
+__all__ = ["Design", "FeatureInfo", "Features", "feature_costs", "features", "list_features"]

@@ -9,8 +9,10 @@ from landform.ela import arguments
 from landform.ela.backend import NUMPY
 from landform.ela.evaluate import evaluate
 from landform.ela.frame import Frame, remember
+from landform.ela.probe import Target
 from landform.ela.request import Options, Select, resolve
 from landform.ela.result import Features
+from landform.ela.running import run_groups
 from landform.ela.sample import Call, Sample
 from landform.errors import InputError, check_choice, check_count
 from landform.runs import Missing, check_flag
@@ -53,6 +55,7 @@ class Design:
             for column, span in enumerate(spans)
             if not span
         )
+        self._varies, self._all_seen = tuple(map(bool, spans)), seen
         self._varying = [column for column, span in enumerate(spans) if span]
         if self.notes:
             columns = columns[self._varying]
@@ -75,6 +78,9 @@ class Design:
         maximize: bool = False,
         scale: Scale = "xy",
         options: Options = None,
+        f: Any = None,
+        budget: int | None = None,
+        objective: str | int | None = None,
         rng: Seed = 0,
         workers: int = 1,
     ) -> Features:
@@ -82,15 +88,31 @@ class Design:
         check_count("workers", workers, least=1)
         check_seed(rng)
         call, objectives, single = self._call(y, maximize, scale, rng)
-        requests = resolve(select, options, tensors=call.backend is not NUMPY)
-        values, reasons = evaluate(call, objectives, single, requests, workers)
+        tensors = call.backend is not NUMPY
+        requests = resolve(select, options, tensors=tensors, function=f is not None)
+        running = tuple(request for request in requests if request.group.cost)
+        if budget is not None:
+            check_count("budget", budget, least=1)
+        if running and not single:
+            raise InputError(f"f goes with one objective: got {len(objectives)}")
+        target = self._target(f, objective, scale) if running else None
+        sampled = requests[: len(requests) - len(running)]
+        values, reasons = evaluate(call, objectives, single, sampled, workers)
         used = {request.group.name: dict(request.options) for request in requests}
-        return Features(values, reasons, self.n, self.d, scale, bool(maximize), used, self.notes)
+        found = Features(values, reasons, self.n, self.d, scale, bool(maximize), used, self.notes)
+        return run_groups(found, call, objectives, running, target, budget) if target else found
 
     def sample(self, y: Any, workers: int = 1) -> Sample:
         """y on the unit cube, as a feature group sees it; for landform's own packages."""
         call, objectives, _ = self._call(y, False, "xy", 0)
         return Sample(call, objectives, workers)
+
+    def _target(self, f: Any, objective: str | int | None, scale: Scale) -> Target:
+        """A constant column keeps its value, and only the unit cube follows a log scale."""
+        seen, box = self._all_seen, self.box or self._all_seen
+        low = np.where(self._varies, box.low, seen.low.clip(box.low, box.high))
+        high = np.where(self._varies, box.high, low)
+        return Target.of(f, objective, box, Box(low, high, None, box.logs if scale == "xy" else ()))
 
     def _call(self, y: Any, maximize: bool, scale: Scale, rng: Seed) -> tuple[Call, Any, bool]:
         check_choice("scale", scale, _SCALES)
@@ -116,7 +138,7 @@ class Design:
                 if tracked_y is None
                 else tracked_y.reshape(objectives.shape)
             )
-        call = Call(frame, backend, tracked_x, scale != "none", rng, {})
+        call = Call(frame, backend, tracked_x, scale != "none", rng, {}, maximize, self._varies)
         return call, -objectives if maximize else objectives, single
 
 
@@ -131,6 +153,8 @@ def features(
     options: Options = None,
     missing: Missing = "error",
     f: Any = None,
+    budget: int | None = None,
+    objective: str | int | None = None,
     rng: Seed = 0,
     workers: int = 1,
 ) -> Features:
@@ -150,8 +174,11 @@ def features(
             that units do not matter. "y" scales y only, as orivex does; "none" is as pflacco.
         options: By group, as in `{"disp": {"quantiles": [0.1]}}`.
         missing: For NaN or infinity: "error", "drop" the row, or count such a y as the "worst".
-        f: The function itself. Every group in the catalogue needs only the sample, and ignores it.
-        rng: A seed or generator for the options that ask for chance. No default uses it.
+        f: The function that gave y, or a `BlackBox`, for the groups that run it. It is called
+            inside `bounds`, or else inside the range of x. `feature_costs` says how often.
+        budget: The most runs of f, by all those groups together. They shrink to fit it.
+        objective: Which of f's outputs is y, by name or position; by default the first.
+        rng: A seed or generator for whatever asks for chance. No default group does.
         workers: Threads for the large steps.
 
     >>> x = np.random.default_rng(0).uniform(-5, 5, (200, 3))
@@ -164,6 +191,15 @@ def features(
     if missing != "error":
         x, y, notes = arguments.settle_missing(x, y, missing, maximize)
     found = Design(x, bounds=bounds).features(
-        y, select, maximize=maximize, scale=scale, options=options, rng=rng, workers=workers
+        y,
+        select,
+        maximize=maximize,
+        scale=scale,
+        options=options,
+        f=f,
+        budget=budget,
+        objective=objective,
+        rng=rng,
+        workers=workers,
     )
     return replace(found, notes=notes + found.notes) if notes else found

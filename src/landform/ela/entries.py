@@ -3,12 +3,13 @@
 import math
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from landform.ela.sample import Values
 from landform.errors import InputError, check_choice, check_count, check_number
+from landform.runs import check_flag
 
 Check = Callable[[str, Any], Any]
 """Takes an option's name and value; returns the value in a standard, hashable form."""
@@ -19,7 +20,7 @@ class Feature:
     name: str  # Within its group.
     meaning: str
     gradients: str | None = None  # "xy", "x", "y" or "" with a Torch form; None without one.
-    by_name_only: bool = False
+    on_request: bool = False
 
 
 @dataclass(frozen=True)
@@ -29,16 +30,28 @@ class Option:
     check: Check
 
 
+class SharedOptions(NamedTuple):
+    """Options that several groups take, and that callers set under one name."""
+
+    name: str
+    options: Mapping[str, Option]
+
+
 @dataclass(frozen=True)
 class Group:
     """`compute(sample, wanted, **options)` yields at least the wanted names; its docstring is the
-    group's definition. `features` is a function of the options where the names depend on them."""
+    group's definition. `features` is a function of the options where the names depend on them.
+
+    A group that runs the function has a `cost(n, d, **options)`: the most runs that it makes.
+    """
 
     name: str
     compute: Callable[..., Values]
     features: tuple[Feature, ...] | Callable[[Mapping[str, Any]], tuple[Feature, ...]]
     options: Mapping[str, Option] = field(default_factory=dict)
     default: bool = True
+    shared: SharedOptions | None = None
+    cost: Callable[..., int] | None = None
 
     def listed(self, options: Mapping[str, Any]) -> tuple[Feature, ...]:
         return self.features(options) if callable(self.features) else self.features
@@ -52,9 +65,16 @@ def one_of(*choices: object) -> Check:
     return check
 
 
-def whole_number(least: int) -> Check:
+def flag(name: str, value: Any) -> bool:
+    check_flag(name, value)
+    return bool(value)
+
+
+def whole_number(least: int, most: float = math.inf) -> Check:
     def check(name: str, value: Any) -> int:
         check_count(name, value, least=least)
+        if value > most:
+            raise InputError(f"{name} must be at most {most:,}: got {value!r}")
         return int(value)
 
     return check

@@ -80,6 +80,14 @@ class Frame:
         return scaled
 
     @cached_property
+    def ends(self) -> tuple[Floats, Floats]:
+        """The low and high corner of the bounds, or of the points if there are none."""
+        if self.cube:
+            return np.zeros(self.d), np.ones(self.d)
+        box = self._box or self._seen
+        return box.low / self.unit, box.high / self.unit
+
+    @cached_property
     def rounding(self) -> Floats:
         """How far rounding may have moved each input, in this frame's units."""
         seen, box = self._seen, self._box or self._seen

@@ -5,9 +5,9 @@ from fnmatch import fnmatchcase
 from functools import lru_cache
 from typing import Any, NamedTuple
 
-from landform.ela.catalogue import GROUPS, default_options
+from landform.ela.catalogue import GROUPS, OPTIONS, default_options
 from landform.ela.entries import Feature, Group
-from landform.errors import InputError, did_you_mean
+from landform.errors import InputError, check_count, did_you_mean
 
 Select = str | Iterable[str] | None
 Options = Mapping[str, Mapping[str, Any]] | None
@@ -21,8 +21,27 @@ class Request(NamedTuple):
     options: Mapping[str, Any]
 
 
-def resolve(select: Select, options: Options, *, tensors: bool) -> tuple[Request, ...]:
-    """The groups to run, in catalogue order."""
+def feature_costs(select: Select, *, n: int, d: int, options: Options = None) -> dict[str, int]:
+    """The most runs of the function that each selected group makes, on n rows of d inputs.
+
+    Local searches usually end long before their limit. A `budget` lowers any of these.
+
+    >>> feature_costs(["nbc", "ela_conv", "gradient"], n=500, d=2)
+    {'ela_conv': 1000, 'gradient': 200}
+    """
+    check_count("n", n, least=2)
+    check_count("d", d, least=1)
+    return costs(resolve(select, options, tensors=False, function=True), int(n), int(d))
+
+
+def costs(requests: Iterable[Request], n: int, d: int) -> dict[str, int]:
+    return {group.name: group.cost(n, d, **options) for group, _, options in requests if group.cost}
+
+
+def resolve(
+    select: Select, options: Options, *, tensors: bool, function: bool = False
+) -> tuple[Request, ...]:
+    """The groups to run, in catalogue order. `function` says whether there is one to run."""
     patterns: tuple[Any, ...] | None = None
     if select is not None:
         several = isinstance(select, Iterable) and not isinstance(select, str)
@@ -31,7 +50,7 @@ def resolve(select: Select, options: Options, *, tensors: bool) -> tuple[Request
             raise InputError(
                 f"select needs a group, a full name, a glob or a list of them: got {select!r}"
             )
-    return _resolve(patterns, () if options is None else _check_options(options), tensors)
+    return _resolve(patterns, () if options is None else _check_options(options), tensors, function)
 
 
 def _check_options(options: Options) -> tuple[tuple[str, str, Any], ...]:
@@ -39,15 +58,17 @@ def _check_options(options: Options) -> tuple[tuple[str, str, Any], ...]:
         raise InputError(f"options must map group names to their options: got {options!r}")
     checked = []
     for name, given in options.items():
-        if name not in GROUPS:
+        if name not in OPTIONS:
             raise InputError(
-                f"options names no group: got {name!r}.{did_you_mean(name, GROUPS)} "
-                f"The groups are {', '.join(GROUPS)}."
+                f"options names no group: got {name!r}.{did_you_mean(name, OPTIONS)} "
+                f"The groups are {', '.join(OPTIONS)}."
             )
         if not isinstance(given, Mapping):
             raise InputError(f"options[{name!r}] must map option names to values: got {given!r}")
-        known = GROUPS[name].options
+        known = OPTIONS[name]
         for key, value in given.items():
+            if (shared := name in GROUPS and GROUPS[name].shared) and key in shared.options:
+                raise InputError(f"{key} is shared by several groups; set it under {shared.name!r}")
             if key not in known:
                 raise InputError(
                     f"{name} has no option {key!r}.{did_you_mean(key, known)} "
@@ -59,11 +80,16 @@ def _check_options(options: Options) -> tuple[tuple[str, str, Any], ...]:
 
 @lru_cache(maxsize=256)
 def _resolve(
-    patterns: tuple[str, ...] | None, given: tuple[tuple[str, str, Any], ...], tensors: bool
+    patterns: tuple[str, ...] | None,
+    given: tuple[tuple[str, str, Any], ...],
+    tensors: bool,
+    function: bool,
 ) -> tuple[Request, ...]:
     options = {name: default_options(group) for name, group in GROUPS.items()}
     for name, key, value in given:
-        options[name][key] = value
+        for group in GROUPS.values():
+            if name in (group.name, group.shared and group.shared.name):
+                options[group.name][key] = value
     listed = {
         f"{name}.{feature.name}": feature
         for name, group in GROUPS.items()
@@ -78,6 +104,13 @@ def _resolve(
                 f"{pattern!r} has no Torch form. Pass NumPy arrays for it, as in "
                 "y.detach().cpu().numpy(); list_features() gives each feature's back ends."
             )
+        if not function:
+            matches = [name for name in matches if not GROUPS[name.partition(".")[0]].cost]
+        if not matches:
+            raise InputError(
+                f"{pattern!r} runs the function, and a sample is not enough. Pass it as f to "
+                "lf.features, or give landform analyze a problem file and --budget."
+            )
         chosen |= usable.intersection(matches)
     requests = []
     for name, group in GROUPS.items():
@@ -91,10 +124,10 @@ def _matches(pattern: str, listed: Mapping[str, Feature]) -> list[str]:
     if pattern in listed:
         return [pattern]
     glob = f"{pattern}.*" if pattern in GROUPS else pattern
-    matches = [name for name in listed if fnmatchcase(name, glob) and not listed[name].by_name_only]
+    matches = [name for name in listed if fnmatchcase(name, glob)]
     if not matches:
         raise InputError(
             f"select matches no feature: got {pattern!r}."
             f"{did_you_mean(pattern, [*GROUPS, *listed])} The groups are {', '.join(GROUPS)}."
         )
-    return matches
+    return [name for name in matches if not listed[name].on_request] or matches

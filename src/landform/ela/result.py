@@ -1,7 +1,7 @@
 """The values of one call, with how they were measured."""
 
 from collections.abc import Iterator, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from types import MappingProxyType
 from typing import TYPE_CHECKING, Any
 
@@ -17,7 +17,8 @@ class Features(Mapping[str, Any]):
 
     A value is a float, or an array of shape (m,) for m objectives; with tensors, a tensor of the
     same shape. An undefined value is NaN, and `reasons` says why. `n` and `d` count the rows and
-    inputs that were used, and `notes` says what was left out.
+    inputs that were used, and `notes` says what was left out. `evaluations` has the runs of the
+    function that each group made.
     """
 
     _values: dict[str, Any]
@@ -28,6 +29,7 @@ class Features(Mapping[str, Any]):
     maximize: bool
     options: Mapping[str, Mapping[str, Any]]
     notes: tuple[str, ...]
+    evaluations: Mapping[str, int] = field(default_factory=dict)
 
     def __getitem__(self, name: str) -> Any:
         return self._values[name]
@@ -59,6 +61,7 @@ class Features(Mapping[str, Any]):
             )
             reason = f"  ({self._reasons[name]})" if name in self._reasons else ""
             lines.append(f"  {name:{width}}  {text}{reason}")
+        lines += [f"  {group} made {runs:,} runs." for group, runs in self.evaluations.items()]
         return "\n".join(lines + [f"  {note}" for note in self.notes])
 
 

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Hashable, Iterator
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 
@@ -12,6 +12,9 @@ from landform.ela.frame import Cached, Frame, remember
 from landform.ela.statistics import Spread, lengths
 from landform.runs import Flags, Floats, Indices
 from landform.space import Seed
+
+if TYPE_CHECKING:
+    from landform.ela.probe import Probe
 
 Undefined = tuple[tuple[Flags, str], ...]
 """For which objectives a value is undefined, and why. Empty when it is defined; join with +."""
@@ -38,6 +41,9 @@ class Call:
     scale_y: bool
     rng: Seed
     cache: dict[Any, Any]
+    maximize: bool
+    varying: tuple[bool, ...]  # For each column of the caller's x, whether the frame has it.
+    probe: "Probe | None" = None  # The function, while a group that runs it is computed.
 
 
 class Sample:
@@ -58,6 +64,7 @@ class Sample:
         self.raw_y, self.workers = raw_y, workers
         self.m, self.n = raw_y.shape
         self.x_backend = NUMPY if call.tracked_x is None else call.backend
+        self.cache: dict[Any, Any] = {}  # For work on these objectives that groups share.
 
     def shared(self, key: Hashable, make: Callable[[], Cached]) -> Cached:
         """Cache arithmetic on x: with the design, or for this call if it is part of a graph."""

@@ -42,6 +42,11 @@ def from_expansion(unit: Floats, model: chaos.Expansion) -> Estimate:
     return Estimate(value, low.clip(0, 1), high.clip(0, 1), 1 - missed, "polynomial chaos")
 
 
+def freeze_terms(at_a: Floats, at_b: Floats, at_mixed: Floats) -> Floats:
+    """For centred y, their means are the first-order and the total variance of each input."""
+    return np.array([at_b * (at_mixed - at_a), (at_mixed - at_a) ** 2 / 2])
+
+
 def by_pick_and_freeze(
     session: Session,
     column: int,
@@ -65,12 +70,8 @@ def by_pick_and_freeze(
     a, b = generator.permutation(len(y))[: 2 * m].reshape(2, m)
     mixed = np.where(np.eye(d, dtype=bool)[:, None, :], unit[b], unit[a]).reshape(d * m, d)
     found = ((session.run(session.box.from_unit(mixed)).y[:, column] - mean) / sd).reshape(d, m)
-
-    def terms(at_a: Floats, at_b: Floats, at_mixed: Floats) -> Floats:
-        return np.array([at_b * (at_mixed - at_a), (at_mixed - at_a) ** 2 / 2])
-
-    direct = terms(y[a], y[b], found)
-    control = terms(
+    direct = freeze_terms(y[a], y[b], found)
+    control = freeze_terms(
         model.predict(unit[a]), model.predict(unit[b]), model.predict(mixed).reshape(d, m)
     )
     corrected = direct - control + np.array(model.variances(d)[1:])[..., None]

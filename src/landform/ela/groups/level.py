@@ -2,15 +2,27 @@
 
 import math
 from collections.abc import Collection, Mapping
+from itertools import combinations, compress
 from typing import Any
 
 import numpy as np
 
 from landform.ela.entries import Feature, Group, Option, number, one_or_more, percent, whole_number
 from landform.ela.frame import remember
+from landform.ela.mixture import mixture_error
 from landform.ela.sample import Sample, Value, Values
 from landform.ela.statistics import quantile_position, quotient
 from landform.runs import Floats, Indices
+
+_CLASSIFIERS = ("lda", "qda", "mda")
+_MEANINGS = {
+    "mmce_lda": "Error rate of a flat boundary around the best {:g}%.",
+    "mmce_qda": "Error rate of a curved boundary around the best {:g}%.",
+    "lda_qda": "Flat over curved error rate for the best {:g}%; high when that region is curved.",
+    "mmce_mda": "Error rate of a boundary in several parts around the best {:g}%.",
+    "lda_mda": "Flat over several-part error rate for the best {:g}%.",
+    "qda_mda": "Curved over several-part error rate for the best {:g}%.",
+}
 
 
 def ela_level(
@@ -21,30 +33,40 @@ def ela_level(
     The classes are y below a quantile and the rest, with empirical priors and unbiased covariances.
     Rows are dealt to the folds in order of y, so the folds are stratified and do not depend on the
     order of the rows. Each class needs a row in every fold, and a covariance that is not singular.
+    Mixture discriminant analysis (`mda`) gives each class three Gaussians with one shared
+    covariance, by five rounds of EM from the best of five k-means starts, which `rng` decides.
     """
     points = remember(sample.frame.cache, "whitened", lambda: _whiten(sample))
+    fold_of = np.arange(sample.n) % folds
     for quantile in quantiles:
-        lda, qda, ratio = _names(quantile)
-        asked = [lda in wanted or ratio in wanted, qda in wanted or ratio in wanted]
-        if not any(asked):
+        tag = percent(quantile)
+        names = [name for name in wanted if name.endswith(f"_{tag}")]
+        asked = [any(kind in name for name in names) for kind in _CLASSIFIERS]
+        if not names:
             continue
         above = math.ceil(quantile_position(sample.n, quantile))
         sizes = np.array([np.searchsorted(y, y[above]) for y in sample.sorted_y])
         small = np.minimum(sizes, sample.n - sizes) < folds
-        errors = np.full((sample.m, 2), np.nan)
+        errors = np.full((sample.m, 3), np.nan)
         for objective in np.flatnonzero(~small):
-            ranked = points[sample.best_first[objective]]
-            fold_of = np.arange(sample.n) % folds
-            errors[objective] = fold_errors(ranked, sizes[objective], fold_of, asked)
+            split = points[sample.best_first[objective]], sizes[objective], fold_of
+            errors[objective, :2] = fold_errors(*split, asked)
+            if asked[2]:
+                errors[objective, 2] = mixture_error(*split, sample.generator())
         few = sample.where(small, f"a class has fewer rows than the {folds} folds")
-        linear, quadratic = (
-            sample.constant_y + few + sample.where(np.isnan(column), "a covariance is singular")
-            for column in errors.T
-        )
-        flawless = sample.where(errors[:, 1] == 0, "QDA makes no errors")
-        yield Value(lda, errors[:, 0], linear)
-        yield Value(qda, errors[:, 1], quadratic)
-        yield Value(ratio, quotient(sample.backend, *errors.T), linear + quadratic + flawless)
+        found = {}
+        for kind, column in compress(zip(_CLASSIFIERS, errors.T, strict=True), asked):
+            singular = sample.where(np.isnan(column), "a covariance is singular")
+            found[kind] = Value(f"mmce_{kind}_{tag}", column, sample.constant_y + few + singular)
+        yield from found.values()
+        for first, second in combinations(found, 2):
+            (_, top, top_lacks), (_, bottom, bottom_lacks) = found[first], found[second]
+            flawless = sample.where(bottom == 0, f"{second.upper()} makes no errors")
+            yield Value(
+                f"{first}_{second}_{tag}",
+                quotient(sample.backend, top, bottom),
+                top_lacks + bottom_lacks + flawless,
+            )
 
 
 def _whiten(sample: Sample) -> Floats:
@@ -109,20 +131,11 @@ def _by_fold(points: Floats, fold_of: Indices, folds: int) -> tuple[Floats, Any]
     return padded, filled
 
 
-def _names(quantile: float) -> tuple[str, ...]:
-    return tuple(f"{kind}_{percent(quantile)}" for kind in ("mmce_lda", "mmce_qda", "lda_qda"))
-
-
 def _features(options: Mapping[str, Any]) -> tuple[Feature, ...]:
-    meanings = (
-        "Error rate of a flat boundary around the best {:g}%.",
-        "Error rate of a curved boundary around the best {:g}%.",
-        "Flat over curved error rate for the best {:g}%; high when that region is curved.",
-    )
     return tuple(
-        Feature(name, meaning.format(100 * quantile))
-        for quantile in options["quantiles"]
-        for name, meaning in zip(_names(quantile), meanings, strict=True)
+        Feature(f"{kind}_{percent(q)}", meaning.format(100 * q), on_request="mda" in kind)
+        for q in options["quantiles"]
+        for kind, meaning in _MEANINGS.items()
     )
 
 

@@ -30,7 +30,7 @@ _FEATURES = (
         "quartic_w_interact.adj_r2",
         "Adjusted R² with all products of two of (x, x²): pflacco's `quad_w_interact`.",
         "xy",
-        by_name_only=True,
+        on_request=True,
     ),
 )
 _COLLINEAR = "the terms are collinear, so the sample does not identify the coefficients"

@@ -1,0 +1,183 @@
+"""The function itself, as the groups that run it see it: on the unit cube, and within a budget."""
+
+from collections.abc import Callable, Collection
+from contextlib import ExitStack
+from functools import cached_property
+from typing import TYPE_CHECKING, Any, NamedTuple
+
+import numpy as np
+
+from landform.ela.sample import Sample, Values
+from landform.ela.summaries import Found, UndefinedError, each_objective
+from landform.parallel import spans
+from landform.runs import MAX_CELLS, MAX_ROWS, Floats
+from landform.space import Box
+
+if TYPE_CHECKING:
+    from landform.blackbox import BlackBox, Session
+
+_POINTS_AT_ONCE = 1 << 14
+
+
+class Target(NamedTuple):
+    """What to run. A journal knows it by `bounds`; `box` is the part that the unit cube covers."""
+
+    blackbox: "BlackBox"
+    objective: str | int | None
+    bounds: Box
+    box: Box
+    is_bare: bool  # Whether the runs need no journal, executor, progress or named outputs.
+
+    @staticmethod
+    def of(f: Any, objective: str | int | None, bounds: Box, box: Box) -> "Target":
+        from landform.blackbox import as_blackbox  # Here, since most calls run no function.
+        from landform.blackbox.simulator import Simulator
+
+        blackbox = as_blackbox(f)
+        blackbox.check_objective(objective)
+        extras = blackbox.journal, blackbox.executor, blackbox.progress, blackbox.outputs
+        serial = (blackbox.jobs or 1) == 1 and not isinstance(blackbox.f, Simulator)
+        return Target(blackbox, objective, bounds, box, serial and not any(extras))
+
+
+class Probe:
+    """One group's runs. Values are in the caller's units, turned so that smaller is better, and
+    NaN where a run failed. `stack` closes the sessions."""
+
+    def __init__(
+        self, target: Target, sample: Sample, purpose: str, budget: int, stack: ExitStack
+    ) -> None:
+        self.budget, self.used, self.failed, self.notes = budget, 0, 0, list[str]()
+        self._target, self._sample, self._purpose, self._stack = target, sample, purpose, stack
+        self._session: Session | None = None
+        self._is_direct = False
+        self._varying = np.array(sample.call.varying)
+        low, high = sample.frame.ends
+        self.d = sample.frame.d
+        # The length of each input's range, and the origin and unit of y, on the chosen scale.
+        self.widths: Floats = (high - low) * sample.frame.unit
+        self.origin, self.unit = (float(each[0]) for each in sample.y_scale)
+
+    @property
+    def remaining(self) -> int:
+        return self.budget - self.used
+
+    @cached_property
+    def rows(self) -> Floats:
+        """The sample's points on the unit cube, in lexicographic order."""
+        low, high = self._sample.frame.ends
+        rows: Floats = ((self._sample.frame.points - low) / (high - low)).clip(0, 1)
+        return rows
+
+    @cached_property
+    def span(self) -> float:
+        """The range of the sample's y, which tolerances are shares of."""
+        y = self._sample.host_y
+        return float(np.ptp(y) or abs(y.max()) or 1.0)
+
+    @cached_property
+    def resolution(self) -> float:
+        """How far rounding may move an answer, judging by the digits that the sample's y has."""
+        y, size = self._sample.sorted_y[0], float(np.abs(self._sample.host_y).max())
+        y = y[:: max(1, len(y) // 32)]
+        digits = max(len(np.format_float_scientific(v).partition("e")[0].lstrip("-")) for v in y)
+        if 5 <= digits <= 13:  # Fewer are more likely a grid's round numbers than a short print.
+            return size * 10.0 ** (2 - digits) / 2
+        single = digits > 13 and size < 1e38 and bool((y.astype(np.float32) == y).all())
+        # x is rounded too, on its way to the caller's units.
+        low, high = self._sample.frame.ends
+        shift = float((np.maximum(np.abs(low), np.abs(high)) / (high - low)).max())
+        return size * 2.0**-24 if single else self.span * 2.0**-53 * max(shift - 2, 0)
+
+    def afford(self, wanted: int, what: str, *, each: int = 1, least: int = 2) -> int:
+        """How many of the wanted items, at `each` runs apiece, the budget allows."""
+        count = min(wanted, self.remaining // each)
+        if count < min(least, wanted):
+            raise UndefinedError(
+                f"it needs {min(least, wanted) * each:,} runs, and its part of the budget is "
+                f"{self.remaining:,}"
+            )
+        if count < wanted:
+            self.note_shortfall(count, wanted, what)
+        return count
+
+    def note_shortfall(self, count: int, wanted: int, what: str) -> None:
+        self.notes.append(f"The budget allowed {self._purpose} {count:,} of {wanted:,} {what}.")
+
+    def __call__(self, unit: Floats) -> Floats:
+        """The values at points of shape (m, d)."""
+        box = self._target.box
+        if not self._varying.all():
+            whole = np.zeros((len(unit), len(self._varying)))
+            whole[:, self._varying] = unit
+            unit = whole
+        values = np.empty(len(unit))
+        for rows in spans(len(unit), _POINTS_AT_ONCE):
+            if box.logs:
+                points = box.from_unit(unit[rows])
+            else:  # The same but for the last digit, in a third of the time.
+                points = (box.low + unit[rows] * (box.high - box.low)).clip(box.low, box.high)
+            values[rows] = self._run(points)
+        failed = ~np.isfinite(values)
+        values[failed] = np.nan
+        self.used, self.failed = self.used + len(unit), self.failed + np.count_nonzero(failed)
+        return -values if self._sample.call.maximize else values
+
+    def _run(self, points: Floats) -> Floats:
+        """A session checks, counts and keeps runs, which takes far longer than a cheap function.
+        So where nothing is kept or shown, it is used only until the function has answered."""
+        if self._is_direct:
+            return _call_directly(self._target.blackbox, points)
+        if not self._target.is_bare:
+            return self._in_session(points)[0]
+        first, self._is_direct = self._in_session(points[:1])
+        if len(points) == 1:
+            return first
+        rest = self._run(points[1:]) if self._is_direct else self._in_session(points[1:])[0]
+        return np.append(first, rest)
+
+    def _in_session(self, points: Floats) -> tuple[Floats, bool]:
+        """The values, and whether each run gave just one."""
+        if self._session is None or self._session.remaining < len(points):
+            self._stack.close()
+            most = min(self.remaining, MAX_ROWS, MAX_CELLS // points.shape[1])
+            session = self._target.blackbox.session(self._target.bounds, self._purpose, most)
+            self._session = self._stack.enter_context(session)
+        runs = self._session.run(points)
+        if len(runs.failed) == len(runs):
+            return np.full(len(runs), np.nan), False
+        return runs.y[:, runs.column(self._target.objective)], runs.kind[0] == 1
+
+
+def by_running(
+    sample: Sample, wanted: Collection[str], measure: Callable[[Probe], Found]
+) -> Values:
+    """The wanted values of a group that runs the function."""
+    probe = sample.call.probe
+    assert probe is not None  # Without a function, no request for such a group is resolved.
+    return each_objective(sample, wanted, lambda _: measure(probe))
+
+
+def _call_directly(blackbox: "BlackBox", points: Floats) -> Floats:
+    """As in a session, a run that raises or gives anything but one number has failed."""
+    f: Callable[[Floats], Any] = blackbox.f
+    answers: list[Any] = []
+    tasks = iter([points] if blackbox.vectorized else points)
+    while len(answers) < (1 if blackbox.vectorized else len(points)):
+        try:
+            answers.extend(map(f, tasks))
+        except (Exception, SystemExit):
+            answers.append(None)
+    try:
+        return np.array(answers, np.float64).reshape(len(points))
+    except (TypeError, ValueError):
+        if blackbox.vectorized:
+            return np.full(len(points), np.nan)
+        return np.array([_number(answer) for answer in answers])
+
+
+def _number(answer: Any) -> float:
+    try:
+        return np.array(answer, np.float64).item()
+    except (TypeError, ValueError):
+        return np.nan
