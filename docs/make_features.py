@@ -4,6 +4,7 @@ import inspect
 from pathlib import Path
 
 from landform.ela.catalogue import GROUPS, default_options
+from landform.ela.cell_map import APPROACHES
 
 PAGE = Path(__file__).with_name("features.md")
 INTRODUCTION = """\
@@ -15,6 +16,9 @@ A feature's full name is its group, a dot and the name below. y is minimised. Un
 otherwise, standard deviations divide by n − 1, correlations are Pearson's, quantiles are linear
 (type 7) and distances are Euclidean. [Measuring features](measuring.md) covers scaling, ties and
 limits. "Torch" says whether a feature takes tensors, and in what it has a gradient.
+
+The groups from `basic` to `bt` work on [a grid of cells](measuring.md#cells), and those from
+`ela_conv` on [run the function](running-features.md). They are computed only when selected.
 """
 GRADIENTS = {None: "no", "": "value only", "x": "x", "y": "y", "xy": "x, y"}
 
@@ -25,10 +29,14 @@ def render():
         lines += [f"## {group.name}", "", inspect.getdoc(group.compute), ""]
         lines += ["| Feature | Meaning | Torch |", "|---|---|---|"]
         for feature in group.listed(default_options(group)):
-            remark = " Computed only when selected by its full name." * feature.on_request
-            lines.append(
-                f"| `{feature.name}` | {feature.meaning}{remark} | {GRADIENTS[feature.gradients]} |"
-            )
+            remark = " Computed only [on request](measuring.md#selecting)." * feature.on_request
+            name, meaning = feature.name, feature.meaning.replace("|", r"\|")
+            approach, _, rest = name.partition(".")
+            if approach in APPROACHES and rest:
+                if approach != "min":
+                    continue
+                name = f"{{{','.join(APPROACHES)}}}.{rest}"
+            lines.append(f"| `{name}` | {meaning}{remark} | {GRADIENTS[feature.gradients]} |")
         if group.options:
             lines += ["", "| Option | Default | Meaning |", "|---|---|---|"]
             lines += [

@@ -2,10 +2,11 @@
 
 from contextlib import ExitStack
 from pathlib import Path
-from typing import Annotated, Any, Literal
+from typing import Annotated, Any
 
 from typer import Argument, Option, echo
 
+from landform.cli import measuring as shared
 from landform.cli.running import (
     AsJson,
     Fresh,
@@ -28,35 +29,25 @@ def analyze(
             help="Runs in a CSV, text, Excel or Parquet file or a journal; or a problem to run.",
         ),
     ],
-    objective: Annotated[
-        str | None, Option(metavar="NAME", help="The column to explain; by default the last.")
-    ] = None,
-    inputs: Annotated[
-        str | None, Option(metavar="A,B", help="The input columns; by default all the others.")
-    ] = None,
-    maximize: Annotated[
-        bool | None, Option("--maximize/--minimize", help="Whether higher values are better.")
-    ] = None,
-    missing: Annotated[
-        Literal["error", "drop", "worst"] | None,
+    objective: shared.Objective = None,
+    inputs: shared.Inputs = None,
+    categorical: shared.Categorical = None,
+    maximize: shared.Maximize = None,
+    missing: shared.Missing = None,
+    scale: shared.Scale = "xy",
+    select: shared.Select = None,
+    option: shared.Options = None,
+    sheet: shared.Sheet = None,
+    decimal: shared.Decimal = None,
+    atlas: Annotated[
+        bool | None,
         Option(
-            help="For an empty or non-finite cell: stop, drop its row, or count the run as worst."
+            help="Name the nearest BBOB functions. By default, unless --json or --select is given."
         ),
     ] = None,
-    scale: Annotated[
-        Literal["xy", "y", "none"],
-        Option(
-            help="What is scaled to [0, 1] for the features: y as in orivex, none as in pflacco."
-        ),
-    ] = "xy",
-    select: Annotated[
-        list[str] | None,
-        Option(metavar="A,B", help="Feature groups, full names or globs, as in nbc,ela_meta.lin*."),
-    ] = None,
-    sheet: Annotated[str | None, Option(metavar="NAME", help="The sheet of a workbook.")] = None,
-    decimal: Annotated[
-        str | None, Option(metavar=".|,", help="The decimal mark, where the file leaves it open.")
-    ] = None,
+    uncertainty: Annotated[
+        bool, Option("--uncertainty", help="List each feature with its sampling error.")
+    ] = False,
     workers: Annotated[int, Option(metavar="N", help="Threads for large tables.")] = 1,
     report: Annotated[
         Path | None, Option(metavar="FILE.html", help="Also write a page with plots.")
@@ -64,6 +55,10 @@ def analyze(
     n: Annotated[
         int | None,
         Option("--n", metavar="N", help="Runs of a problem; by default 50 an input, at least 100."),
+    ] = None,
+    budget: Annotated[
+        int | None,
+        Option(metavar="N", help="Further runs, for selected groups that run a problem."),
     ] = None,
     seed: Seed = 0,
     jobs: Jobs = None,
@@ -82,13 +77,6 @@ def analyze(
 
     if report and check_report_path(report).resolve() == table.expanduser().resolve():
         raise InputError(f"the report would overwrite the table {str(table)!r}; name another file")
-    reading = {
-        "objective": objective,
-        "inputs": inputs,
-        "missing": missing,
-        "sheet": sheet,
-        "decimal": decimal,
-    }
     run_options = jobs, scheduler, journal, fresh, retry_failed
     with ExitStack() as stack:
         source: Any = table
@@ -104,17 +92,25 @@ def analyze(
             source,
             maximize=maximize,
             scale=scale,
-            select=select and [name.strip() for names in select for name in names.split(",")],
+            select=shared.selection(select),
+            options=shared.by_group(option),
             workers=workers,
             n=n,
+            budget=budget,
             rng=seed,
-            **{name: value for name, value in reading.items() if value is not None},  # type: ignore[arg-type]
+            **shared.reading(objective, inputs, categorical, missing, sheet, decimal),
         )
     if report:
         write_report(analysis, report)
     if as_json:
-        echo_json(analysis.to_dict())
+        echo_json(analysis.to_dict(atlas=bool(atlas), uncertainty=uncertainty))
     else:
-        print_analysis(analysis, Console(), every_feature=bool(select))
+        print_analysis(
+            analysis,
+            Console(),
+            every_feature=bool(select) or uncertainty,
+            atlas=not select if atlas is None else atlas,
+            uncertainty=uncertainty,
+        )
     if report:
         echo(f"Wrote {report}", err=True)

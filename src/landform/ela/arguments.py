@@ -1,6 +1,7 @@
 """Arrays, frames, lists and tensors as callers pass them, checked once at the entrance."""
 
 import sys
+from collections.abc import Collection, Mapping, Sequence
 from typing import Any
 
 import numpy as np
@@ -52,7 +53,10 @@ def _from_pandas(argument: str, value: Any) -> Any:
     frame = frame.infer_objects()
     for name, dtype in frame.dtypes.items():
         if dtype.kind not in "biuf":
-            raise InputError(f"column {name!r} of {argument} holds {dtype}, not numbers; drop it")
+            advice = ", or pass it to lf.features, which encodes categories" * (argument == "x")
+            raise InputError(
+                f"column {name!r} of {argument} holds {dtype}, not numbers; drop it{advice}"
+            )
     single = any(dtype == np.float32 for dtype in frame.dtypes)
     exact = frame.to_numpy(np.float64, na_value=np.nan).reshape(value.shape)
     return (
@@ -127,7 +131,8 @@ def settle_missing(
     points, _ = as_points(x)
     objectives, single = as_objectives(y, len(points))
     if not single:
-        raise InputError(f"missing={missing!r} takes one objective: got {len(objectives)}")
+        what = "a column of categories" if missing == "error" else f"missing={missing!r}"
+        raise InputError(f"{what} takes one objective: got {len(objectives)}")
     rows, y_rows = complete_rows(points, objectives[0], column_names(x), missing, maximize)
     if len(rows) < len(points):
         note = f"Left out {len(points) - len(rows):,} of {len(points):,} rows for NaN or infinity."
@@ -137,6 +142,39 @@ def settle_missing(
         return x, y, ()
     x = x.iloc[rows] if _is_pandas(x) else (x if is_tensor(x) else np.asanyarray(x))[rows]
     return x, (y if is_tensor(y) else objectives[0])[y_rows], (note,)
+
+
+def has_text(x: Any) -> bool:
+    return _is_pandas(x) and x.ndim == 2 and any(kind.kind not in "biuf" for kind in x.dtypes)
+
+
+def settle_categories(
+    x: Any, y: Any, missing: Missing, maximize: bool
+) -> tuple[Any, Any, list[str], tuple[str, ...]]:
+    """A DataFrame with its categories as numbers, its y, those columns' names, and the notes."""
+    from landform.tables import categories
+
+    levels, x = categories.frame_levels(x), x.copy()
+    for position, (_, index) in levels.items():
+        x.isetitem(position, index)
+    x, y, notes = settle_missing(x, y, missing, maximize) if levels else (x, y, ())
+    for position, (names, _) in levels.items():
+        found = categories.Levels(names, x.iloc[:, position].to_numpy())
+        values, places = categories.encode(found, as_objectives(y, len(x))[0][0])
+        x.isetitem(position, values)
+        notes += (categories.describe(str(x.columns[position]), places),)
+    return x, y, [str(x.columns[position]) for position in levels], notes
+
+
+def with_categories(bounds: Bounds | None, inputs: Sequence[str], levelled: Collection[str]) -> Any:
+    """Bounds for all the inputs, from those of the numbers. Categories run from 0 to 1."""
+    if bounds is None or not levelled:
+        return bounds
+    numeric = [name for name in inputs if name not in levelled]
+    if not isinstance(bounds, Mapping):
+        pairs = as_box(bounds, len(numeric)).bounds.values() if numeric else ()
+        bounds = dict(zip(numeric, pairs, strict=True))
+    return {**bounds, **dict.fromkeys(levelled, (0.0, 1.0))}
 
 
 def enclosing_box(bounds: Bounds, points: Floats, seen: Box) -> Box:

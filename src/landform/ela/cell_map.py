@@ -14,11 +14,7 @@ from landform.ela.sample import Sample, Values
 from landform.ela.summaries import Found, UndefinedError, each_objective
 from landform.runs import Floats, Indices
 
-APPROACHES = {
-    "min": "its best row",
-    "mean": "the mean of its rows",
-    "near": "the row nearest to its centre",
-}
+APPROACHES = ("min", "mean", "near")
 MAX_CELLS = 250_000
 MAX_LINKS = 10_000_000
 """The most pairs of neighbouring cells, and the most transient cells × attractors."""
@@ -51,7 +47,7 @@ class CellMap(NamedTuple):
 
 
 class Tree(NamedTuple):
-    """Each node's cell and its parent node, or -1. Leaves come first, and parents after children."""
+    """Each node's cell and its parent, or -1. Leaves come first, and parents after children."""
 
     cells: Indices
     parents: Indices
@@ -164,7 +160,8 @@ def _follow(cells: Cells, places: Indices, values: Floats, links: Indices) -> Ce
 
 def likeliest(chances: Floats) -> Indices:
     """The column of each row's largest chance. Those equal to rounding go to the first."""
-    return np.argmax(chances >= chances.max(axis=1, keepdims=True) - 1e-12, axis=1)
+    columns: Indices = np.argmax(chances >= chances.max(axis=1, keepdims=True) - 1e-12, axis=1)
+    return columns
 
 
 def barrier_tree(found: CellMap) -> Tree:

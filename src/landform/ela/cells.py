@@ -37,8 +37,7 @@ class Cells:
         places = places.astype(np.intp).clip(0, counts - 1)
         self.members: Indices = np.lexsort(places.T)
         places = places[self.members]
-        is_new = np.append(True, (places[1:] != places[:-1]).any(axis=1))
-        self.runs = Repeats(np.flatnonzero(is_new), np.cumsum(is_new) - 1)
+        self.runs = Repeats.of(places)
         self.sizes: Indices = np.bincount(self.runs.run_of)
         self.filled: Indices = places[self.runs.starts]
 

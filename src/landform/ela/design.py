@@ -166,6 +166,7 @@ def features(
 
     Args:
         x: Shape (n, d): an array, tensor, DataFrame or nested list. Constant columns are left out.
+            A DataFrame's categories are placed from 0 to 1 by their mean y, and need no bounds.
         y: Shape (n,), or (m, n) for m objectives on the same points.
         select: A group, a full name, a glob, or a list of them. Nothing else is computed.
         bounds: A (low, high) pair an input, one pair for all, or a mapping from name to pair.
@@ -188,8 +189,14 @@ def features(
     """
     arguments.check_same_rows(x, y)
     notes: tuple[str, ...] = ()
+    if arguments.has_text(x):
+        x, y, levelled, notes = arguments.settle_categories(x, y, missing, maximize)
+        if levelled and f is not None:
+            raise InputError(f"f cannot be run between the levels of {levelled[0]!r}")
+        bounds = arguments.with_categories(bounds, list(map(str, x.columns)), levelled)
     if missing != "error":
-        x, y, notes = arguments.settle_missing(x, y, missing, maximize)
+        x, y, more = arguments.settle_missing(x, y, missing, maximize)
+        notes += more
     found = Design(x, bounds=bounds).features(
         y,
         select,

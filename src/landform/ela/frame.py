@@ -38,6 +38,12 @@ class Repeats(NamedTuple):
     starts: Indices
     run_of: Indices
 
+    @staticmethod
+    def of(ordered: Floats | Indices) -> "Repeats":
+        """The runs of equal rows."""
+        is_new = np.append(True, (ordered[1:] != ordered[:-1]).any(axis=1))
+        return Repeats(np.flatnonzero(is_new), np.cumsum(is_new) - 1)
+
     def average(self, values: Floats) -> Floats:
         """The mean of each run along the last axis; exact where a run's values are equal."""
         first = values[..., self.starts]
@@ -122,11 +128,10 @@ class Frame:
     @cached_property
     def repeats(self) -> Repeats | None:
         """None when all the points differ."""
-        after, before = self.points[1:], self.points[:-1]
-        if (after[:, 0] != before[:, 0]).all():
+        if (self.points[1:, 0] != self.points[:-1, 0]).all():
             return None
-        is_new = np.append(True, (after != before).any(axis=1))
-        return None if is_new.all() else Repeats(np.flatnonzero(is_new), np.cumsum(is_new) - 1)
+        found = Repeats.of(self.points)
+        return None if len(found.starts) == self.n else found
 
     @property
     def too_large_to_search(self) -> bool:

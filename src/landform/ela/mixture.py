@@ -6,8 +6,9 @@ import numpy as np
 
 from landform.runs import Flags, Floats, Indices
 
-_GAUSSIANS = 3
-_STARTS = 5
+_GAUSSIANS = 6
+"""In all. The classes share them by size, as flacco's do."""
+_STARTS = 3
 _ROUNDS = 5
 """Of k-means, and then of EM."""
 
@@ -17,21 +18,23 @@ def mixture_error(
 ) -> float:
     """Mean fold error where the first `good` points are one class; NaN if a fit is singular."""
     is_good, errors = np.arange(len(points)) < good, []
+    small = min(max(round(_GAUSSIANS * good / len(points)), 1), _GAUSSIANS - 1)
     for fold in range(fold_of.max() + 1):
         held, train = fold_of == fold, points[fold_of != fold]
-        own = np.repeat([is_good[~held], ~is_good[~held]], _GAUSSIANS, axis=0)
+        own = np.repeat([is_good[~held], ~is_good[~held]], [small, _GAUSSIANS - small], axis=0)
         try:
             slopes, offsets = _fit(train, own, _clusters(train, own, generator))
         except np.linalg.LinAlgError:
             return math.nan
-        says_good = _shares(slopes @ points[held].T + offsets)[:_GAUSSIANS].sum(axis=0) > 0.5
+        says_good = _shares(slopes @ points[held].T + offsets)[:small].sum(axis=0) > 0.5
         errors.append(np.mean(says_good != is_good[held]))
     return float(np.mean(errors))
 
 
 def _shares(scores: Floats) -> Floats:
     odds: Floats = np.exp(scores - scores.max(axis=0))
-    return odds / odds.sum(axis=0)
+    odds /= odds.sum(axis=0)
+    return odds
 
 
 def _clusters(points: Floats, own: Flags, generator: np.random.Generator) -> Floats:

@@ -5,6 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from landform.ela.entries import Option, number, whole_number
+from landform.ela.frame import Repeats
 from landform.ela.kernels.descent import DONE, Searches, advance
 from landform.ela.neighbours import Neighbours
 from landform.ela.probe import Probe
@@ -103,10 +104,10 @@ def distinct_optima(probe: Probe, x: Floats, values: Floats, radius: float) -> I
     # Most ends are all but equal, and would make a number of pairs that grows as their square.
     boxes = np.floor(x * (8 / radius))
     order = np.lexsort(boxes.T)
-    is_new = np.append(True, (boxes[order[1:]] != boxes[order[:-1]]).any(axis=1))
-    pairs = cKDTree(x[order[is_new]]).query_pairs(radius, p=np.inf, output_type="ndarray")
+    starts, box_of = Repeats.of(boxes[order])
+    pairs = cKDTree(x[order[starts]]).query_pairs(radius, p=np.inf, output_type="ndarray")
     group_of = np.empty(len(x), np.intp)
-    group_of[order] = join(int(is_new.sum()), pairs)[np.cumsum(is_new) - 1]
+    group_of[order] = join(len(starts), pairs)[box_of]
 
     by_value = np.argsort(values, kind="stable")
     lowest = by_value[np.unique(group_of[by_value], return_index=True)[1]]

@@ -120,7 +120,7 @@ class Probe:
             values[rows] = self._run(points)
         failed = ~np.isfinite(values)
         values[failed] = np.nan
-        self.used, self.failed = self.used + len(unit), self.failed + np.count_nonzero(failed)
+        self.used, self.failed = self.used + len(unit), self.failed + int(failed.sum())
         return -values if self._sample.call.maximize else values
 
     def _run(self, points: Floats) -> Floats:

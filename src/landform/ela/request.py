@@ -34,6 +34,12 @@ def feature_costs(select: Select, *, n: int, d: int, options: Options = None) ->
     return costs(resolve(select, options, tensors=False, function=True), int(n), int(d))
 
 
+def feature_names(select: Select, options: Options) -> tuple[str, ...]:
+    """The full names that a sample gives."""
+    requests = resolve(select, options, tensors=False)
+    return tuple(f"{group.name}.{name}" for group, wanted, _ in requests for name in wanted)
+
+
 def costs(requests: Iterable[Request], n: int, d: int) -> dict[str, int]:
     return {group.name: group.cost(n, d, **options) for group, _, options in requests if group.cost}
 

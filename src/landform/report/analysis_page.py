@@ -4,7 +4,14 @@ from typing import Any
 
 from landform.ela.catalogue import GROUPS
 from landform.report import plots
-from landform.report.wording import influence_summary, overview
+from landform.report.landscape_plots import atlas_image, basin_images
+from landform.report.wording import (
+    MATCHES_SHOWN,
+    atlas_summary,
+    influence_summary,
+    overview,
+    plus_minus,
+)
 from landform.study import Analysis
 from landform.study.findings import UNKNOWN
 
@@ -15,12 +22,25 @@ def context(analysis: Analysis) -> dict[str, Any]:
         for group, options in analysis.features.options.items()
         for feature in GROUPS[group].listed(options)
     }
+    atlas = analysis.atlas
     return {
         "analysis": analysis,
         "objective": analysis.table.objective,
         "overview": overview(analysis),
         "plots": plots.draw(analysis),
         "influence": analysis.sensitivity and influence_summary(analysis.sensitivity),
+        "atlas_summary": atlas_summary(atlas),
+        "atlas_image": atlas.matches and atlas_image(atlas),
+        "matches": atlas.matches[:MATCHES_SHOWN] if atlas.is_near else (),
+        "basins": basin_images(analysis),
         "meanings": meanings,
+        "errors": {
+            name: plus_minus(analysis.uncertainty.error.get(name)) for name in analysis.features
+        },
+        "by_size": [
+            name
+            for name, shift in analysis.uncertainty.shift.items()
+            if abs(shift) > 2 * analysis.uncertainty.error[name] + 1e-9
+        ],
         "unknown": UNKNOWN,
     }

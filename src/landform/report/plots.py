@@ -8,6 +8,7 @@ import numpy as np
 
 from landform.ela.groups.ic import Curves
 from landform.report.drawing import BLUE, GREY, ORANGE, axis_label, image, log_axis, wants_log
+from landform.report.landscape_plots import mark_levels
 from landform.runs import Floats
 from landform.study import Analysis
 from landform.study.evidence import Links
@@ -69,6 +70,7 @@ def _against_input(analysis: Analysis, column: int, axes: Any) -> None:
         ylabel=axis_label(analysis.table.objective),
     )
     axes.locator_params(nbins=5)
+    mark_levels(axes, "x", analysis.table.categories.get(analysis.table.inputs[column]))
     if not usual.all():
         marked = analysis.x[~usual, column][:_MOST_DOTS]
         top = axes.get_xaxis_transform()

@@ -3,13 +3,28 @@
 from rich.console import Console, Group
 from rich.table import Table
 
-from landform.report.wording import figure, influence_summary, overview, plain
+from landform.report.wording import (
+    MATCHES_SHOWN,
+    atlas_summary,
+    figure,
+    influence_summary,
+    overview,
+    plain,
+    plus_minus,
+)
 from landform.study import Analysis
 
 _MOST_RANKED = 12
 
 
-def print_analysis(analysis: Analysis, console: Console, *, every_feature: bool) -> None:
+def print_analysis(
+    analysis: Analysis,
+    console: Console,
+    *,
+    every_feature: bool,
+    atlas: bool = False,
+    uncertainty: bool = False,
+) -> None:
     """The columns used and the findings; with `every_feature`, each value too."""
     console.print(plain(analysis.table.source, "bold"))
     summary = Table.grid(padding=(0, 2))
@@ -36,6 +51,13 @@ def print_analysis(analysis: Analysis, console: Console, *, every_feature: bool)
         summary.add_row(
             plain("What matters", "bold"), Group(shares, plain(influence_summary(found)))
         )
+    if atlas:
+        lines = [plain(atlas_summary(analysis.atlas))]
+        for match in analysis.atlas.matches[: MATCHES_SHOWN * analysis.atlas.is_near]:
+            line = plain(f"f{match.function} {match.name}", "bold cyan")
+            lines.append(plain("").append(line).append(f" ({match.distance:.1f}). {match.traits}"))
+        summary.add_row()
+        summary.add_row(plain("Known problems", "bold"), Group(*lines))
     summary.columns[0].no_wrap = True
     console.print(summary, "")
 
@@ -45,7 +67,8 @@ def print_analysis(analysis: Analysis, console: Console, *, every_feature: bool)
         values.add_column(no_wrap=True)
         for name, value in features.items():
             reason = f": {features.reasons[name]}" if name in features.reasons else ""
-            values.add_row(plain(name), plain(figure(value, 6) + reason))
+            error = plus_minus(analysis.uncertainty.error.get(name)) if uncertainty else ""
+            values.add_row(plain(name), plain(f"{figure(value, 6)}{reason} {error}".rstrip()))
         console.print(values)
     else:
         undefined = f" ({len(features.reasons)} undefined)" if features.reasons else ""

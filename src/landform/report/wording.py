@@ -6,8 +6,10 @@ from rich.text import Text
 
 from landform.errors import printable
 from landform.feedback import Sensitivity
-from landform.study import Analysis
+from landform.study import Analysis, Atlas
 from landform.study.findings.finding import percent
+
+MATCHES_SHOWN = 3
 
 
 def plain(text: str, style: str = "") -> Text:
@@ -20,6 +22,28 @@ def figure(value: float, digits: int = 4) -> str:
     if math.isnan(value):
         return "undefined"
     return f"{value:.0f}" if 10**digits <= abs(value) < 1e9 else f"{value:.{digits}g}"
+
+
+def plus_minus(error: float | None) -> str:
+    return "" if error is None or math.isnan(error) else f"± {figure(error, 2)}"
+
+
+def atlas_summary(atlas: Atlas) -> str:
+    """Whether a known function is near, and how far that can be trusted."""
+    if atlas.reason:
+        return f"No comparison with the BBOB test functions. {atlas.reason}"
+    nearest = atlas.matches[0]
+    if not atlas.is_near:
+        return (
+            "None of the 24 BBOB test functions is near, so results on them may not carry over. "
+            f"The least distant is f{nearest.function}, {nearest.name}, at {nearest.distance:.1f}, "
+            "where a function's own variants lie within about 1."
+        )
+    return (
+        "These BBOB test functions look most alike on the same points. A function's own variants "
+        f"lie within a distance of about 1, and these points tell {percent(atlas.accuracy or 0)} "
+        "of such variants apart."
+    )
 
 
 def influence_summary(found: Sensitivity) -> str:
@@ -40,7 +64,9 @@ def overview(analysis: Analysis) -> list[tuple[str, str]]:
     """Which columns were used as what, and the best point, as (label, text)."""
     table, (point, value) = analysis.table, analysis.best
     direction = "higher" if analysis.maximize else "lower"
-    settings = ", ".join(f"{name} = {figure(setting, 6)}" for name, setting in point.items())
+    settings = ", ".join(
+        f"{name} = {at if isinstance(at, str) else figure(at, 6)}" for name, at in point.items()
+    )
     lines = [
         ("Objective", f"{table.objective} ({direction} is better)"),
         (
@@ -52,6 +78,12 @@ def overview(analysis: Analysis) -> list[tuple[str, str]]:
         ),
         ("Not used", ", ".join(f"{name} ({why})" for name, why in table.unused.items())),
         ("Runs", f"{table.rows:,} rows read, {len(analysis.y):,} distinct points used"),
+        (
+            "Further runs",
+            ", ".join(
+                f"{runs:,} for {group}" for group, runs in analysis.features.evaluations.items()
+            ),
+        ),
         ("Best point", f"{table.objective} = {figure(value, 6)} at {settings}"),
     ]
     return [line for line in lines if line[1]] + [("Note", note) for note in analysis.notes]

@@ -1,6 +1,19 @@
 """Whole jobs. The command line adds nothing to them."""
 
 from landform.study.analysis import Analysis, analyze
+from landform.study.atlas import Atlas
+from landform.study.batch import feature_table
+from landform.study.feature_rows import FeatureTable
 from landform.study.findings import Finding
+from landform.study.uncertainty import Uncertainty, feature_uncertainty
 
-__all__ = ["Analysis", "Finding", "analyze"]
+__all__ = [
+    "Analysis",
+    "Atlas",
+    "FeatureTable",
+    "Finding",
+    "Uncertainty",
+    "analyze",
+    "feature_table",
+    "feature_uncertainty",
+]

@@ -2,11 +2,15 @@
 
 import math
 from dataclasses import asdict, dataclass, replace
-from typing import Any
+from functools import cached_property
+from typing import Any, cast
 
 import numpy as np
 
-from landform.ela import Design, Features
+from landform.blackbox import Problem
+from landform.ela import Design, Features, feature_costs
+from landform.ela.arguments import with_categories
+from landform.ela.catalogue import GROUPS
 from landform.ela.design import Scale
 from landform.ela.request import Options, Select, resolve
 from landform.errors import InputError, check_count
@@ -14,10 +18,12 @@ from landform.feedback import Sensitivity
 from landform.feedback.influence import of_runs
 from landform.runs import Floats
 from landform.space import Bounds, Box, Seed
+from landform.study.atlas import Atlas, locate
 from landform.study.evidence import Evidence, gather
 from landform.study.findings import Finding, interpret
 from landform.study.repeats import Noise, average_repeats
-from landform.study.sources import load
+from landform.study.sources import default_runs, is_problem_file, load
+from landform.study.uncertainty import Uncertainty, feature_uncertainty
 from landform.tables import Table
 
 FORMAT_VERSION = 1
@@ -25,7 +31,10 @@ FORMAT_VERSION = 1
 
 @dataclass(frozen=True, eq=False)
 class Analysis:
-    """The result of `analyze`. `x` and `y` are the distinct points and their mean objective."""
+    """The result of `analyze`. `x` and `y` are the distinct points and their mean objective.
+
+    `atlas` and `uncertainty` take longer than the rest, and are worked out on first use.
+    """
 
     table: Table
     maximize: bool
@@ -37,15 +46,46 @@ class Analysis:
     notes: tuple[str, ...]
     evidence: Evidence
     sensitivity: Sensitivity | None  # None where features were selected.
-    log_inputs: tuple[str, ...]
+    design: Design
+    box: Box
+    options: Options
 
     @property
-    def best(self) -> tuple[dict[str, float], float]:
+    def log_inputs(self) -> tuple[str, ...]:
+        return tuple(self.table.inputs[at] for at in self.box.logs)
+
+    @cached_property
+    def atlas(self) -> Atlas:
+        """The BBOB functions that look most like this one, on these points."""
+        return locate(self.box.to_unit(self.x).clip(0, 1), -self.y if self.maximize else self.y)
+
+    @cached_property
+    def uncertainty(self) -> Uncertainty:
+        """The sampling error of each feature that needs only the sample."""
+        found = self.features
+        names = [name for name in found if name.partition(".")[0] not in found.evaluations]
+        if not names:
+            return Uncertainty(found, {}, {})
+        return feature_uncertainty(
+            self.x,
+            self.y,
+            names,
+            bounds=list(self.box.bounds.values()),
+            maximize=self.maximize,
+            scale=cast(Scale, found.scale),
+            options=self.options,
+        )
+
+    @property
+    def best(self) -> tuple[dict[str, float | str], float]:
         """The inputs of the best point, and its objective."""
         row = np.argmax(self.y) if self.maximize else np.argmin(self.y)
-        return dict(zip(self.table.inputs, self.x[row].tolist(), strict=True)), float(self.y[row])
+        point = dict(zip(self.table.inputs, self.x[row].tolist(), strict=True))
+        for name, places in self.table.categories.items():
+            point[name] = {place: level for level, place in places.items()}[point[name]]
+        return point, float(self.y[row])
 
-    def to_dict(self) -> dict[str, Any]:
+    def to_dict(self, *, atlas: bool = False, uncertainty: bool = False) -> dict[str, Any]:
         """Plain values for JSON; an undefined feature is None."""
         point, value = self.best
         return {
@@ -56,6 +96,7 @@ class Analysis:
             "inputs": list(self.table.inputs),
             "objective": self.table.objective,
             "unused": dict(self.table.unused),
+            "categories": dict(self.table.categories),
             "maximize": self.maximize,
             "scale": self.features.scale,
             "notes": list(self.notes),
@@ -65,6 +106,9 @@ class Analysis:
             "sensitivity": self.sensitivity and self.sensitivity.to_dict(),
             "features": {name: None if math.isnan(v) else v for name, v in self.features.items()},
             "reasons": dict(self.features.reasons),
+            "evaluations": dict(self.features.evaluations),
+            "atlas": self.atlas.to_dict() if atlas else None,
+            "uncertainty": self.uncertainty.to_dict() if uncertainty else None,
         }
 
     def __repr__(self) -> str:
@@ -82,15 +126,17 @@ def analyze(
     options: Options = None,
     workers: int = 1,
     n: int | None = None,
+    budget: int | None = None,
     rng: Seed = 0,
     **reading: Any,
 ) -> Analysis:
     """Read a table of runs, average repeated points, measure its features and say what they mean.
 
-    `table` is a path, DataFrame or array, read with `reading` (`objective`, `inputs`, `missing`,
-    `sheet`, `decimal`) as in `read_table`; a table that has been read; a journal, whose
-    space-filling runs are used; or a problem, which is first run at `n` points chosen by `rng`
-    (50 an input, and at least 100). The other arguments are those of `features`. Findings always
+    `table` is a path, DataFrame or array, read with `reading` (`objective`, `inputs`,
+    `categorical`, `missing`, `sheet`, `decimal`) as in `read_table`; a table that has been read; a
+    journal, whose space-filling runs are used; or a problem, which is first run at `n` points
+    chosen by `rng` (50 an input, and at least 100). Selected groups that run the problem need a
+    `budget` of further runs. The other arguments are those of `features`. Findings always
     rest on the unit cube and default options; their rules are in docs/analyze.md.
 
     >>> x = np.random.default_rng(0).uniform(-5, 5, (200, 2))
@@ -98,12 +144,13 @@ def analyze(
     >>> [finding.verdict for finding in found.findings[:3]]
     ['No clear trend', 'Strong curvature', 'No interaction seen']
     """
-    import pandas as pd
-
-    resolve(select, options, tensors=False)  # A misspelt name must not cost any runs.
+    table = Problem.load(table) if is_problem_file(table) else table
+    f = _function_to_run(table, select, options, n, budget)
     check_count("workers", workers, least=1)
     table, own_bounds, maximize = load(table, maximize, n, rng, reading)
-    bounds = own_bounds if bounds is None else bounds
+    bounds = with_categories(
+        own_bounds if bounds is None else bounds, table.inputs, table.categories
+    )
     if len(table.failed):
         # The table may have been read for the other direction.
         y, finished = table.y.copy(), np.delete(table.y, table.failed)
@@ -113,16 +160,24 @@ def analyze(
         raise InputError(f"{table.source} needs runs at two different points or more: it has one")
 
     x, y, noise = average_repeats(table.x, table.y)
-    design = Design(pd.DataFrame(x, columns=list(table.inputs)), bounds=bounds)
+    design = Design(replace(table, x=x).named_x(), bounds=bounds)
     features = design.features(
-        y, select, maximize=maximize, scale=scale, options=options, workers=workers
+        y,
+        select,
+        maximize=maximize,
+        scale=scale,
+        options=options,
+        f=f,
+        budget=budget,
+        objective=reading.get("objective"),
+        rng=rng,
+        workers=workers,
     )
-    standard = features
-    if scale != "xy" or options:
-        groups = list(features.options)
+    standard, groups = features, [name for name in features.options if GROUPS[name].default]
+    if groups and (scale != "xy" or options):
         standard = design.features(y, groups, maximize=maximize, workers=workers)
     evidence = gather(design, -y if maximize else y, standard, workers)
-    notes = [*table.notes, *design.notes]
+    notes = [*table.notes, *features.notes]
     if len(table.failed):
         notes.append("Failed runs all tie for worst, so they can look like a plateau or a cliff.")
     if noise:
@@ -148,7 +203,43 @@ def analyze(
         ranking = of_runs(
             table.inputs, box.straightened(table.x), table.y, np.random.default_rng(0)
         )
-    logs = tuple(table.inputs[at] for at in box.logs)
     return Analysis(
-        table, maximize, x, y, features, findings, noise, tuple(notes), evidence, ranking, logs
+        table,
+        maximize,
+        x,
+        y,
+        features,
+        findings,
+        noise,
+        tuple(notes),
+        evidence,
+        ranking,
+        design,
+        box,
+        options,
     )
+
+
+def _function_to_run(
+    source: Any, select: Select, options: Options, n: int | None, budget: int | None
+) -> Any:
+    """Checked first, so that a misspelt name or a missing budget costs no runs."""
+    is_problem = isinstance(source, Problem)
+    if budget is not None:
+        check_count("budget", budget, least=1)
+        if not is_problem or not feature_costs(select, n=2, d=1, options=options):
+            raise InputError("a budget needs a problem file, and a selected group that runs it")
+        return source.blackbox
+    try:
+        resolve(select, options, tensors=False)
+    except InputError:
+        if not is_problem:
+            raise
+        d = len(source.bounds)
+        costs = feature_costs(select, n=n or default_runs(d), d=d, options=options)
+        listed = ", ".join(f"{group} up to {runs:,}" for group, runs in costs.items())
+        raise InputError(
+            f"the selected groups make runs of their own ({listed}). Allow them, or fewer, with "
+            "--budget N (budget= in Python)"
+        ) from None
+    return None

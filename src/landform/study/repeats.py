@@ -4,7 +4,10 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from landform.ela import Design
+from landform.ela.arguments import check_finite
+from landform.ela.backend import NUMPY
+from landform.ela.frame import Repeats
+from landform.ela.statistics import Spread
 from landform.runs import Floats
 
 
@@ -21,17 +24,19 @@ class Noise:
 
 def average_repeats(x: Floats, y: Floats) -> tuple[Floats, Floats, Noise | None]:
     """The distinct points and their mean y. Without repeats, x and y as they came."""
-    sample = Design(x).sample(y)
-    repeats = sample.frame.repeats
-    if repeats is None:
+    if len(np.unique(x[:, 0])) == len(x):
         return x, y, None
-    runs = sample.y_by_position[0]
+    rows = np.lexsort((y, *x.T))
+    repeats, runs = Repeats.of(x[rows]), y[rows]
+    if len(repeats.starts) == len(x):
+        return x, y, None
+    check_finite(y[None], True)
     means, counts = repeats.average(runs), np.bincount(repeats.run_of)
-    unit = float(sample.y_spread.sd[0]) or 1.0
+    unit = float(Spread(NUMPY, y[None]).sd[0]) or 1.0
     share = (((runs - means[repeats.run_of]) / unit) ** 2).sum() / (len(runs) - len(means))
     repeated = counts[counts > 1]
     noise = Noise(len(repeated), int(repeated.sum()), unit * float(share) ** 0.5, float(share))
     # Each point keeps the place of its first run.
-    first_rows = np.minimum.reduceat(sample.frame.order, repeats.starts)
+    first_rows = np.minimum.reduceat(rows, repeats.starts)
     order = np.argsort(first_rows)
     return x[first_rows[order]], means[order], noise

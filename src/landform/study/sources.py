@@ -22,6 +22,10 @@ class Source(NamedTuple):
     maximize: bool
 
 
+def default_runs(inputs: int) -> int:
+    return max(100, RUNS_AN_INPUT * inputs)
+
+
 def is_problem_file(source: Any) -> bool:
     return isinstance(source, str | os.PathLike) and Path(source).suffix.lower() == ".toml"
 
@@ -35,9 +39,7 @@ def load(
         _check_for_runs(reading)
         box, bounds = source.blackbox, source.bounds
         box.check_objective(reading.get("objective"))
-        runs = box.sample(
-            bounds, max(100, RUNS_AN_INPUT * len(bounds)) if n is None else n, rng=rng
-        )
+        runs = box.sample(bounds, default_runs(len(bounds)) if n is None else n, rng=rng)
         if box.journal:
             runs = read_journal(box.journal, SPACE_FILLING)
         return _from_runs(runs, source.path.name, maximize, **reading)

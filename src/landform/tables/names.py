@@ -45,13 +45,13 @@ def find_name(wanted: object, names: list[str], option: str) -> str:
     )
 
 
-def find_inputs(wanted: str | Iterable[str], names: list[str]) -> list[str]:
+def find_names(wanted: str | Iterable[str], names: list[str], option: str) -> list[str]:
     if not isinstance(wanted, Iterable):
-        raise InputError(f"inputs must be column names: got {wanted!r}")
+        raise InputError(f"{option} must be column names: got {wanted!r}")
     typed = _split(wanted, names) if isinstance(wanted, str) else wanted
-    found = [find_name(name, names, "inputs") for name in typed]
+    found = [find_name(name, names, option) for name in typed]
     if not found or len(set(found)) < len(found):
-        raise InputError(f"--inputs must name one column or more, each once: got {wanted!r}")
+        raise InputError(f"--{option} must name one column or more, each once: got {wanted!r}")
     return found
 
 

@@ -8,9 +8,10 @@ from typing import NamedTuple
 import numpy as np
 
 from landform.errors import InputError
+from landform.tables.categories import why_not_categories
 from landform.tables.names import (
-    find_inputs,
     find_name,
+    find_names,
     is_statistic,
     is_unnamed,
     listed,
@@ -28,39 +29,49 @@ class Roles(NamedTuple):
     inputs: list[str]
     objective: str
     unused: dict[str, str]
+    categorical: list[str]
 
 
 def choose_roles(
     columns: dict[str, Column],
     objective: str | None,
     inputs: str | Iterable[str] | None,
+    categorical: str | Iterable[str] | None,
     *,
     has_header: bool,
 ) -> Roles:
     names = list(columns)
     named = None if objective is None else find_name(objective, names, "objective")
-    chosen = None if inputs is None else find_inputs(inputs, names)
-    taken = {named, *(chosen or ())}
+    chosen = None if inputs is None else find_names(inputs, names, "inputs")
+    declared = find_names(categorical, names, "categorical") if categorical else []
+    taken = {named, *(chosen or ()), *declared}
     unused = {name: "is empty" for name in names if columns[name].is_empty}
     unused |= dict.fromkeys(_counters(columns, has_header), "numbers the rows")
     unused = {name: why for name, why in unused.items() if name not in taken}
     kept = [name for name in names if name not in unused]
-    numeric = [name for name in kept if not columns[name].is_text]
+    plain_kept = [name for name in kept if name not in declared]
 
-    objective = named or _default_objective(columns, kept, chosen)
+    objective = named or _default_objective(columns, plain_kept, chosen)
+    if objective in declared:
+        raise InputError(f"the objective {objective!r} must be numbers, not categories")
+    doubts = _doubts(columns, chosen or kept, objective, declared)
+    usable = [name for name in chosen or kept if name != objective and name not in doubts]
     if chosen is None:
         chosen = [name for name in kept if name != objective]
         if not chosen:
             left_out = "".join(f"; {name!r} {why}" for name, why in unused.items())
             raise InputError(f"no column is left as an input{left_out}. Name one with --inputs.")
-        _refuse_text(columns, chosen, objective, numeric)
-        _refuse_doubtful_inputs(columns, kept, objective, is_named=named is not None)
+        _refuse_text(columns, doubts, objective, usable)
+        _refuse_doubtful_inputs(columns, plain_kept, objective, is_named=named is not None)
     elif objective in chosen:
         raise InputError(f"{objective!r} cannot be both an input and the objective")
     else:
-        _refuse_text(columns, chosen, objective, [name for name in chosen if name in numeric])
+        _refuse_text(columns, doubts, objective, usable)
     others = (name for name in names if name != objective and name not in chosen)
-    return Roles(chosen, objective, {name: unused.get(name, "not in --inputs") for name in others})
+    levelled = [name for name in chosen if name in declared or columns[name].is_text]
+    return Roles(
+        chosen, objective, {name: unused.get(name, "not in --inputs") for name in others}, levelled
+    )
 
 
 def _counters(columns: dict[str, Column], has_header: bool) -> list[str]:
@@ -131,18 +142,38 @@ def _default_objective(
     raise InputError(f"{problem}. Name the objective with --objective (objective= in Python).")
 
 
+def _doubts(
+    columns: dict[str, Column], used: list[str], objective: str, declared: list[str]
+) -> dict[str, str]:
+    """The columns of text that are not plainly categories, and why not."""
+    later = used[used.index(objective) + 1 :] if objective in used[1:] else []
+    doubts = {
+        name: "it comes after the objective"
+        if name in later
+        else why_not_categories(name, columns[name])
+        for name in used
+        if columns[name].is_text and name not in (objective, *declared)
+    }
+    return {name: doubt for name, doubt in doubts.items() if doubt}
+
+
 def _refuse_text(
-    columns: dict[str, Column], inputs: list[str], objective: str, numeric: list[str]
+    columns: dict[str, Column], doubts: dict[str, str], objective: str, usable: list[str]
 ) -> None:
-    texts = [name for name in (objective, *inputs) if columns[name].is_text]
+    texts = [objective] * columns[objective].is_text + list(doubts)
     if not texts:
         return
     example = columns[texts[0]].shown(int(columns[texts[0]].words.argmax()))
     problem = f"column {texts[0]!r} holds text or dates, such as {example}, not numbers"
-    usable = [name for name in numeric if name != objective]
-    if texts[0] == objective or not usable:
+    if texts[0] == objective:
         raise InputError(f"{problem}. Write plain numbers in it, or choose other columns.")
     also = f" (as does {listed(texts[1:])})" if texts[1:] else ""
+    also += (
+        f". It was not taken as categories, since {doubts[texts[0]]}; if it is, add --categorical "
+        f"{shlex.quote(texts[0])} (categorical= in Python)"
+    )
+    if not usable:
+        raise InputError(f"{problem}{also}.")
     if texts[0] == list(columns)[-1]:
         also += ". If it is the objective, write plain numbers in it, such as 0 and 1 for a verdict"
     raise InputError(f"{problem}{also}. To leave it out, {_advice(usable, objective)}")

@@ -49,7 +49,7 @@ def read_grid(source: object, sheet: str | int | None) -> Grid:
 
 
 @contextmanager
-def _reading(kind: str) -> Iterator[None]:
+def reading_as(kind: str) -> Iterator[None]:
     """The libraries raise many types of error on damaged input; the user needs one."""
     try:
         yield
@@ -62,7 +62,7 @@ def _reading(kind: str) -> Iterator[None]:
 def _read_workbook(data: bytes, wanted: str | int | None) -> Grid:
     from python_calamine import CalamineWorkbook, SheetVisibleEnum
 
-    with _reading("a workbook; it may be damaged, locked by a password, or misnamed"):
+    with reading_as("a workbook; it may be damaged, locked by a password, or misnamed"):
         book = CalamineWorkbook.from_filelike(io.BytesIO(data))
         names = book.sheet_names
         visible = [s.name for s in book.sheets_metadata if s.visible == SheetVisibleEnum.Visible]
@@ -97,7 +97,7 @@ def _find_sheet(wanted: str | int, names: list[str]) -> str:
 def _read_parquet(data: bytes) -> Grid:
     import pyarrow.parquet as pq
 
-    with _reading("Parquet; it may be damaged or misnamed"):
+    with reading_as("Parquet; it may be damaged or misnamed"):
         file = pq.ParquetFile(pa.BufferReader(data))
         check_rough_size(file.metadata.num_rows, file.metadata.num_columns)
         frame = file.read().to_pandas()
@@ -109,7 +109,7 @@ def _read_in_memory(source: Any) -> Grid:
 
     if isinstance(source, pd.DataFrame):
         return _frame_grid(source, lambda row: f"the row with index {source.index[row]}")
-    with _reading("a 2-D array"):
+    with reading_as("a 2-D array"):
         array = np.asanyarray(source)
         if array.ndim != (1 if array.dtype.names else 2):
             raise InputError(
@@ -126,19 +126,19 @@ def _frame_grid(frame: "pd.DataFrame", place: Callable[[int], str]) -> Grid:
     if frame.empty:
         raise InputError("it is empty")
     labels: list[object] = list(frame.columns)
-    columns = [_frame_column(frame.iloc[:, j]) for j in range(len(labels))]
+    columns = [frame_column(frame.iloc[:, j]) for j in range(len(labels))]
     if labels == list(range(len(labels))):
         return Grid(None, columns, place, [])
     # A named index is data, as it would be in the frame's CSV file.
     for level, name in reversed(list(enumerate(frame.index.names))):
         if name is not None and name not in labels:
             labels.insert(0, name)
-            columns.insert(0, _frame_column(frame.index.get_level_values(level).to_series()))
+            columns.insert(0, frame_column(frame.index.get_level_values(level).to_series()))
     parts = (label if isinstance(label, tuple) else (label,) for label in labels)
     return Grid([" ".join(map(str, part)).strip() for part in parts], columns, place, [])
 
 
-def _frame_column(series: "pd.Series[Any]") -> Floats | Strings:
+def frame_column(series: "pd.Series[Any]") -> Floats | Strings:
     if series.dtype.kind in "biuf":
         return series.to_numpy(dtype=np.float64, na_value=np.nan)
     return pa.array(list(map(as_text, series)), pa.large_string())

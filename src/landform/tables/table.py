@@ -1,8 +1,9 @@
 """`read_table`: from a source to complete runs, with an account of what was left out."""
 
 import os
-from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, get_args
 
 import numpy as np
@@ -10,6 +11,7 @@ from numpy.typing import ArrayLike
 
 from landform.errors import InputError, check_choice
 from landform.runs import Floats, Indices, Missing, check_size, usable_rows
+from landform.tables import categories
 from landform.tables.grid import Grid
 from landform.tables.names import column_names
 from landform.tables.numbers import Column, read_columns
@@ -33,6 +35,13 @@ class Table:
     unused: Mapping[str, str]  # every other column, and why it is not used
     failed: Indices  # positions in y that missing="worst" filled
     notes: tuple[str, ...]  # sentences for the user on what was skipped or assumed
+    # For each input that is a choice, the number in x that stands for each level.
+    categories: Mapping[str, Mapping[str, float]] = field(default_factory=dict)
+
+    def named_x(self) -> "pd.DataFrame":
+        import pandas as pd
+
+        return pd.DataFrame(self.x, columns=list(self.inputs))
 
 
 def read_table(
@@ -40,6 +49,7 @@ def read_table(
     *,
     objective: str | None = None,
     inputs: str | Sequence[str] | None = None,
+    categorical: str | Sequence[str] | None = None,
     missing: Missing = "error",
     maximize: bool = False,
     sheet: str | int | None = None,
@@ -51,7 +61,9 @@ def read_table(
         path: The table. Without a header, its columns are named x1, x2 ... and y.
         objective: The objective's column; by default the last.
         inputs: Column names, as a list or joined by commas; by default all the others except
-            run numbers. Required where one of them is text or looks like a second output.
+            run numbers. Required where one of them is not an input, or may be a second output.
+        categorical: Inputs that are choices, whether text or codes. A column of a few repeated
+            words is one without being named. Each level is placed by its mean objective.
         missing: For a cell without a finite number, "error" refuses the table and "drop" leaves
             out the row. "worst" gives a run without an objective the worst one in the table.
         maximize: Whether the worst objective is the smallest. The sign of `y` never changes.
@@ -70,15 +82,41 @@ def read_table(
     {'run': 'numbers the rows'}
     """
     check_choice("missing", missing, get_args(Missing))
-    if decimal is not None:
-        check_choice("decimal", decimal, (".", ","))
     source = source_name(path)
-    try:
+    with naming(source):
         grid = read_grid(path, sheet)
-        columns = _named_columns(grid, decimal)
-        roles = choose_roles(columns, objective, inputs, has_header=grid.names is not None)
+        columns = named_columns(grid, decimal)
+    return make_table(source, grid, columns, objective, inputs, categorical, missing, maximize)
+
+
+@contextmanager
+def naming(source: str) -> Iterator[None]:
+    """Errors raised inside start with the source's name."""
+    try:
+        yield
+    except InputError as error:
+        raise InputError(f"{source}: {error}") from error.__cause__
+
+
+def make_table(
+    source: str,
+    grid: Grid,
+    columns: dict[str, Column],
+    objective: str | None = None,
+    inputs: str | Sequence[str] | None = None,
+    categorical: str | Sequence[str] | None = None,
+    missing: Missing = "error",
+    maximize: bool = False,
+) -> Table:
+    with naming(source):
+        roles = choose_roles(
+            columns, objective, inputs, categorical, has_header=grid.names is not None
+        )
         used = {name: columns[name] for name in (*roles.inputs, roles.objective)}
-        *input_values, y = (column.values for column in used.values())
+        levels = {name: categories.levels_of(used[name]) for name in roles.categorical}
+        *input_values, y = (
+            levels[name].codes if name in levels else used[name].values for name in used
+        )
         check_size(len(y), len(input_values))
 
         def describe(row: int, j: int) -> str:
@@ -89,9 +127,12 @@ def read_table(
         x = np.column_stack(input_values)
         rows, y_rows = usable_rows(x, y, missing, maximize=maximize, describe=describe)
         notes += _check_last_row(x[rows], y[y_rows], grid.place(int(rows[-1])))
-    except InputError as error:
-        raise InputError(f"{source}: {error}") from error.__cause__
 
+    places = {}
+    for name, (level_names, index) in levels.items():
+        kept = categories.Levels(level_names, index[rows])
+        x[rows, roles.inputs.index(name)], places[name] = categories.encode(kept, y[y_rows])
+        notes.append(categories.describe(name, places[name]))
     failed = np.flatnonzero(rows != y_rows)
     incomplete = np.flatnonzero(~(np.isfinite(x).all(axis=1) & np.isfinite(y)))
     if incomplete.size:
@@ -113,11 +154,14 @@ def read_table(
         unused=roles.unused,
         failed=failed,
         notes=tuple(notes),
+        categories=places,
     )
 
 
-def _named_columns(grid: Grid, decimal: str | None) -> dict[str, Column]:
+def named_columns(grid: Grid, decimal: str | None) -> dict[str, Column]:
     """The grid's columns by name, without those that have neither a name nor a cell."""
+    if decimal is not None:
+        check_choice("decimal", decimal, (".", ","))
     read = read_columns(grid.columns, decimal)
     header = grid.names or [""] * len(read)
     # Without a header, NaN all the way down is still a column; only blanks are not.

@@ -41,7 +41,7 @@ def _tree(found: CellMap, y_unit: float) -> Found:
         levels[node] = levels[parents[node]] + 1
     diffs = (values[parents[children]] - values[children]) / y_unit
     level_of = levels[children] - 1
-    by_level = np.bincount(level_of, diffs / np.bincount(level_of)[level_of])
+    by_level = np.bincount(level_of, diffs / np.bincount(level_of)[level_of]).astype(np.float64)
     height, depth = levels.max(), np.ptp(values) / y_unit
     return {
         "levels": height,

@@ -33,8 +33,8 @@ def ela_level(
     The classes are y below a quantile and the rest, with empirical priors and unbiased covariances.
     Rows are dealt to the folds in order of y, so the folds are stratified and do not depend on the
     order of the rows. Each class needs a row in every fold, and a covariance that is not singular.
-    Mixture discriminant analysis (`mda`) gives each class three Gaussians with one shared
-    covariance, by five rounds of EM from the best of five k-means starts, which `rng` decides.
+    Mixture discriminant analysis (`mda`) shares six Gaussians between the classes by size. They
+    have one covariance, and are fitted by EM from k-means starts, which `rng` decides.
     """
     points = remember(sample.frame.cache, "whitened", lambda: _whiten(sample))
     fold_of = np.arange(sample.n) % folds

@@ -31,9 +31,9 @@ def ela_local(
 ) -> Values:
     """Local search (Mersmann et al. 2011).
 
-    [Searches](running-features.md#local-searches) start from random rows. Ends that lie within
-    `radius` of each other, directly or through others, are one optimum, as are those between which
-    the ground falls. Its value v is the lowest of theirs. A basin's size is its share of the searches.
+    [Searches](running-features.md#local-searches) start from random rows. Ends are one optimum if
+    they lie within `radius` of each other, or if the ground falls from one toward the other. Its
+    value v is the lowest of theirs. A basin's size is its share of the searches.
     """
 
     def measure(probe: Probe) -> Found:

@@ -118,5 +118,7 @@ GROUP = Group(
         "tolerance": TOLERANCE,
     },
     default=False,
-    cost=lambda n, d, chains, hops, runs_an_input, **_: chains * (hops + 1) * (runs_an_input * d + 1),
+    cost=lambda n, d, chains, hops, runs_an_input, **_: (
+        chains * (hops + 1) * (runs_an_input * d + 1)
+    ),
 )

@@ -38,12 +38,14 @@ class Searches(NamedTuple):
 
 @step
 def _along(s: Searches, i: int, axis: int, length: float) -> float:
-    return min(max(s.x[i, axis] + length * s.direction[i, axis], 0.0), 1.0)
+    there: float = s.x[i, axis] + length * s.direction[i, axis]
+    return min(max(there, 0.0), 1.0)
 
 
 @step
 def _nudge(s: Searches, i: int, axis: int) -> float:
-    return s.difference[i] if s.x[i, axis] + s.difference[i] <= 1 else -s.difference[i]
+    size: float = s.difference[i]
+    return size if s.x[i, axis] + size <= 1 else -size
 
 
 @step

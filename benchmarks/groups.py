@@ -1,0 +1,63 @@
+"""The cell groups and the groups that run the function, against pflacco.
+
+The time inside the objective is left out. An argument names the Python that has pflacco.
+"""
+
+import json
+import subprocess
+import sys
+
+from groups_worker import GROUPS, SIZES, clock, settings
+from harness import HERE, header, ms, rastrigin, row
+
+import landform as lf
+
+sys.path.insert(0, str(HERE.parent))
+from dev import environment
+
+RESPELLED = {"shanon": "shannon", "sensitivy": "sensitivity"}
+
+
+def ours(group, n, d):
+    def work(x, y, f):
+        return lf.features(x, y, group, bounds=(-5, 5), scale="none", options=settings(d), f=f)
+
+    work(*rastrigin(n, d, 99), lambda x: x @ x)  # Loads the kernels.
+    return clock(work, n, d)
+
+
+def lost(theirs, own):
+    """The features that only pflacco defines."""
+    for old, new in RESPELLED.items():
+        theirs = [name.replace(old, new) for name in theirs]
+    return [
+        name for name in theirs if name not in own and "cost" not in name and "addit" not in name
+    ]
+
+
+def against_pflacco(python):
+    header(
+        "Group", "(n, d)", "pflacco", "landform", "Ratio", "pflacco's runs", "Ours", "Values lost"
+    )
+    for size in SIZES:
+        for group in GROUPS:
+            command = [python, HERE / "groups_worker.py", group, *map(str, size)]
+            peer, peer_runs, theirs = json.loads(subprocess.check_output(command))
+            spent, runs, own = ours(group, *size)
+            counts = (f"{count:,.0f}" if count else "" for count in (peer_runs, runs))
+            ratio = f"{peer / spent:,.0f}×"
+            row(f"`{group}`", size, ms(peer), ms(spent), ratio, *counts, len(lost(theirs, own)))
+
+
+def without_a_peer():
+    header("Group", "(n, d)", "landform")
+    for size in SIZES:
+        for group in ("gcm", "bt", "ela_level.*mda*"):
+            row(f"`{group}`", size, ms(ours(group, *size)[0]))
+
+
+if __name__ == "__main__":
+    against_pflacco(
+        sys.argv[1] if sys.argv[1:] else environment("pflacco", "pflacco==1.2.2") / "python"
+    )
+    without_a_peer()

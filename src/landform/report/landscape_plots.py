@@ -1,0 +1,125 @@
+"""The plots that place a landscape: among known functions, and as basins on a grid."""
+
+import math
+from functools import partial
+from typing import Any
+
+import numpy as np
+from matplotlib import colormaps
+
+from landform.ela.cell_map import CellMap, barrier_tree, cell_map, likeliest
+from landform.ela.summaries import UndefinedError
+from landform.report.drawing import BLUE, GREY, ORANGE, axis_label, image, log_axis
+from landform.report.wording import MATCHES_SHOWN
+from landform.study import Analysis
+from landform.study.atlas import Atlas
+
+_MOST_LETTERS = 26
+
+
+def atlas_image(atlas: Atlas) -> str:
+    return image(partial(_atlas, atlas), (5.0, 4.0))
+
+
+def _atlas(atlas: Atlas, axes: Any) -> None:
+    nearest = [match.function for match in atlas.matches[:MATCHES_SHOWN]]
+    for function, places in enumerate(atlas.places, start=1):
+        colour = BLUE if function in nearest else GREY
+        axes.scatter(*places.T, 9, colour, alpha=0.7 if function in nearest else 0.3, lw=0)
+        weight = "bold" if function in nearest else "normal"
+        axes.text(
+            *places.mean(axis=0), f"f{function}", size=8, weight=weight, ha="center", va="bottom"
+        )
+    axes.scatter(
+        *atlas.own_place, 170, ORANGE, "*", edgecolor="white", label="this problem", zorder=4
+    )
+    axes.scatter([], [], 20, BLUE, label="the nearest functions")
+    axes.set(xticks=[], yticks=[])
+    axes.spines[:].set_visible(False)
+    axes.legend(loc="lower left", bbox_to_anchor=(0, 1), ncols=2)
+
+
+def basin_images(analysis: Analysis) -> dict[str, Any] | None:
+    """For two inputs: the basins of the cells' best values, and their barrier tree."""
+    design = analysis.design
+    if design.d != 2 or design.n < 30 or analysis.y.min() == analysis.y.max():
+        return None
+    blocks = min(max(round(math.sqrt(design.n / 5)), 3), 14)
+    try:
+        found = cell_map(
+            design.sample(-analysis.y if analysis.maximize else analysis.y), blocks, "min"
+        )
+    except UndefinedError:
+        return None
+    # Plateaus are lettered and coloured from the best one down.
+    lows = found.values[found.attractors[np.unique(found.plateau_of, return_index=True)[1]]]
+    ranks = np.argsort(np.argsort(lows, kind="stable")).tolist()
+    letters = [chr(ord("A") + rank) if rank < _MOST_LETTERS else "" for rank in ranks]
+    colours = colormaps["tab10"](np.minimum(ranks, 7))
+    return {
+        "blocks": blocks,
+        "count": len(lows),
+        "cells": image(partial(_cells, analysis, found, letters, colours), (5.0, 4.4)),
+        "tree": image(partial(_tree, analysis, found, letters, colours), (5.0, 3.3)),
+    }
+
+
+def _cells(analysis: Analysis, found: CellMap, letters: list[str], colours: Any, axes: Any) -> None:
+    varying = np.flatnonzero(np.ptp(analysis.x, axis=0)).tolist()
+    box, blocks, endings = analysis.box.part(varying), found.cells.blocks[0], found.endings
+    paint = np.zeros((blocks, blocks, 4))
+    transient, attractors = found.places[found.transient], found.places[found.attractors]
+    shades = colours[likeliest(endings)]
+    shades[:, 3] = np.where((endings > 0).sum(axis=1) == 1, 0.5, 0.2)
+    paint[transient[:, 1], transient[:, 0]] = shades
+    paint[attractors[:, 1], attractors[:, 0]] = colours[found.plateau_of]
+    edges = box.from_unit(np.linspace([0, 0], [1, 1], blocks + 1))
+    axes.pcolormesh(*edges.T, paint, edgecolor="white", lw=0.5)
+    toward = found.entries @ attractors - transient
+    toward /= np.maximum(np.linalg.norm(toward, axis=1, keepdims=True), 1e-9)
+    on_axes = {"transform": axes.transAxes}
+    if len(transient):
+        centres = (transient.T + 0.5) / blocks
+        axes.quiver(*centres, *toward.T, pivot="mid", scale=2 * blocks, width=0.004, **on_axes)
+    for place, plateau in zip((attractors + 0.5) / blocks, found.plateau_of, strict=True):
+        axes.text(
+            *place,
+            letters[plateau],
+            color="white",
+            weight="bold",
+            ha="center",
+            va="center",
+            **on_axes,
+        )
+    for which, column in zip("xy", varying, strict=True):
+        axes.set(**{f"{which}label": axis_label(analysis.table.inputs[column])})
+        if column in analysis.box.logs:
+            log_axis(axes, which)
+        mark_levels(axes, which, analysis.table.categories.get(analysis.table.inputs[column]))
+
+
+def mark_levels(axes: Any, which: str, places: Any) -> None:
+    """Name the levels of an input that is a choice, along its axis."""
+    if places and len(places) <= 12:
+        names = [axis_label(name[:14]) for name in places]
+        slant = {"rotation": 40, "ha": "right", "rotation_mode": "anchor"} if which == "x" else {}
+        getattr(axes, f"set_{which}ticks")(list(places.values()), names, size=8, **slant)
+
+
+def _tree(analysis: Analysis, found: CellMap, letters: list[str], colours: Any, axes: Any) -> None:
+    cells, parents = barrier_tree(found)
+    heights = -found.values[cells] if analysis.maximize else found.values[cells]
+    below: list[list[int]] = [[leaf] for leaf in range(len(letters))]
+    for node in range(len(letters), len(cells)):
+        below.append([leaf for child in np.flatnonzero(parents == node) for leaf in below[child]])
+    slots = np.argsort([leaf for root in np.flatnonzero(parents < 0) for leaf in below[root]])
+    across = [slots[leaves].mean() for leaves in below]
+    for node in np.flatnonzero(parents >= 0).tolist():
+        parent = parents[node]
+        corner = across[node], heights[parent]
+        path = (across[node], heights[node]), corner, (across[parent], heights[parent])
+        axes.plot(*zip(*path, strict=True), color=GREY, lw=1.2)
+    axes.scatter(slots, heights[: len(letters)], 60, colours, zorder=3, clip_on=False)
+    axes.set_xticks(slots, letters)
+    axes.set(xlim=(-0.7, len(letters) - 0.3), ylabel=axis_label(analysis.table.objective))
+    axes.set_xlabel("Basin")
