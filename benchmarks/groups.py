@@ -10,19 +10,27 @@ import sys
 from groups_worker import GROUPS, SIZES, clock, settings
 from harness import HERE, header, ms, rastrigin, row
 
+# isort: split
+import numpy as np
+
 import landform as lf
 
 sys.path.insert(0, str(HERE.parent))
 from dev import environment
 
+PATIENCE = 30
+"""Seconds that pflacco is given, besides five to start."""
 RESPELLED = {"shanon": "shannon", "sensitivy": "sensitivity"}
 
 
 def ours(group, n, d):
-    def work(x, y, f):
-        return lf.features(x, y, group, bounds=(-5, 5), scale="none", options=settings(d), f=f)
+    name = group if group in settings(d) else "cells"
+    options = {name: settings(d)[name]}
 
-    work(*rastrigin(n, d, 99), lambda x: x @ x)  # Loads the kernels.
+    def work(x, y, f):
+        return lf.features(x, y, group, bounds=(-5, 5), scale="none", options=options, f=f)
+
+    work(*rastrigin(n, d, 99), lambda x: np.cos(2 * x).sum())  # Loads the kernels.
     return clock(work, n, d)
 
 
@@ -42,11 +50,26 @@ def against_pflacco(python):
     for size in SIZES:
         for group in GROUPS:
             command = [python, HERE / "groups_worker.py", group, *map(str, size)]
-            peer, peer_runs, theirs = json.loads(subprocess.check_output(command))
+            try:
+                answer, over = (
+                    json.loads(subprocess.check_output(command, timeout=PATIENCE + 5)),
+                    "",
+                )
+            except subprocess.TimeoutExpired:
+                answer, over = (PATIENCE, 0, []), "over "
+            peer, peer_runs, theirs = answer
             spent, runs, own = ours(group, *size)
             counts = (f"{count:,.0f}" if count else "" for count in (peer_runs, runs))
-            ratio = f"{peer / spent:,.0f}×"
-            row(f"`{group}`", size, ms(peer), ms(spent), ratio, *counts, len(lost(theirs, own)))
+            ratio = f"{over}{peer / spent:,.0f}×"
+            row(
+                f"`{group}`",
+                size,
+                over + ms(peer),
+                ms(spent),
+                ratio,
+                *counts,
+                len(lost(theirs, own)),
+            )
 
 
 def without_a_peer():

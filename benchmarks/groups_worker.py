@@ -9,7 +9,7 @@ import sys
 import time
 import warnings
 
-from harness import rastrigin
+from harness import rastrigin, seconds
 
 # isort: split
 import numpy as np
@@ -27,6 +27,7 @@ def settings(d):
         "cells": {"blocks": 5 if d == 2 else 3},
         "ela_curv": {"points_an_input": 100 if d == 2 else 5},
         "length_scale": {"factor": 100 if d == 2 else 10},
+        "fla_metrics": {"points": 10_000},  # pflacco's default.
         "lon": {"chains": 50, "hops": 20 if d == 2 else 10},
     }
 
@@ -43,13 +44,24 @@ def clock(work, n, d):
         inside += time.perf_counter() - start
         return value
 
+    def idle(x):
+        nonlocal inside, runs
+        start = time.perf_counter()
+        runs += 1
+        inside += time.perf_counter() - start
+
+    # What this bookkeeping adds to a call, beyond what it counts as inside.
+    calls = [0] * 100_000
+    bare = seconds(list, map(lambda x: None, calls))  # noqa: C417
+    clock_cost = (seconds(list, map(idle, calls)) - inside - bare) / len(calls)
+
     records, total = [], 0
     while len(records) < 15 and total < 1.5:
         x, y = rastrigin(n, d, len(records))
         inside, runs, start = 0, 0, time.perf_counter()
         found = work(x, y, f)
         spent = time.perf_counter() - start
-        records.append((spent - inside, runs))
+        records.append((spent - inside - runs * clock_cost, runs))
         total += spent
     defined = [name for name, value in found.items() if value is not None and np.isfinite(value)]
     return *map(statistics.median, zip(*records, strict=True)), defined

@@ -103,7 +103,7 @@ def test_a_result_is_read_only_and_says_how_it_was_made():
         ({"x": X[:1], "y": Y[:1]}, "at least 2 rows"),
         ({"x": np.ones((200, 2))}, "two different points"),
         ({"x": [[1, 2], [3]]}, "x must be an array"),
-        ({"x": pd.DataFrame(X).assign(alloy="steel")}, "column 'alloy'"),
+        ({"x": pd.DataFrame(X).assign(alloy="5 mm")}, "column 'alloy'"),
         ({"x": pd.DataFrame(X)[::-1], "y": pd.Series(Y)}, "different orders"),
         ({"x": np.broadcast_to(0.0, (10**7, 500))}, "past the limit"),
         ({"x": np.broadcast_to(0.0, (200, 1001))}, "past the limit"),

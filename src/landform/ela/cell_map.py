@@ -109,7 +109,7 @@ def _neighbours(cells: Cells, every: bool) -> tuple[Indices, Indices]:
         places = np.arange(cells.total)[:, None] // strides % cells.blocks
     count, d = places.shape
     if count > MAX_CELLS or (d > 6 and count**2 * d > _MAX_SEARCH):
-        raise UndefinedError(f"{count:,} cells are too many to link; use fewer blocks")
+        raise UndefinedError(f"{count:,} cells are past the limit for linking; use fewer blocks")
     if count**2 / 2 > MAX_LINKS:
         probes = places[np.random.default_rng(0).integers(count, size=16)]
         touching = np.mean([(np.abs(places - at).max(axis=1) <= 1).sum() for at in probes])

@@ -109,8 +109,7 @@ def distinct_optima(probe: Probe, x: Floats, values: Floats, radius: float) -> I
     group_of = np.empty(len(x), np.intp)
     group_of[order] = join(len(starts), pairs)[box_of]
 
-    by_value = np.argsort(values, kind="stable")
-    lowest = by_value[np.unique(group_of[by_value], return_index=True)[1]]
+    lowest = lowest_in(group_of, values)
     if len(lowest) < 2:
         return group_of
     x, values = x[lowest], values[lowest]
@@ -122,7 +121,7 @@ def distinct_optima(probe: Probe, x: Floats, values: Floats, radius: float) -> I
     return join(len(x), np.column_stack([falls, better[falls]]))[group_of]
 
 
-def lowest_of(groups: Indices, values: Floats) -> Floats:
-    lowest = np.full(groups.max() + 1, np.inf)
-    np.minimum.at(lowest, groups, values)
-    return lowest
+def lowest_in(groups: Indices, values: Floats) -> Indices:
+    """The item with the lowest value in each group."""
+    by_value = np.argsort(values, kind="stable")
+    return by_value[np.unique(groups[by_value], return_index=True)[1]]

@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 
+from landform.ela.kernels.walks import to_box
 from landform.ela.sample import Sample, Values
 from landform.ela.summaries import Found, UndefinedError, each_objective
 from landform.parallel import spans
@@ -35,7 +36,7 @@ class Target(NamedTuple):
 
         blackbox = as_blackbox(f)
         blackbox.check_objective(objective)
-        extras = blackbox.journal, blackbox.executor, blackbox.progress, blackbox.outputs
+        extras = blackbox.journal, blackbox.executor, blackbox.progress, blackbox.outputs, objective
         serial = (blackbox.jobs or 1) == 1 and not isinstance(blackbox.f, Simulator)
         return Target(blackbox, objective, bounds, box, serial and not any(extras))
 
@@ -50,7 +51,7 @@ class Probe:
         self.budget, self.used, self.failed, self.notes = budget, 0, 0, list[str]()
         self._target, self._sample, self._purpose, self._stack = target, sample, purpose, stack
         self._session: Session | None = None
-        self._is_direct = False
+        self._is_direct = None if target.is_bare else False
         self._varying = np.array(sample.call.varying)
         low, high = sample.frame.ends
         self.d = sample.frame.d
@@ -113,10 +114,8 @@ class Probe:
             unit = whole
         values = np.empty(len(unit))
         for rows in spans(len(unit), _POINTS_AT_ONCE):
-            if box.logs:
-                points = box.from_unit(unit[rows])
-            else:  # The same but for the last digit, in a third of the time.
-                points = (box.low + unit[rows] * (box.high - box.low)).clip(box.low, box.high)
+            part = np.ascontiguousarray(unit[rows])
+            points = box.from_unit(part) if box.logs else to_box(part, box.low, box.high)
             values[rows] = self._run(points)
         failed = ~np.isfinite(values)
         values[failed] = np.nan
@@ -125,28 +124,29 @@ class Probe:
 
     def _run(self, points: Floats) -> Floats:
         """A session checks, counts and keeps runs, which takes far longer than a cheap function.
-        So where nothing is kept or shown, it is used only until the function has answered."""
-        if self._is_direct:
-            return _call_directly(self._target.blackbox, points)
-        if not self._target.is_bare:
-            return self._in_session(points)[0]
-        first, self._is_direct = self._in_session(points[:1])
-        if len(points) == 1:
-            return first
-        rest = self._run(points[1:]) if self._is_direct else self._in_session(points[1:])[0]
-        return np.append(first, rest)
+        So where nothing is kept or shown, and the first answer is one number, there is none."""
+        blackbox, objective, *_ = self._target
+        if self._is_direct is None:
+            from landform.blackbox.answers import attempt
 
-    def _in_session(self, points: Floats) -> tuple[Floats, bool]:
-        """The values, and whether each run gave just one."""
+            (outcome,) = attempt(blackbox.f, points[:1], blackbox.vectorized, ())
+            self._is_direct = len(outcome.values) == 1
+            first = outcome.values[0] if outcome.values else np.nan
+            return np.append(first, self._run(points[1:]) if len(points) > 1 else [])
+        if self._is_direct:
+            return _call_directly(blackbox, points)
         if self._session is None or self._session.remaining < len(points):
             self._stack.close()
             most = min(self.remaining, MAX_ROWS, MAX_CELLS // points.shape[1])
-            session = self._target.blackbox.session(self._target.bounds, self._purpose, most)
+            session = blackbox.session(self._target.bounds, self._purpose, most)
             self._session = self._stack.enter_context(session)
-        runs = self._session.run(points)
-        if len(runs.failed) == len(runs):
-            return np.full(len(runs), np.nan), False
-        return runs.y[:, runs.column(self._target.objective)], runs.kind[0] == 1
+        # A session gives up if its first runs all fail, as those of a walk from a bad corner would.
+        order, values = np.random.default_rng(0).permutation(len(points)), np.empty(len(points))
+        runs = self._session.run(points[order])
+        values[order] = (
+            runs.y[:, runs.column(objective)] if len(runs.failed) < len(runs) else np.nan
+        )
+        return values
 
 
 def by_running(
@@ -169,7 +169,11 @@ def _call_directly(blackbox: "BlackBox", points: Floats) -> Floats:
         except (Exception, SystemExit):
             answers.append(None)
     try:
-        return np.array(answers, np.float64).reshape(len(points))
+        return (
+            np.asarray(answers[0], np.float64).reshape(len(points))
+            if blackbox.vectorized
+            else np.fromiter(answers, np.float64)
+        )
     except (TypeError, ValueError):
         if blackbox.vectorized:
             return np.full(len(points), np.nan)

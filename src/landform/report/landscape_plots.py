@@ -12,31 +12,26 @@ from landform.ela.summaries import UndefinedError
 from landform.report.drawing import BLUE, GREY, ORANGE, axis_label, image, log_axis
 from landform.report.wording import MATCHES_SHOWN
 from landform.study import Analysis
-from landform.study.atlas import Atlas
+from landform.study.atlas import NEAR, Atlas
 
 _MOST_LETTERS = 26
 
 
 def atlas_image(atlas: Atlas) -> str:
-    return image(partial(_atlas, atlas), (5.0, 4.0))
+    return image(partial(_atlas, atlas), (5.0, 5.0))
 
 
 def _atlas(atlas: Atlas, axes: Any) -> None:
-    nearest = [match.function for match in atlas.matches[:MATCHES_SHOWN]]
-    for function, places in enumerate(atlas.places, start=1):
-        colour = BLUE if function in nearest else GREY
-        axes.scatter(*places.T, 9, colour, alpha=0.7 if function in nearest else 0.3, lw=0)
-        weight = "bold" if function in nearest else "normal"
-        axes.text(
-            *places.mean(axis=0), f"f{function}", size=8, weight=weight, ha="center", va="bottom"
-        )
-    axes.scatter(
-        *atlas.own_place, 170, ORANGE, "*", edgecolor="white", label="this problem", zorder=4
-    )
-    axes.scatter([], [], 20, BLUE, label="the nearest functions")
-    axes.set(xticks=[], yticks=[])
-    axes.spines[:].set_visible(False)
-    axes.legend(loc="lower left", bbox_to_anchor=(0, 1), ncols=2)
+    distances = np.array([match.distance for match in atlas.matches])
+    rows = np.arange(len(distances))
+    colours = np.where((rows < MATCHES_SHOWN) & atlas.is_near, ORANGE, GREY)
+    axes.axvspan(0, 1, color=BLUE, alpha=0.2, lw=0, label="like its own variants")
+    axes.axvspan(1, NEAR, color=BLUE, alpha=0.07, lw=0, label="near")
+    axes.hlines(rows, 0, distances, colours, lw=1)
+    axes.scatter(distances, rows, 24, colours, zorder=3)
+    axes.set_yticks(rows, [f"{match.name}  f{match.function}" for match in atlas.matches], size=8)
+    axes.set(xlabel="Distance from this problem", xlim=(0, None), ylim=(len(rows) - 0.3, -0.7))
+    axes.legend(loc="lower right", bbox_to_anchor=(1, 1), ncols=2, columnspacing=1)
 
 
 def basin_images(analysis: Analysis) -> dict[str, Any] | None:

@@ -1,6 +1,6 @@
 """Which BBOB functions a sample resembles, judged on the sample's own points."""
 
-from dataclasses import asdict, dataclass, field
+from dataclasses import asdict, dataclass
 from itertools import combinations
 from typing import Any
 
@@ -24,6 +24,8 @@ _BY_VALUE = [
     "fitness_distance",
 ]
 _SHRINKAGE = 0.3
+_LEAST_SCATTER = 0.01
+"""So that a feature which hardly varies within any function does not decide alone."""
 
 
 @dataclass(frozen=True)
@@ -36,19 +38,17 @@ class Match:
     distance: float
 
 
-@dataclass(frozen=True, eq=False)
+@dataclass(frozen=True)
 class Atlas:
     """All 24 `matches`, the nearest first; or none, and the `reason`.
 
     `accuracy` is how often an instance that is left out is matched to its own function, on these
-    points. `places`, shape (24, instances, 2), and `own_place` map them and the sample.
+    points.
     """
 
     matches: tuple[Match, ...] = ()
     accuracy: float | None = None
     reason: str | None = None
-    places: Floats = field(default_factory=lambda: np.empty((0, 0, 2)), repr=False)
-    own_place: Floats = field(default_factory=lambda: np.empty(0), repr=False)
 
     @property
     def is_near(self) -> bool:
@@ -93,11 +93,7 @@ def locate(unit: Floats, y: Floats, workers: int = 1) -> Atlas:
     reach = np.quantile(left_out.diagonal(axis1=1, axis2=2), 0.9)
     (distances,) = _distances(own[None], scores) / reach
     matches = [Match(f, *bbob.KNOWN[f], float(distances[f - 1])) for f in bbob.FUNCTIONS]
-    whitener = _whitener(scores)
-    centres = scores.mean(axis=1) @ whitener
-    plane = whitener @ np.linalg.svd(centres - centres.mean(axis=0), full_matrices=False)[2][:2].T
-    ranked = tuple(sorted(matches, key=lambda match: match.distance))
-    return Atlas(ranked, accuracy, None, scores @ plane, own @ plane)
+    return Atlas(tuple(sorted(matches, key=lambda match: match.distance)), accuracy)
 
 
 def _describe(design: Design, y: Floats, workers: int) -> Floats:
@@ -118,13 +114,13 @@ def _describe(design: Design, y: Floats, workers: int) -> Floats:
 def _ranks(values: Floats) -> Floats:
     """Within each row, from 0 to 1; ties share their middle."""
     ordered = np.sort(values)
-    doubled = np.array(
+    doubled: Floats = np.array(
         [
             row.searchsorted(own) + row.searchsorted(own, side="right")
             for row, own in zip(ordered, values, strict=True)
         ]
     )
-    return np.divide(doubled, 2 * values.shape[1])
+    return doubled / (2 * int(values.shape[1]))
 
 
 def _normal_scores(columns: Floats) -> Floats:
@@ -139,16 +135,12 @@ def _normal_scores(columns: Floats) -> Floats:
     return scores
 
 
-def _whitener(scores: Floats) -> Floats:
-    offsets = (scores - scores.mean(axis=1, keepdims=True)).reshape(-1, scores.shape[2])
-    scatter = offsets.T @ offsets / len(offsets)
-    scatter = (1 - _SHRINKAGE) * scatter + np.diag(_SHRINKAGE * scatter.diagonal() + 1e-3)
-    return np.linalg.inv(np.linalg.cholesky(scatter)).T
-
-
 def _distances(asked: Floats, scores: Floats) -> Floats:
     """From each asked row to the centre of each function's instances."""
-    whitener = _whitener(scores)
-    gaps = (asked @ whitener)[:, None] - scores.mean(axis=1) @ whitener
-    distances: Floats = np.linalg.norm(gaps, axis=2)
+    centres = scores.mean(axis=1)
+    offsets = (scores - centres[:, None]).reshape(-1, scores.shape[2])
+    scatter = offsets.T @ offsets / len(offsets)
+    scatter = (1 - _SHRINKAGE) * scatter + np.diag(_SHRINKAGE * scatter.diagonal() + _LEAST_SCATTER)
+    whitener = np.linalg.inv(np.linalg.cholesky(scatter)).T
+    distances: Floats = np.linalg.norm((asked @ whitener)[:, None] - centres @ whitener, axis=2)
     return distances

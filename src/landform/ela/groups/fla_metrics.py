@@ -36,7 +36,9 @@ def fla_metrics(sample: Sample, wanted: Collection[str], *, points: int, bins: i
         works = np.isfinite(y)
         if works.sum() < 16:
             raise UndefinedError("nearly every run failed")
-        found = _levels(x[works] * probe.widths, y[works] - probe.origin, bins)
+        found = _levels(
+            x.T.compress(works, axis=1) * probe.widths[:, None], y[works] - probe.origin, bins
+        )
         return {**found, **_indices(probe, x, y)} if indices else found
 
     return by_running(sample, wanted, measure)
@@ -48,9 +50,13 @@ def _indices(probe: Probe, x: Floats, y: Floats) -> Found:
     (a, b), low, span = np.split(x, 2), np.nanmin(y), np.nanmax(y) - np.nanmin(y)
     if not span:
         return dict.fromkeys(_INDICES, "y is constant")
-    mixed = [probe(np.where(np.arange(probe.d) == axis, b, a)) for axis in range(probe.d)]
-    values = (np.array([*np.split(y, 2), *mixed]) - low) / span
-    values = values[:, np.isfinite(values).all(axis=0)]
+    series = np.split(y, 2)
+    for axis in range(probe.d):
+        mixed = a.copy()
+        mixed[:, axis] = b[:, axis]
+        series.append(probe(mixed))
+    values = (np.array(series) - low) / span
+    values = values.compress(np.isfinite(values).all(axis=0), axis=1)
     if values.shape[1] < 16:
         return dict.fromkeys(_INDICES, "too many runs failed")
     values -= values[:2].mean()
@@ -62,12 +68,12 @@ def _indices(probe: Probe, x: Floats, y: Floats) -> Found:
     }
 
 
-def _levels(x: Floats, y: Floats, bins: int) -> Found:
-    (n, d), span, size = x.shape, np.ptp(y), np.abs(y).max() or 1.0
+def _levels(columns: Floats, y: Floats, bins: int) -> Found:
+    (d, n), span, size = columns.shape, np.ptp(y), np.abs(y).max() or 1.0
     bin_of = (np.ceil((y - y.min()) / (span or 1.0) * bins).astype(np.intp) - 1).clip(0)
     counts = np.bincount(bin_of)
     offsets = np.zeros(n)
-    for column in x.T:
+    for column in columns:
         centroids = np.bincount(bin_of, column) / np.maximum(counts, 1)
         offsets += np.abs(column - centroids[bin_of]) / d
     is_full = counts >= 1.5 * d

@@ -1,11 +1,11 @@
 """gradient: the steepness along a walk that moves one input at a time."""
 
-import math
 from collections.abc import Collection
 
 import numpy as np
 
 from landform.ela.entries import Group, Option, number, whole_number
+from landform.ela.kernels.walks import walk_along_axes
 from landform.ela.probe import Probe, by_running
 from landform.ela.sample import Sample, Values
 from landform.ela.summaries import Found, UndefinedError, summarise, summary_features
@@ -24,11 +24,8 @@ def gradient(
     def measure(probe: Probe) -> Found:
         d, generator = probe.d, sample.generator()
         count = probe.afford(points_an_input * d, "points", least=3)
-        axes, across = generator.integers(d, size=count - 1), math.floor(1 / step + 1e-9)
-        moves = np.zeros((count, d), np.intp)
-        moves[np.arange(1, count), axes] = 1
-        away = step * (across - np.abs(moves.cumsum(axis=0) % (2 * across) - across))
-        y = probe(np.abs(generator.integers(2, size=d) - away))
+        axes = (d * generator.random(count - 1)).astype(np.intp)
+        y = probe(walk_along_axes(generator.random(d), axes, step))
         slopes = np.abs(y[1:] - y[:-1]) / (step * probe.widths / probe.widths.sum())[axes]
         span = np.fmax.reduce(y) - np.fmin.reduce(y)
         if not span > 0:

@@ -3,7 +3,14 @@
 from collections.abc import Collection
 
 from landform.ela.entries import MINKOWSKI_P, Group, Option, whole_number
-from landform.ela.optima import RUNS_A_SEARCH, TOLERANCE, finished_searches
+from landform.ela.optima import (
+    RADIUS,
+    RUNS_A_SEARCH,
+    TOLERANCE,
+    distinct_optima,
+    finished_searches,
+    lowest_in,
+)
 from landform.ela.probe import Probe, by_running
 from landform.ela.sample import Sample, Values
 from landform.ela.summaries import Found, summarise, summary_features
@@ -17,22 +24,25 @@ def hill_climbing(
     *,
     starts: int,
     runs_an_input: int,
+    radius: float,
     tolerance: float,
     minkowski_p: float,
 ) -> Values:
     """Hill climbing (Abell, Malitsky and Tierney 2013).
 
-    [Searches](running-features.md#local-searches) start from uniform points. Distances are between
-    all pairs of their ends, and from each end to the nearest of the best ones, which may be itself.
+    [Searches](running-features.md#local-searches) start from uniform points. Each ends at the best
+    point of its optimum. Distances are between all pairs of ends, and from each end to the nearest
+    of the best ones, which may be itself.
     """
     from scipy.spatial.distance import cdist, pdist
 
     def measure(probe: Probe) -> Found:
         points = sample.generator().random((starts, probe.d))
         ends = finished_searches(probe, points, runs_an_input * probe.d)
-        longest = probe.widths.max()
-        x = ends.x * (probe.widths / longest)
-        best = ends.values <= ends.values.min() + tolerance * probe.span + probe.resolution
+        optimum_of = distinct_optima(probe, ends.x, ends.values, radius)
+        reached, longest = lowest_in(optimum_of, ends.values)[optimum_of], probe.widths.max()
+        x, values = ends.x[reached] * (probe.widths / longest), ends.values[reached]
+        best = values <= values.min() + tolerance * probe.span + probe.resolution
         between = pdist(x, "minkowski", p=minkowski_p)
         to_best = cdist(x, x[best], "minkowski", p=minkowski_p).min(axis=1)
         return {
@@ -53,9 +63,10 @@ GROUP = Group(
     {
         "starts": Option(100, "The number of searches.", whole_number(2, 10_000)),
         "runs_an_input": RUNS_A_SEARCH,
+        "radius": RADIUS,
         "tolerance": TOLERANCE,
         "minkowski_p": MINKOWSKI_P,
     },
     default=False,
-    cost=lambda n, d, starts, runs_an_input, **_: starts * runs_an_input * d,
+    cost=lambda n, d, starts, runs_an_input, **_: starts * (runs_an_input * d + 1),
 )

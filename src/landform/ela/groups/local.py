@@ -11,7 +11,7 @@ from landform.ela.optima import (
     TOLERANCE,
     distinct_optima,
     finished_searches,
-    lowest_of,
+    lowest_in,
 )
 from landform.ela.probe import Probe, by_running
 from landform.ela.sample import Sample, Values
@@ -40,7 +40,10 @@ def ela_local(
         rows = sample.generator().permutation(sample.n)[: starts_an_input * probe.d]
         ends = finished_searches(probe, probe.rows[rows], runs_an_input * probe.d)
         optimum_of = distinct_optima(probe, ends.x, ends.values, radius)
-        values, sizes = lowest_of(optimum_of, ends.values), np.bincount(optimum_of) / len(ends.x)
+        values, sizes = (
+            ends.values[lowest_in(optimum_of, ends.values)],
+            np.bincount(optimum_of) / len(ends.x),
+        )
         above, slack = values - values.min(), tolerance * probe.span + probe.resolution
         best, worst = above <= slack, above >= above.max() - slack
         lowest = values.min() - probe.origin

@@ -13,7 +13,7 @@ from landform.ela.optima import (
     descend,
     distinct_optima,
     join,
-    lowest_of,
+    lowest_in,
 )
 from landform.ela.probe import Probe, by_running
 from landform.ela.sample import Sample, Values
@@ -68,7 +68,7 @@ def lon(
         x, values = np.concatenate(places), np.concatenate(heights)
         node_of = distinct_optima(probe, x, values, radius)
         best = f_opt if f_opt is None or not sample.call.maximize else -f_opt
-        lowest = lowest_of(node_of, values)
+        lowest = values[lowest_in(node_of, values)]
         return describe_network(lowest, node_of[np.concatenate(edges)], slack, best)
 
     return by_running(sample, wanted, measure)
@@ -80,7 +80,7 @@ def describe_network(values: Floats, edges: Indices, slack: float, best: float |
     from scipy.sparse.csgraph import breadth_first_order
 
     merged = join(len(values), edges[np.abs(values[edges[:, 0]] - values[edges[:, 1]]) <= slack])
-    sizes, values, edges = np.bincount(merged), lowest_of(merged, values), merged[edges]
+    sizes, values, edges = np.bincount(merged), values[lowest_in(merged, values)], merged[edges]
     count, (source, target) = len(sizes), edges[edges[:, 0] != edges[:, 1]].T
     # Walk the edges backward, from one more node that leads to every global optimum.
     goals = np.flatnonzero(values <= (values.min() if best is None else best) + slack)

@@ -1,4 +1,4 @@
-"""A walk that the box stops, and the slopes between all pairs of its points."""
+"""Walks in the unit cube, the way from there to a box, and the slopes between a walk's points."""
 
 import math
 
@@ -6,7 +6,32 @@ import numpy as np
 
 from landform.ela.kernels.metric import power_sums
 from landform.jit import kernel, summing_kernel
-from landform.runs import Floats
+from landform.runs import Floats, Indices
+
+
+@kernel
+def to_box(unit: Floats, low: Floats, high: Floats) -> Floats:
+    """`Box.from_unit` without a log scale, in one pass."""
+    points = np.empty(unit.shape)
+    for i in range(len(unit)):
+        for axis in range(len(low)):
+            at = low[axis] + unit[i, axis] * (high[axis] - low[axis])
+            points[i, axis] = min(max(at, low[axis]), high[axis])
+    return points
+
+
+@kernel
+def walk_along_axes(corner: Floats, axes: Indices, step: float) -> Floats:
+    """From the corner nearest to a point, a step along each of the axes; it turns at the walls."""
+    across, taken = int(1 / step + 1e-9), np.zeros(len(corner), np.intp)
+    points = np.empty((len(axes) + 1, len(corner)))
+    points[0] = np.rint(corner)
+    for i, axis in enumerate(axes):
+        for other in range(len(corner)):
+            points[i + 1, other] = points[i, other]
+        taken[axis] = (taken[axis] + 1) % (2 * across)
+        points[i + 1, axis] = abs(points[0, axis] - step * (across - abs(taken[axis] - across)))
+    return points
 
 
 @kernel
