@@ -26,5 +26,5 @@ if __name__ == "__main__":
             for instance in instances:
                 atlas = atlas_of(function, instance, *size)
                 place = [match.function for match in atlas.matches].index(function)
-                marks.append((place == 0, place < 3, atlas.is_near))
+                marks.append((place == 0, place < 3, bool(atlas.near)))
         row(size, len(marks), *(f"{share:.1%}" for share in np.mean(marks, axis=0)))

@@ -60,7 +60,7 @@ def test_the_page_stands_alone_and_has_every_plot(command, tmp_path):
     page = Page(tmp_path / "report.html")
     assert status == 0
     assert all(link.startswith("data:") for link in page.links)
-    assert len(page.plots()) == 4 + 3
+    assert len(page.plots()) == 4 + 4
     for words in ("mass_kg, stiffness_kN_per_m", "lower is better", "Several good areas"):
         assert words in out
         assert words in page.text
@@ -104,4 +104,4 @@ def test_bad_input_exits_with_status_2(command, arguments, message):
 def test_pages_of_unusual_tables(tmp_path, n, d, factor):
     runs = np.random.default_rng(0).lognormal(sigma=3, size=(n, d + 1)) * factor
     page = Page(lf.write_report(lf.analyze(runs), tmp_path / "page.html"))
-    assert len(page.plots()) == (3 if n == 2 else 24 + 3)
+    assert len(page.plots()) == (3 if n == 2 else 24 + 4)

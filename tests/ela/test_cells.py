@@ -70,6 +70,18 @@ def test_ties_and_crowded_cells_against_brute_force(kind, n):
     assert_same(cells(x, y, list(expected), blocks, None), expected)
 
 
+@pytest.mark.parametrize(("n", "blocks"), [(300, 8), (700, 24)])
+@pytest.mark.parametrize("kind", ["grid", "uniform"])
+def test_prototypes_against_brute_force(kind, n, blocks):
+    x, y = design(kind, n, 2) % 13, np.random.default_rng(1).random(n)
+    order, ticks = np.lexsort((y, *x.T[::-1])), (np.arange(blocks) + 0.5) * 16 / blocks
+    centres = np.stack(np.meshgrid(ticks, ticks), axis=-1)[:, :, None]
+    values = y[order][((centres - x[order]) ** 2).sum(axis=-1).round(9).argmin(axis=-1)]
+    bends = np.array([np.diff(each, 2) for each in (values, values.T)])
+    found = cells(x, y, "cm_conv", blocks, (0, 16))
+    assert found["cm_conv.convex.soft"] == pytest.approx(np.mean(bends > 0))
+
+
 @pytest.mark.parametrize("seed", range(5))
 def test_basins_with_plateaus_are_those_of_a_high_power_of_the_chain(seed):
     x = np.array(list(product(range(6), range(5))), float)

@@ -20,7 +20,7 @@ def atlas(y, x=UNIT, **more):
 @pytest.mark.parametrize("function", [1, 5, 8, 13, 20, 22])
 def test_an_unseen_instance_is_named(function):
     found = atlas(bbob.evaluate(function, 3, UNIT))
-    assert (found.matches[0].function, found.is_near) == (function, True)
+    assert found.near[0].function == function
     assert found.accuracy > 0.8
 
 
@@ -50,7 +50,7 @@ def test_a_cliff_and_a_dome_are_near_nothing(y, command, tmp_path):
 def test_no_atlas_has_a_reason(x, y, cause):
     found = atlas(y, x)
     assert cause in found.reason
-    assert not found.is_near
+    assert not found.near
 
 
 @pytest.mark.parametrize("most_rows", [2500, 75])

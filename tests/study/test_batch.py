@@ -81,6 +81,17 @@ def test_a_long_table_gives_what_its_parts_would(command, files):
         assert_same(table.iloc[k], lf.features(*SAMPLES[k]), 1e-12)
 
 
+def test_labels_that_are_numbers_keep_their_spelling_and_are_never_merged(tmp_path):
+    path = tmp_path / "long.csv"
+    path.write_text("version,a,y\n007,1,2\n007,3,5\n1.10,2,1\n1.10,4,4\n")
+    assert [row.labels["version"] for row in feature_table(path, by="version").rows] == [
+        "007",
+        "1.10",
+    ]
+    path.write_text(path.read_text().replace("007", "1.1"))
+    assert "both '1.1' and '1.10'" in feature_table(path, by="version").rows[0].error
+
+
 @pytest.mark.parametrize(
     ("arguments", "cause"),
     [

@@ -102,11 +102,8 @@ def _neighbours(cells: Cells, every: bool) -> tuple[Indices, Indices]:
     """The coordinates of all cells or the filled ones, and each pair that touches, shape (2, k)."""
     from scipy.spatial import cKDTree
 
-    places = cells.filled
-    cells.check_total(MAX_CELLS if every else 10**300)
-    if every:
-        strides = np.cumprod([1, *cells.blocks[:-1]])
-        places = np.arange(cells.total)[:, None] // strides % cells.blocks
+    cells.check_total(MAX_CELLS if every else 10**300)  # Beyond that, shares of it underflow.
+    places = cells.every_place() if every else cells.filled
     count, d = places.shape
     if count > MAX_CELLS or (d > 6 and count**2 * d > _MAX_SEARCH):
         raise UndefinedError(f"{count:,} cells are past the limit for linking; use fewer blocks")

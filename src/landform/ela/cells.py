@@ -18,7 +18,7 @@ Blocks = int | tuple[int, ...]
 MAX_BLOCKS = 1_000_000
 MAX_PROTOTYPES = 5_000_000
 MAX_PROTOTYPE_WORK = 2 * 10**10
-"""The most cells × rows for which every cell is given its nearest row."""
+"""The most cells × rows for which every cell is given its nearest row without a tree."""
 
 
 class Cells:
@@ -53,19 +53,46 @@ class Cells:
         values: Floats = sample.y_by_position[objective, self.members]
         return values
 
+    def every_place(self) -> Indices:
+        """The coordinates of all the cells."""
+        strides = np.cumprod([1, *self.blocks[:-1]])
+        places: Indices = np.arange(self.total)[:, None] // strides % self.blocks
+        return places
+
     def check_total(self, limit: int) -> None:
         if self.total > limit:
-            size = f"{self.total:,}" if self.total < 1e15 else f"1e{math.log10(self.total):.0f}"
-            raise UndefinedError(f"{size} cells is past the limit of {limit:,}; use fewer blocks")
+            size, most = (
+                f"{k:,}" if k < 1e15 else f"1e{math.log10(k):.0f}" for k in (self.total, limit)
+            )
+            raise UndefinedError(f"{size} cells is past the limit of {most}; use fewer blocks")
 
     @cached_property
     def prototypes(self) -> Indices:
         """For every cell, filled or not, the position of the row nearest to its centre."""
-        self.check_total(min(MAX_PROTOTYPES, MAX_PROTOTYPE_WORK // len(self._points)))
+        n, d = self._points.shape
+        if d <= 6 and min(n, self.total) > 500:
+            self.check_total(MAX_PROTOTYPES)
+            return _nearest_by_tree(
+                self._points, self.low + (self.every_place() + 0.5) * self.widths
+            )
+        self.check_total(min(MAX_PROTOTYPES, MAX_PROTOTYPE_WORK // n))
         found = np.empty(self.total, np.intp)
         columns = np.ascontiguousarray((self._points - self.low).T)
         nearest_to_centres(columns, self.widths, np.array(self.blocks), found)
         return found
+
+
+def _nearest_by_tree(points: Floats, centres: Floats) -> Indices:
+    """As `nearest_to_centres`, ties included."""
+    from scipy.spatial import cKDTree
+
+    tree = cKDTree(points)
+    distances, nearest = tree.query(centres, 2)
+    reach = distances[:, 0] * (1 + 5e-11)
+    found: Indices = nearest[:, 0]
+    for cell in np.flatnonzero(distances[:, 1] <= reach):
+        found[cell] = min(tree.query_ball_point(centres[cell], reach[cell]))
+    return found
 
 
 def cells_of(sample: Sample, blocks: Blocks) -> Cells:

@@ -75,7 +75,11 @@ def summarise(
             return below + (above - below) * (place % 1)
         if name in ("sd", "std"):
             squares = float(np.square(unit - centre).sum())
-            return span * math.sqrt(squares / (count - 1)) if count > 1 else f"there is one {item}"
+            return (
+                span * math.sqrt(squares / (count - 1))
+                if count > 1
+                else f"there is only one {item}"
+            )
         return (low + span * centre) * (count if name == "sum" else 1)
 
     return {pattern.format(name): statistic(name) for name in statistics}

@@ -31,7 +31,7 @@ def context(analysis: Analysis) -> dict[str, Any]:
         "influence": analysis.sensitivity and influence_summary(analysis.sensitivity),
         "atlas_summary": atlas_summary(atlas),
         "atlas_image": atlas.matches and atlas_image(atlas),
-        "matches": atlas.matches[:MATCHES_SHOWN] if atlas.is_near else (),
+        "matches": atlas.near[:MATCHES_SHOWN],
         "basins": basin_images(analysis),
         "meanings": meanings,
         "errors": {

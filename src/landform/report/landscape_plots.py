@@ -24,7 +24,7 @@ def atlas_image(atlas: Atlas) -> str:
 def _atlas(atlas: Atlas, axes: Any) -> None:
     distances = np.array([match.distance for match in atlas.matches])
     rows = np.arange(len(distances))
-    colours = np.where((rows < MATCHES_SHOWN) & atlas.is_near, ORANGE, GREY)
+    colours = np.where(rows < len(atlas.near[:MATCHES_SHOWN]), ORANGE, GREY)
     axes.axvspan(0, 1, color=BLUE, alpha=0.2, lw=0, label="like its own variants")
     axes.axvspan(1, NEAR, color=BLUE, alpha=0.07, lw=0, label="near")
     axes.hlines(rows, 0, distances, colours, lw=1)

@@ -53,7 +53,7 @@ def print_analysis(
         )
     if atlas:
         lines = [plain(atlas_summary(analysis.atlas))]
-        for match in analysis.atlas.matches[: MATCHES_SHOWN * analysis.atlas.is_near]:
+        for match in analysis.atlas.near[:MATCHES_SHOWN]:
             line = plain(f"f{match.function} {match.name}", "bold cyan")
             lines.append(plain("").append(line).append(f" ({match.distance:.1f}). {match.traits}"))
         summary.add_row()

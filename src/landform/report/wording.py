@@ -33,7 +33,7 @@ def atlas_summary(atlas: Atlas) -> str:
     if atlas.reason:
         return f"No comparison with the BBOB test functions. {atlas.reason}"
     nearest = atlas.matches[0]
-    if not atlas.is_near:
+    if not atlas.near:
         return (
             "None of the 24 BBOB test functions is near, so results on them may not carry over. "
             f"The least distant is f{nearest.function}, {nearest.name}, at {nearest.distance:.1f}, "

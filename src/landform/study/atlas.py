@@ -51,13 +51,14 @@ class Atlas:
     reason: str | None = None
 
     @property
-    def is_near(self) -> bool:
-        return bool(self.matches) and self.matches[0].distance <= NEAR
+    def near(self) -> tuple[Match, ...]:
+        """The matches that are close enough to learn from; perhaps none."""
+        return tuple(match for match in self.matches if match.distance <= NEAR)
 
     def to_dict(self) -> dict[str, Any]:
         matches = [asdict(match) for match in self.matches]
         return {
-            "near": self.is_near,
+            "near": bool(self.near),
             "accuracy": self.accuracy,
             "reason": self.reason,
             "matches": matches,

@@ -3,9 +3,9 @@
 import re
 from collections.abc import Mapping
 from typing import TYPE_CHECKING, NamedTuple
+from unicodedata import normalize
 
 import numpy as np
-import pyarrow.compute as pc
 
 from landform.errors import InputError
 from landform.runs import Floats
@@ -43,8 +43,8 @@ def levels_of(column: Column) -> Levels:
     labels[is_number], words = np.array(spelled, object)[which], []
     if not isinstance(column.cells, np.ndarray):
         others = column.cells.filter(~is_number)
-        labels[~is_number] = others.to_pylist()
-        words = sorted(w for w in pc.unique(others).to_pylist() if not _BLANK.fullmatch(w))
+        labels[~is_number] = [normalize("NFC", cell) for cell in others.to_pylist()]
+        words = sorted(word for word in set(labels[~is_number]) if not _BLANK.fullmatch(word))
     place = {name: index for index, name in enumerate(spelled + words)}
     return Levels(list(place), np.array([place.get(label, np.nan) for label in labels], float))
 

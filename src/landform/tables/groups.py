@@ -1,14 +1,16 @@
 """One long table as several samples, told apart by the values of some columns."""
 
+import re
 from collections.abc import Callable, Sequence
 from functools import partial
 from typing import Any, NamedTuple
 
 import numpy as np
+import pyarrow.compute as pc
 
 from landform.errors import InputError
 from landform.runs import Indices
-from landform.tables.categories import levels_of
+from landform.tables.categories import Levels, levels_of
 from landform.tables.names import find_names
 from landform.tables.numbers import Column
 from landform.tables.sources import read_grid, source_name
@@ -35,7 +37,9 @@ def split_table(
     with naming(source):
         grid = read_grid(path, sheet)
         columns = named_columns(grid, decimal)
-        keys = {name: levels_of(columns.pop(name)) for name in find_names(by, list(columns), "by")}
+        keys = {
+            name: _labels(name, columns.pop(name)) for name in find_names(by, list(columns), "by")
+        }
         for name, levels in keys.items():
             for row in np.flatnonzero(np.isnan(levels.codes)).tolist():
                 raise InputError(f"{grid.place(row)} has no {name!r}, so it is in no sample")
@@ -57,6 +61,25 @@ def split_table(
         )
         for rows in sorted(np.split(order, starts), key=lambda rows: int(rows[0]))
     ]
+
+
+def _labels(name: str, column: Column) -> Levels:
+    """Numbers keep their spelling, and two spellings of one, such as 1.1 and 1.10, are refused."""
+    levels = levels_of(column)
+    if not isinstance(column.cells, np.ndarray):
+        rows = pc.index_in(pc.unique(column.cells), column.cells).to_numpy()
+        typed: dict[int, str] = {}
+        for row in rows[np.isfinite(column.values[rows])].tolist():
+            code, cell = int(levels.codes[row]), str(column.cells[row])
+            if typed.setdefault(code, cell) != cell:
+                raise InputError(
+                    f"{name!r} has both {typed[code]!r} and {cell!r}, which are one number. Spell "
+                    "them alike, or put a letter in front if they are different samples"
+                )
+            # A fraction in a workbook was never typed, and has no better spelling than its own.
+            if not re.fullmatch(r"-?\d+e-\d+", cell):
+                levels.names[code] = cell
+    return levels
 
 
 def _rows_of(column: Column, rows: Indices) -> Column:
