@@ -12,6 +12,7 @@ from landform import __version__
 from landform.cli.analyze import analyze
 from landform.cli.boundary import boundary
 from landform.cli.export import export
+from landform.cli.features import features
 from landform.cli.sample import sample
 from landform.cli.steer import steer
 from landform.cli.twin import twin
@@ -24,7 +25,7 @@ app = typer.Typer(
     rich_markup_mode=None,
     context_settings={"help_option_names": ["-h", "--help"]},
 )
-for command in (analyze, sample, steer, boundary, twin, export):
+for command in (study, analyze, features, sample, steer, boundary, twin, export):
     app.command()(command)
 
 
