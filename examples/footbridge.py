@@ -3,31 +3,23 @@
 The deck is a simply supported beam, reduced to its first two bending modes. A harmonic force acts
 at a quarter of the span, and the result is the largest acceleration there between 1 and 9 Hz.
 
-`python examples/footbridge.py` writes footbridge.csv beside this file.
+footbridge.toml is its problem file. `python examples/footbridge.py` writes footbridge.csv.
 """
 
 from pathlib import Path
 
 import numpy as np
-import pandas as pd
-
-import landform as lf
 
 SPAN_M = 40.0
 MODAL_MASS_KG = 20_000.0
 MODE_FREQUENCIES_HZ = np.array([1.9, 7.6])
 MODAL_DAMPING = 0.01
 FORCE_N = 1_000.0
-BOUNDS = {
-    "mass_kg": (200, 1_000),
-    "stiffness_kN_per_m": (20, 160),
-    "damping_Ns_per_m": (500, 5_000),
-    "position_m": (4, 36),
-}
 
 
-def peak_acceleration(mass, stiffness, damping, position):
+def peak_acceleration(inputs):
     """In m/s², for a damper of the given mass, spring and dashpot at a position along the deck."""
+    mass, stiffness, damping, position = inputs
     omega = 2 * np.pi * np.linspace(1, 9, 4001)
     natural = 2 * np.pi * MODE_FREQUENCIES_HZ[:, None]
     modal = 1 / (MODAL_MASS_KG * (natural**2 - omega**2 + 2j * MODAL_DAMPING * natural * omega))
@@ -48,6 +40,11 @@ def peak_acceleration(mass, stiffness, damping, position):
 
 
 if __name__ == "__main__":
-    runs = pd.DataFrame(lf.sample(BOUNDS, 1000, rng=1).round(1), columns=list(BOUNDS))
-    runs["acceleration_m_per_s2"] = [round(peak_acceleration(*run), 5) for run in runs.to_numpy()]
+    import pandas as pd
+
+    import landform as lf
+
+    bounds = lf.Problem.load(Path(__file__).with_suffix(".toml")).bounds
+    runs = pd.DataFrame(lf.sample(bounds, 1000, rng=1).round(1), columns=list(bounds))
+    runs["acceleration_m_per_s2"] = [round(peak_acceleration(run), 5) for run in runs.to_numpy()]
     runs.to_csv(Path(__file__).with_suffix(".csv"), index=False)

@@ -50,17 +50,23 @@ def check_output(path: PathLike, what: str, *suffixes: str) -> Path:
     target = Path(path).expanduser()
     if target.is_dir():
         raise InputError(f"{what} needs a file name: got the folder {str(path)!r}")
-    if target.suffix.lower() not in suffixes:
+    if suffixes and target.suffix.lower() not in suffixes:
         raise InputError(f"{what} needs a file name that ends in {suffixes[0]}: got {str(path)!r}")
     if not target.parent.is_dir():
         raise InputError(f"the folder {str(target.parent)!r} for {what} does not exist")
     return target
 
 
+def check_distinct(*paths: PathLike | None) -> None:
+    """Refuse a command's outputs if one would overwrite another, or an input."""
+    named = [Path(path).expanduser().resolve() for path in paths if path]
+    for path in {path for path in named if named.count(path) > 1}:
+        raise InputError(f"{path.name} is named twice, and would be overwritten")
+
+
 def check_replaceable(path: PathLike, kind: str) -> Path:
     """Refuse a path for `save_json` that cannot take the file, or that holds something else."""
-    target = Path(path).expanduser()
-    check_output(path, f"the {kind}", target.suffix.lower())
+    target = check_output(path, f"the {kind}")
     if target.exists():
         with suppress(OSError), target.open("rb") as file:
             start = file.read(200)

@@ -28,6 +28,10 @@ class Output(NamedTuple):
     fails_below: float | None = None
     fails_above: float | None = None
 
+    @property
+    def has_limit(self) -> bool:
+        return (self.fails_below, self.fails_above) != (None, None)
+
 
 class Outcome(NamedTuple):
     """Finite numbers, one verdict (True: it fails), or no `values` and a `failure`."""

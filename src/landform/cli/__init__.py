@@ -15,6 +15,7 @@ from landform.cli.export import export
 from landform.cli.features import features
 from landform.cli.sample import sample
 from landform.cli.steer import steer
+from landform.cli.study import study
 from landform.cli.twin import twin
 from landform.errors import LandformError, printable
 

@@ -1,12 +1,14 @@
 """What the commands that run a black box share: their options, progress and clean stops."""
 
 import signal
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import ExitStack, contextmanager
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
 from typer import Argument, Exit, Option, echo
+
+from landform.errors import InputError
 
 if TYPE_CHECKING:
     from landform.blackbox import Problem, Progress
@@ -21,6 +23,13 @@ JournalFile = Annotated[
 Fresh = Annotated[bool, Option("--fresh", help="Start a new journal, and keep the old one.")]
 RetryFailed = Annotated[
     bool, Option("--retry-failed", help="Run again what the journal has as failed.")
+]
+ReportFile = Annotated[
+    Path | None, Option(metavar="FILE.html", help="Also write a page with plots.")
+]
+SampleSize = Annotated[
+    int | None,
+    Option("--n", metavar="N", help="Runs of a problem; by default 50 an input, at least 100."),
 ]
 AsJson = Annotated[bool, Option("--json", help="Print one JSON object instead.")]
 
@@ -92,3 +101,24 @@ def running(
                 err=True,
             )
             raise Exit(130) from None
+
+
+@contextmanager
+def file_or_problem(path: Path, outputs: Sequence[Path | None], *options: Any) -> Iterator[Any]:
+    """The path as it is, or a problem file as `running` gives it, with these options. First it
+    refuses outputs that would overwrite what is read."""
+    from landform.files import check_distinct
+    from landform.study.sources import is_problem_file
+
+    check_distinct(path, *outputs)
+    if is_problem_file(path):
+        with running(path, *options) as problem:
+            for output in filter(None, outputs):
+                problem.check_output(output, "the output")
+            yield problem
+    elif any(options):
+        raise InputError(
+            "--jobs, --scheduler, --journal, --fresh and --retry-failed need a problem file"
+        )
+    else:
+        yield path

@@ -1,22 +1,23 @@
 """`landform twin`."""
 
-from contextlib import ExitStack
 from pathlib import Path
-from typing import Annotated, Any, Literal
+from typing import Annotated
 
 from typer import Argument, Option, echo
 
+from landform.cli import measuring as shared
 from landform.cli.running import (
     AsJson,
     Fresh,
     Jobs,
     JournalFile,
+    ReportFile,
     RetryFailed,
+    SampleSize,
     Scheduler,
     echo_json,
-    running,
+    file_or_problem,
 )
-from landform.errors import InputError
 
 
 def twin(
@@ -28,18 +29,16 @@ def twin(
         ),
     ],
     out: Annotated[Path, Option(metavar="FILE", help="Where to save the twin, as JSON.")],
-    objective: Annotated[str | None, Option(metavar="NAME")] = None,
-    inputs: Annotated[str | None, Option(metavar="A,B")] = None,
-    maximize: Annotated[bool | None, Option("--maximize/--minimize")] = None,
-    missing: Annotated[Literal["error", "drop", "worst"] | None, Option()] = None,
-    select: Annotated[str | None, Option(metavar="A,B")] = None,
-    report: Annotated[
-        Path | None, Option(metavar="FILE.html", help="Also write a page with plots.")
-    ] = None,
-    n: Annotated[
-        int | None,
-        Option("--n", metavar="N", help="Runs of a problem; by default 50 an input, at least 100."),
-    ] = None,
+    report: ReportFile = None,
+    objective: shared.Objective = None,
+    inputs: shared.Inputs = None,
+    categorical: shared.Categorical = None,
+    maximize: shared.Maximize = None,
+    missing: shared.Missing = None,
+    select: shared.Select = None,
+    sheet: shared.Sheet = None,
+    decimal: shared.Decimal = None,
+    n: SampleSize = None,
     seed: Annotated[int, Option(metavar="N", help="Each seed gives another twin.")] = 0,
     jobs: Jobs = None,
     scheduler: Scheduler = None,
@@ -54,26 +53,17 @@ def twin(
     from landform.files import check_replaceable
     from landform.report import check_report_path, write_report
     from landform.report.twin import print_twin
-    from landform.study.sources import is_problem_file
     from landform.study.twins import synthesize
 
-    check_replaceable(out, "twin")
-    if report and check_report_path(report).resolve() in (source.resolve(), out.resolve()):
-        raise InputError(f"the report would overwrite {report}; name another file")
-    reading = {"objective": objective, "inputs": inputs, "missing": missing}
-    run_options = jobs, scheduler, journal, fresh, retry_failed
-    with ExitStack() as stack:
-        target: Any = source
-        if is_problem_file(source):
-            target = stack.enter_context(running(source, *run_options))
-            target.check_output(out, "the twin", out.suffix.lower())
+    outputs = check_replaceable(out, "twin"), report and check_report_path(report)
+    with file_or_problem(source, outputs, jobs, scheduler, journal, fresh, retry_failed) as target:
         made = synthesize(
             target,
             n=n,
-            select=select and select.split(","),
+            select=shared.selection(select),
             maximize=maximize,
             rng=seed,
-            **{name: value for name, value in reading.items() if value is not None},  # type: ignore[arg-type]
+            **shared.reading(objective, inputs, categorical, missing, sheet, decimal),
         )
     made.save(out)
     if report:
@@ -82,4 +72,5 @@ def twin(
         echo_json(made.to_dict() | {"out": str(out)})
     else:
         print_twin(made, Console())
-    echo(f"Wrote {out}" + (f" and {report}" if report else ""), err=True)
+    for path in filter(None, outputs):
+        echo(f"Wrote {path}", err=True)

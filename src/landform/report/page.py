@@ -9,7 +9,7 @@ from landform.files import PathLike, check_output, write_text
 from landform.report.wording import figure
 
 # Each kind of result has templates/NAME.html, filled by `context` in NAME_page.py.
-_PAGES = {"Analysis": "analysis", "BoundaryMap": "boundary", "Twin": "twin"}
+_PAGES = {"Analysis": "analysis", "BoundaryMap": "boundary", "Study": "study", "Twin": "twin"}
 
 
 def check_report_path(path: PathLike) -> Path:
@@ -24,6 +24,7 @@ def write_report(result: object, path: PathLike) -> Path:
     >>> write_report(analyze("runs.csv"), "report.html")  # doctest: +SKIP
     """
     import jinja2  # Like the pages' own modules, here so that a terminal summary does not wait.
+    from markupsafe import Markup
 
     kind = type(result)
     if kind.__name__ not in _PAGES or not kind.__module__.startswith("landform."):
@@ -37,6 +38,9 @@ def write_report(result: object, path: PathLike) -> Path:
         lstrip_blocks=True,
     )
     environment.filters["figure"] = figure
+    environment.globals["sections"] = lambda name, context: Markup(
+        environment.get_template(f"{name}_sections.html").render(context)
+    )
     context = import_module(f"landform.report.{page}_page").context(result)
     write_text(
         target, environment.get_template(f"{page}.html").render(context, version=__version__)

@@ -3,7 +3,7 @@
 from rich.console import Console
 from rich.table import Table
 
-from landform.report.wording import figure, plain
+from landform.report.wording import figure, labelled, plain, settings
 from landform.twin.function import Twin
 
 CAUTION = (
@@ -20,13 +20,12 @@ def overview(twin: Twin) -> list[tuple[str, str]]:
         f"{name} ({figure(low)} to {figure(high)}{', log scale' * (at in box.logs)})"
         for at, (name, (low, high)) in enumerate(box.bounds.items())
     ]
-    settings = ", ".join(f"{n} = {figure(x, 6)}" for n, x in zip(twin.inputs, point, strict=True))
     lines = [
         ("Result", report.summary),
         ("Checked", report.method),
         ("Objective", f"{twin.objective} ({'higher' if twin.maximize else 'lower'} is better)"),
         ("Inputs", ", ".join(ranges)),
-        ("Twin's best", f"{figure(value, 6)} at {settings}"),
+        ("Twin's best", f"{figure(value, 6)} at {settings(zip(twin.inputs, point, strict=True))}"),
         ("Left out", "; ".join(f"{name} ({why})" for name, why in report.skipped.items())),
     ]
     return [line for line in lines if line[1]] + [("Note", note) for note in report.notes]
@@ -34,10 +33,6 @@ def overview(twin: Twin) -> list[tuple[str, str]]:
 
 def print_twin(twin: Twin, console: Console) -> None:
     """The overview, and each feature that does not match."""
-    summary = Table.grid(padding=(0, 2))
-    summary.add_column(no_wrap=True)
-    for label, text in overview(twin):
-        summary.add_row(plain(label, "bold"), plain(text))
     off = Table(box=None, pad_edge=False)
     off.add_column("Not matched", no_wrap=True)
     for heading in ("Role", "Target", "Twin", "Gap / noise"):
@@ -46,7 +41,7 @@ def print_twin(twin: Twin, console: Console) -> None:
         if not check.matches:
             numbers = figure(check.target), figure(check.twin), figure(check.gap, 2)
             off.add_row(*map(plain, (name, check.role, *numbers)))
-    console.print(summary)
+    console.print(labelled(overview(twin)))
     if off.rows:
         console.print("", off)
     console.print(plain(f"\n{CAUTION}", "dim"))

@@ -1,7 +1,9 @@
 """Wording that the terminal and the page share."""
 
 import math
+from collections.abc import Iterable
 
+from rich.table import Table
 from rich.text import Text
 
 from landform.errors import printable
@@ -15,6 +17,23 @@ MATCHES_SHOWN = 3
 def plain(text: str, style: str = "") -> Text:
     """Users' names stay text: neither Rich markup nor terminal escapes take effect."""
     return Text(printable(text), style, overflow="fold")
+
+
+def labelled(lines: Iterable[tuple[str, str]]) -> Table:
+    """Labels and their texts, in two columns."""
+    view = Table.grid(padding=(0, 2))
+    view.add_column(no_wrap=True)
+    for label, text in lines:
+        view.add_row(plain(label, "bold"), plain(text))
+    return view
+
+
+def settings(point: Iterable[tuple[str, float | str]], digits: int = 6) -> str:
+    """A point as "name = value, ..."."""
+    return ", ".join(
+        f"{name} = {value if isinstance(value, str) else figure(value, digits)}"
+        for name, value in point
+    )
 
 
 def figure(value: float | None, digits: int = 4) -> str:
@@ -60,13 +79,15 @@ def influence_summary(found: Sensitivity) -> str:
     )
 
 
+def best_point(analysis: Analysis) -> str:
+    point, value = analysis.best
+    return f"{analysis.table.objective} = {figure(value, 6)} at {settings(point.items())}"
+
+
 def overview(analysis: Analysis) -> list[tuple[str, str]]:
     """Which columns were used as what, and the best point, as (label, text)."""
-    table, (point, value) = analysis.table, analysis.best
+    table = analysis.table
     direction = "higher" if analysis.maximize else "lower"
-    settings = ", ".join(
-        f"{name} = {at if isinstance(at, str) else figure(at, 6)}" for name, at in point.items()
-    )
     lines = [
         ("Objective", f"{table.objective} ({direction} is better)"),
         (
@@ -84,6 +105,6 @@ def overview(analysis: Analysis) -> list[tuple[str, str]]:
                 f"{runs:,} for {group}" for group, runs in analysis.features.evaluations.items()
             ),
         ),
-        ("Best point", f"{table.objective} = {figure(value, 6)} at {settings}"),
+        ("Best point", best_point(analysis)),
     ]
     return [line for line in lines if line[1]] + [("Note", note) for note in analysis.notes]

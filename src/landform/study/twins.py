@@ -11,6 +11,7 @@ from typing import Any
 import numpy as np
 
 from landform.ela import Design, Features
+from landform.ela.arguments import with_categories
 from landform.ela.request import Select, resolve
 from landform.errors import InputError, check_count, check_number
 from landform.files import decode, read_bytes
@@ -150,8 +151,6 @@ def _of_runs(
     rng: Seed,
     reading: dict[str, Any],
 ) -> tuple[Target, Box, Any]:
-    import pandas as pd
-
     from landform.twin.synthesis import MAX_POINTS, Original
 
     resolve(select, None, tensors=False)  # A misspelt name must not cost any runs.
@@ -169,8 +168,13 @@ def _of_runs(
         x, y = x[rows], y[rows]
     if y.min() == y.max():
         raise InputError(f"{table.objective} is {y[0]:g} in every run, so it has no landscape")
-    frame = pd.DataFrame(x, columns=list(table.inputs))
-    design = Design(frame, bounds=own_bounds if bounds is None else bounds)
+    bounds = with_categories(
+        own_bounds if bounds is None else bounds, table.inputs, table.categories
+    )
+    design = Design(replace(table, x=x).named_x(), bounds=bounds)
+    for name, places in table.categories.items():
+        levels = ", ".join(f"{level} at {place:.4g}" for level, place in places.items())
+        notes.append(f"The twin takes {name} as a number: {levels}.")
     box = replace(design.box or Box(x.min(axis=0), x.max(axis=0), None), names=table.inputs)
     features = design.features(y, select, maximize=maximize)
     return as_target(features), box, Original(table.objective, x, y, (*notes, *design.notes))

@@ -45,19 +45,20 @@ def as_target(given: Any) -> Target:
             f"target needs a Features or a mapping from feature name to value: got {given!r:.200}"
         )
     sampled = isinstance(given, Features)
-    scale, options = (given.scale, given.options) if sampled else ("xy", {})
-    options = {group: own for group, own in options.items() if own and group in GROUPS}
+    scale, options = (given.scale, _options_of(given)) if sampled else ("xy", {})
     values: dict[str, float] = {}
     roles: dict[str, Role] = {}
     skipped = {}
     for name, value in given.items():
-        request, *_ = resolve([name], options, tensors=False)
+        request, *_ = resolve([name], options, tensors=False, function=True)
         group, (_, _, short) = request.group.name, name.partition(".")
         if short not in request.wanted:
             raise InputError(f"target needs the full name of each feature: got {name!r}")
         number = _number(name, value)
         if math.isnan(number):
             skipped[name] = "it is undefined in the target"
+        elif request.group.cost:
+            skipped[name] = "it takes runs of its own"
         elif group == "nbc_soft":
             skipped[name] = "it is not an exact feature; use nbc"
         else:
@@ -76,6 +77,18 @@ def as_target(given: Any) -> Target:
     return Target(
         values, roles, skipped, cast(Scale, scale), options, sampled and given.maximize, sampled
     )
+
+
+def _options_of(features: Features) -> dict[str, dict[str, Any]]:
+    """The options that were used, in the form in which they are given."""
+    options: dict[str, dict[str, Any]] = {}
+    for group, used in features.options.items():
+        shared = GROUPS[group].shared
+        for key, value in used.items():
+            if value is not None:
+                owner = shared.name if shared and key in shared.options else group
+                options.setdefault(owner, {})[key] = value
+    return options
 
 
 def _number(name: str, value: Any) -> float:

@@ -1,0 +1,75 @@
+"""`landform study`."""
+
+from pathlib import Path
+from typing import Annotated
+
+from typer import Option, echo
+
+from landform.cli.running import (
+    AsJson,
+    Fresh,
+    Jobs,
+    JournalFile,
+    ProblemFile,
+    RetryFailed,
+    Scheduler,
+    Seed,
+    echo_json,
+    running,
+)
+from landform.errors import InputError
+
+
+def study(
+    problem: ProblemFile,
+    budget: Annotated[
+        int, Option(metavar="N", help="How many runs in all. Raise it later to go on.")
+    ],
+    report: Annotated[
+        Path | None,
+        Option(metavar="FILE.html", help="The page; by default NAME.study.html, by the journal."),
+    ] = None,
+    objective: Annotated[
+        str | None, Option(metavar="NAME", help="The output to explain; by default the first.")
+    ] = None,
+    twin: Annotated[bool, Option(help="Build a twin, if Torch is installed.")] = True,
+    save_twin: Annotated[Path | None, Option(metavar="FILE", help="Save the twin.")] = None,
+    save_map: Annotated[
+        Path | None, Option(metavar="FILE.json", help="Save the map of the first limit.")
+    ] = None,
+    seed: Seed = 0,
+    jobs: Jobs = None,
+    scheduler: Scheduler = None,
+    journal: JournalFile = None,
+    fresh: Fresh = False,
+    retry_failed: RetryFailed = False,
+    as_json: AsJson = False,
+) -> None:
+    """Learn all that one budget of runs can show, and write one report."""
+    from rich.console import Console
+
+    from landform.files import check_distinct, check_replaceable
+    from landform.report import write_report
+    from landform.report.study import print_study
+    from landform.study import whole
+
+    with running(problem, jobs, scheduler, journal, fresh, retry_failed) as loaded:
+        report = report or (journal or problem).with_suffix(".study.html")
+        loaded.check_output(report, "the report", ".html", ".htm")
+        if save_map:
+            loaded.check_output(save_map, "the map", ".json")
+        if save_twin:
+            if not twin:
+                raise InputError("--save-twin does not go with --no-twin")
+            loaded.check_output(check_replaceable(save_twin, "twin"), "the twin")
+        check_distinct(report, save_map, save_twin)
+        found = whole.study(loaded, budget=budget, objective=objective, twin=twin, rng=seed)
+    saved = [(found.boundary, save_map), (found.twin, save_twin)]
+    written = [part.save(path) for part, path in saved if part and path]
+    write_report(found, report)
+    if as_json:
+        echo_json(found.to_dict() | {"report": str(report)})
+    else:
+        print_study(found, Console())
+    for path in (*written, report):
+        echo(f"Wrote {path}", err=True)

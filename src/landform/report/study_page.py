@@ -1,0 +1,20 @@
+"""What the page of a study shows: its lessons, then the pages of its parts."""
+
+from typing import Any
+
+from landform.report import analysis_page, boundary_page, twin_page
+from landform.report.study import lessons, spending
+from landform.study import Study
+
+
+def context(found: Study) -> dict[str, Any]:
+    return {
+        "study": found,
+        "spending": spending(found),
+        "lessons": lessons(found),
+        "parts": {
+            "landscape": analysis_page.context(found.analysis),
+            "boundaries": [boundary_page.context(each) for each in found.boundaries],
+            "twin": found.twin and twin_page.context(found.twin),
+        },
+    }
