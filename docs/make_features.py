@@ -37,10 +37,11 @@ def render():
                     continue
                 name = f"{{{','.join(APPROACHES)}}}.{rest}"
             lines.append(f"| `{name}` | {meaning}{remark} | {GRADIENTS[feature.gradients]} |")
-        if group.options:
+        if group.all_options:
             lines += ["", "| Option | Default | Meaning |", "|---|---|---|"]
             lines += [
-                f"| `{name}` | `{o.default!r}` | {o.meaning} |" for name, o in group.options.items()
+                f"| `{name}` | `{o.default!r}` | {o.meaning} |"
+                for name, o in group.all_options.items()
             ]
         lines.append("")
     return "\n".join(lines)

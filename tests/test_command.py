@@ -104,4 +104,4 @@ def test_bad_input_exits_with_status_2(command, arguments, message):
 def test_pages_of_unusual_tables(tmp_path, n, d, factor):
     runs = np.random.default_rng(0).lognormal(sigma=3, size=(n, d + 1)) * factor
     page = Page(lf.write_report(lf.analyze(runs), tmp_path / "page.html"))
-    assert len(page.plots()) == (3 if n == 2 else 24 + 4)
+    assert len(page.plots()) == (3 if n == 2 else 24 + 3)

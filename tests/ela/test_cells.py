@@ -152,6 +152,13 @@ def test_a_fixed_input_is_left_out_with_its_blocks():
     assert_same(cells(x, Y, blocks=[3, 9, 4]), cells(X[:, :2], Y, blocks=[3, 4]))
 
 
+def test_a_group_may_have_its_own_blocks_and_the_options_used_repeat_a_result():
+    found = cells(X, Y, ["basic", "limo"], 4, options={"limo": {"blocks": 2}})
+    assert found["basic.cells_total"] == 64
+    assert_same(found, cells(X, Y, "limo", 2))
+    assert_same(cells(X, Y, ["basic", "limo"], options=found.options), found)
+
+
 def test_many_objectives_match_single_calls():
     batch = np.array([Y, np.ones(200), -Y])
     found = cells(X, batch)
@@ -177,7 +184,6 @@ def test_a_grid_too_large_for_a_group_makes_only_that_group_undefined(d):
         ({"blocks": [3, 3]}, "got 2 for 3 inputs"),
         ({"blocks": 0}, "at least 1"),
         ({"blocks": 2.5}, "whole number"),
-        ({"options": {"limo": {"blocks": 3}}}, "set it under 'cells'"),
     ],
 )
 def test_bad_input(arguments, cause):

@@ -51,6 +51,26 @@ def test_an_ellipse_has_its_analytic_curvature_even_at_the_walls():
     assert (cheap.evaluations, found.evaluations) == ({"ela_curv": 1800}, {"ela_curv": 2600})
 
 
+def test_the_short_values_of_a_grid_or_a_file_do_not_blunt_an_exact_function():
+    for x, y in [(np.round(4 * X) / 4, None), (X, ellipse(X.T).round(3))]:
+        found = measure(ellipse, ["ela_curv", "ela_local"], x, y)
+        assert found["ela_curv.hessian_cond.max"] == pytest.approx(10)
+        assert found["ela_local.n_loc_opt.abs"] == 1
+    plane = measure(np.sum, "ela_conv", y=X.sum(axis=1).round(5))
+    assert plane["ela_conv.lin_prob"] == 1
+
+
+@pytest.mark.parametrize("scale", ["xy", "none"])
+@pytest.mark.parametrize(("n", "d"), [(2, 1), (3, 4), (40, 1), (40, 2)])
+@pytest.mark.parametrize("size", [0, 1e-200, 1e200])
+def test_every_feature_has_a_value_or_a_reason(size, n, d, scale):
+    x = design("uniform", n, d)
+    found = measure(
+        lambda x: size * np.sin(x).sum(), ["*", "ela_level.*mda*"], x, scale=scale, budget=2000
+    )
+    assert {name for name, value in found.items() if not np.isfinite(value)} == set(found.reasons)
+
+
 def test_curvature_of_a_rotated_bowl_in_an_uneven_box_and_of_a_plane():
     rotation = stats.ortho_group.rvs(4, random_state=0)
     hessian, sides = rotation * [1, 30, 200, 1e4] @ rotation.T, np.array([1, 2, 3, 5])

@@ -39,7 +39,9 @@ GROUPS: dict[str, Group] = {
         *(conv, curv, local, hill_climbing, gradient, length_scale, fla_metrics, lon),
     )
 }
-OPTIONS: dict[str, Mapping[str, Option]] = {name: group.options for name, group in GROUPS.items()}
+OPTIONS: dict[str, Mapping[str, Option]] = {
+    name: group.all_options for name, group in GROUPS.items()
+}
 OPTIONS.update(group.shared for group in GROUPS.values() if group.shared)
 """The options under each name that a caller may use."""
 
@@ -62,8 +64,7 @@ class FeatureInfo:
 
 
 def default_options(group: Group) -> dict[str, object]:
-    options = {**(group.shared.options if group.shared else {}), **group.options}
-    return {name: option.default for name, option in options.items()}
+    return {name: option.default for name, option in group.all_options.items()}
 
 
 def list_features() -> list[FeatureInfo]:

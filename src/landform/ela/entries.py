@@ -31,7 +31,7 @@ class Option:
 
 
 class SharedOptions(NamedTuple):
-    """Options that several groups take, and that callers set under one name."""
+    """Options that several groups take, and that callers may set for all of them at once."""
 
     name: str
     options: Mapping[str, Option]
@@ -52,6 +52,10 @@ class Group:
     default: bool = True
     shared: SharedOptions | None = None
     cost: Callable[..., int] | None = None
+
+    @property
+    def all_options(self) -> Mapping[str, Option]:
+        return {**(self.shared.options if self.shared else {}), **self.options}
 
     def listed(self, options: Mapping[str, Any]) -> tuple[Feature, ...]:
         return self.features(options) if callable(self.features) else self.features

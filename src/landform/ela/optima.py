@@ -57,9 +57,10 @@ def descend(probe: Probe, starts: Floats, most_runs: int) -> Ends:
         turns=np.zeros((count, memory, d)),
         pairs=np.zeros(count, np.intp),
     )
-    room, asked, noise = np.empty((count * d, d)), starts, probe.resolution / probe.span
+    room, asked = np.empty((count * d, d)), starts
     while 0 < len(asked) <= probe.remaining:
-        asked = room[: advance(searches, probe(asked) / probe.span, most_runs, noise, room)]
+        values, noise = probe(asked) / probe.span, probe.resolution / probe.span
+        asked = room[: advance(searches, values, most_runs, noise, room)]
     values = np.where(searches.phase == DONE, searches.value * probe.span, np.nan)
     return Ends(searches.x, values, searches.runs)
 

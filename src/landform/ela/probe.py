@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 
+from landform.ela.digits import Digits
 from landform.ela.kernels.walks import to_box
 from landform.ela.sample import Sample, Values
 from landform.ela.summaries import Found, UndefinedError, each_objective
@@ -52,6 +53,8 @@ class Probe:
         self._target, self._sample, self._purpose, self._stack = target, sample, purpose, stack
         self._session: Session | None = None
         self._is_direct = None if target.is_bare else False
+        self._digits: Digits | None = None
+        self._latest: Floats = np.empty(0)
         self._varying = np.array(sample.call.varying)
         low, high = sample.frame.ends
         self.d = sample.frame.d
@@ -76,19 +79,24 @@ class Probe:
         y = self._sample.host_y
         return float(np.ptp(y) or abs(y.max()) or 1.0)
 
-    @cached_property
+    @property
     def resolution(self) -> float:
-        """How far rounding may move an answer, judging by the digits that the sample's y has."""
-        y, size = self._sample.sorted_y[0], float(np.abs(self._sample.host_y).max())
-        y = y[:: max(1, len(y) // 32)]
-        digits = max(len(np.format_float_scientific(v).partition("e")[0].lstrip("-")) for v in y)
-        if 5 <= digits <= 13:  # Fewer are more likely a grid's round numbers than a short print.
-            return size * 10.0 ** (2 - digits) / 2
-        single = digits > 13 and size < 1e38 and bool((y.astype(np.float32) == y).all())
-        # x is rounded too, on its way to the caller's units.
+        """How far rounding may move an answer. The runs revise what the sample's digits suggest,
+        since those of a grid are round, and those of a file may have been cut."""
+        digits = self._digits or Digits().after(self._sample.sorted_y[0])
+        self._digits, self._latest = digits.after(self._latest), np.empty(0)
+        return self._size * self._digits.rounding + self._input_resolution
+
+    @cached_property
+    def _size(self) -> float:
+        return float(np.abs(self._sample.host_y).max())
+
+    @cached_property
+    def _input_resolution(self) -> float:
+        """In a box far from 0, x is rounded on its way to the caller's units."""
         low, high = self._sample.frame.ends
         shift = float((np.maximum(np.abs(low), np.abs(high)) / (high - low)).max())
-        return size * 2.0**-24 if single else self.span * 2.0**-53 * max(shift - 2, 0)
+        return self.span * 2.0**-53 * max(shift - 2, 0)
 
     def afford(self, wanted: int, what: str, *, each: int = 1, least: int = 2) -> int:
         """How many of the wanted items, at `each` runs apiece, the budget allows."""
@@ -118,7 +126,7 @@ class Probe:
             points = box.from_unit(part) if box.logs else to_box(part, box.low, box.high)
             values[rows] = self._run(points)
         failed = ~np.isfinite(values)
-        values[failed] = np.nan
+        values[failed], self._latest = np.nan, values
         self.used, self.failed = self.used + len(unit), self.failed + int(failed.sum())
         return -values if self._sample.call.maximize else values
 

@@ -73,8 +73,6 @@ def _check_options(options: Options) -> tuple[tuple[str, str, Any], ...]:
             raise InputError(f"options[{name!r}] must map option names to values: got {given!r}")
         known = OPTIONS[name]
         for key, value in given.items():
-            if (shared := name in GROUPS and GROUPS[name].shared) and key in shared.options:
-                raise InputError(f"{key} is shared by several groups; set it under {shared.name!r}")
             if key not in known:
                 raise InputError(
                     f"{name} has no option {key!r}.{did_you_mean(key, known)} "
@@ -92,7 +90,8 @@ def _resolve(
     function: bool,
 ) -> tuple[Request, ...]:
     options = {name: default_options(group) for name, group in GROUPS.items()}
-    for name, key, value in given:
+    # A group's own setting wins over a shared one.
+    for name, key, value in sorted(given, key=lambda setting: setting[0] in GROUPS):
         for group in GROUPS.values():
             if name in (group.name, group.shared and group.shared.name):
                 options[group.name][key] = value

@@ -2,6 +2,7 @@
 
 import multiprocessing
 import os
+import signal
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from concurrent.futures import Executor, ProcessPoolExecutor
 from contextlib import ExitStack, closing
@@ -89,7 +90,10 @@ def feature_table(
         executor = getattr(executor, "get_executor", lambda: executor)()
         if executor is None and min(jobs, len(work)) > 1:
             context = multiprocessing.get_context("spawn")
-            executor = stack.enter_context(ProcessPoolExecutor(min(jobs, len(work)), context))
+            deaf = signal.SIGINT, signal.SIG_IGN  # Ctrl-C is for this process to handle.
+            executor = stack.enter_context(
+                ProcessPoolExecutor(min(jobs, len(work)), context, signal.signal, deaf)
+            )
         width = threads_of(executor) or getattr(executor, "_max_workers", 1)
         size = min(_SAMPLES_A_TASK, len(work) // (8 * width) + 1)
         starts = range(0, len(work), size)

@@ -84,7 +84,7 @@ def encode(levels: Levels, y: Floats) -> tuple[Floats, dict[str, float]]:
     by_mean = np.argsort(means, kind="stable")
     ranks = np.argsort(by_mean) / max(len(means) - 1, 1)
     places = (
-        (1 - _GAP) * (means - means.min()) / np.ptp(means) + _GAP * ranks
+        (means - means.min()) / np.ptp(means) * (1 - _GAP) + _GAP * ranks
         if np.ptp(means)
         else ranks
     )

@@ -28,12 +28,13 @@ def ela_conv(sample: Sample, wanted: Collection[str], *, pairs: int, threshold: 
             generator.integers(sample.n * (sample.n - 1), size=count), sample.n - 1
         )
         b, w = offset + (offset >= a), generator.random(count)
+        rounding = probe.resolution  # Before any run, it is that of the sample.
         values = probe(probe.rows[b] + w[:, None] * (probe.rows[a] - probe.rows[b]))
         gaps = (values - y[b]) - w * (y[a] - y[b])
         gaps = gaps[np.isfinite(gaps)] / probe.unit
         if not len(gaps):
             raise UndefinedError("every run failed")
-        level = max(threshold, (2 * probe.resolution + 4e-15 * np.abs(y).max()) / probe.unit)
+        level = max(threshold, (2 * rounding + 4e-15 * np.abs(y).max()) / probe.unit)
         return {
             "conv_prob": np.mean(gaps < -level),
             "lin_prob": np.mean(np.abs(gaps) <= level),

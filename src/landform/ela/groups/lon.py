@@ -44,13 +44,14 @@ def lon(
     """
 
     def measure(probe: Probe) -> Found:
-        d, generator, slack = probe.d, sample.generator(), tolerance * probe.span + probe.resolution
+        d, generator = probe.d, sample.generator()
         searches = probe.remaining // min(_USUAL_STEPS * (d + 1), runs_an_input * d)
         count = min(chains, max(math.isqrt(searches), searches // (hops + 1), 1))
         x, values, _ = descend(probe, generator.random((count, d)), runs_an_input * d)
         x, values = x[np.isfinite(values)], values[np.isfinite(values)]
         if not len(x):
             raise UndefinedError(f"no search ended within {probe.budget:,} runs")
+        slack = tolerance * probe.span + probe.resolution
         places, heights, edges = [x.copy()], [values.copy()], [np.empty((0, 2), np.intp)]
         current, known, made = np.arange(len(x)), len(x), 0
         while made < hops and probe.remaining >= len(x) * (d + 2):
