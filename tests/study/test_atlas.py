@@ -88,6 +88,12 @@ def test_the_command_and_the_page(command, tmp_path):
     assert 'alt="Barrier tree"' in page
 
 
+def test_the_gaps_between_the_levels_of_a_grid_are_not_walls(tmp_path):
+    x = np.array([(a, b) for a in np.linspace(-1, 1, 100) for b in (-1, 0, 0.2, 1)])
+    page = lf.write_report(lf.analyze(np.c_[x, (x**2).sum(axis=1)]), tmp_path / "page.html")
+    assert "ends in one place" in page.read_text("utf-8")
+
+
 def test_a_problem_states_its_cost_and_then_keeps_to_a_budget(command, problem):
     path = problem("def f(x): return x[0] ** 2 + 10 * x[1] ** 2", "python = 'sim:f'")
     status, _, err = command("analyze", path, "--select", "ela_conv,ela_curv")

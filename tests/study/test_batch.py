@@ -124,6 +124,18 @@ def test_an_interrupted_batch_keeps_what_was_measured():
     assert isinstance(found.stopped, KeyboardInterrupt)
 
 
+def test_an_interrupted_command_keeps_an_earlier_result(command, files, tmp_path, monkeypatch):
+    def interrupt(self, task, completed, total):
+        if completed == 2:
+            raise KeyboardInterrupt
+
+    monkeypatch.setattr("rich.progress.Progress.update", interrupt)
+    (tmp_path / "out.csv").write_text("earlier")
+    assert command("features", *files, "--out", "out.csv")[0] == 130
+    assert (tmp_path / "out.csv").read_text() == "earlier"
+    assert read(next(tmp_path.glob("out.*.csv")).read_text()).error.count() == 2
+
+
 def test_executors_give_the_same_table(files):
     from distributed import Client
 

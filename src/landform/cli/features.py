@@ -1,6 +1,7 @@
 """`landform features`."""
 
 import os
+import secrets
 from contextlib import ExitStack
 from glob import glob
 from pathlib import Path
@@ -57,7 +58,7 @@ def features(
 
     from landform.blackbox import dask_executor
     from landform.study.batch import feature_table
-    from landform.study.feature_rows import check_table_path
+    from landform.study.feature_rows import NOT_REACHED, check_table_path
 
     paths = [path for typed in tables for path in _expanded(typed)]
     if out:
@@ -81,6 +82,8 @@ def features(
             **shared.reading(objective, inputs, categorical, missing, sheet, decimal),
         )
     failed = found.failed
+    if found.stopped and out and out.expanduser().exists():
+        out = out.with_suffix(f".{secrets.token_hex(3)}.csv")  # The earlier one may be complete.
     # With nothing measured, an earlier result is worth more than a list of errors.
     if len(failed) < len(found.rows):
         if out:
@@ -90,8 +93,8 @@ def features(
     if as_json:
         echo_json(found.to_dict())
     if found.stopped:
-        echo(printable(f"Stopped early: {found.stopped!r}"), err=True)
-    for row in failed[:_ERRORS_SHOWN]:
+        echo(printable(f"Stopped early: {str(found.stopped) or 'interrupted'}"), err=True)
+    for row in [row for row in failed if row.error != NOT_REACHED][:_ERRORS_SHOWN]:
         error = str(row.error).removeprefix(f"{Path(row.source).name}: ")
         where = ", ".join([row.source, *(f"{name} {at}" for name, at in row.labels.items())])
         echo(printable(f"Error: {where}: {error}"), err=True)

@@ -11,8 +11,9 @@ from landform.ela.cell_map import CellMap, barrier_tree, cell_map, likeliest
 from landform.ela.summaries import UndefinedError
 from landform.report.drawing import BLUE, GREY, ORANGE, axis_label, image, log_axis
 from landform.report.wording import MATCHES_SHOWN
+from landform.runs import Floats
 from landform.study import Analysis
-from landform.study.atlas import NEAR, Atlas
+from landform.study.atlas import Atlas
 
 _MOST_LETTERS = 26
 
@@ -26,7 +27,7 @@ def _atlas(atlas: Atlas, axes: Any) -> None:
     rows = np.arange(len(distances))
     colours = np.where(rows < len(atlas.near[:MATCHES_SHOWN]), ORANGE, GREY)
     axes.axvspan(0, 1, color=BLUE, alpha=0.2, lw=0, label="like its own variants")
-    axes.axvspan(1, NEAR, color=BLUE, alpha=0.07, lw=0, label="near")
+    axes.axvspan(1, atlas.limit, color=BLUE, alpha=0.07, lw=0, label="near")
     axes.hlines(rows, 0, distances, colours, lw=1)
     axes.scatter(distances, rows, 24, colours, zorder=3)
     axes.set_yticks(rows, [f"{match.name}  f{match.function}" for match in atlas.matches], size=8)
@@ -39,11 +40,10 @@ def basin_images(analysis: Analysis) -> dict[str, Any] | None:
     design = analysis.design
     if design.d != 2 or design.n < 30 or analysis.y.min() == analysis.y.max():
         return None
-    blocks = min(max(round(math.sqrt(design.n / 5)), 3), 14)
+    sample = design.sample(-analysis.y if analysis.maximize else analysis.y)
+    blocks = tuple(map(_blocks_along, sample.frame.columns))
     try:
-        found = cell_map(
-            design.sample(-analysis.y if analysis.maximize else analysis.y), blocks, "min"
-        )
+        found = cell_map(sample, blocks, "min")
     except UndefinedError:
         return None
     # Plateaus are lettered and coloured from the best one down.
@@ -59,23 +59,36 @@ def basin_images(analysis: Analysis) -> dict[str, Any] | None:
     }
 
 
+def _blocks_along(unit: Floats) -> int:
+    """About five points a cell, but no empty strip between an input's levels: it would be a wall."""
+    blocks = min(max(round(math.sqrt(len(unit) / 5)), 3), 14)
+    while (
+        np.diff(np.unique((unit * blocks + 1e-9).astype(int).clip(0, blocks - 1))).max(initial=1)
+        > 1
+    ):
+        blocks -= 1
+    return blocks
+
+
 def _cells(analysis: Analysis, found: CellMap, letters: list[str], colours: Any, axes: Any) -> None:
     varying = np.flatnonzero(np.ptp(analysis.x, axis=0)).tolist()
-    box, blocks, endings = analysis.box.part(varying), found.cells.blocks[0], found.endings
-    paint = np.zeros((blocks, blocks, 4))
+    box, blocks, endings = analysis.box.part(varying), np.array(found.cells.blocks), found.endings
+    paint = np.zeros((*blocks[::-1], 4))
     transient, attractors = found.places[found.transient], found.places[found.attractors]
     shades = colours[likeliest(endings)]
     shades[:, 3] = np.where((endings > 0).sum(axis=1) == 1, 0.5, 0.2)
     paint[transient[:, 1], transient[:, 0]] = shades
     paint[attractors[:, 1], attractors[:, 0]] = colours[found.plateau_of]
-    edges = box.from_unit(np.linspace([0, 0], [1, 1], blocks + 1))
-    axes.pcolormesh(*edges.T, paint, edgecolor="white", lw=0.5)
+    edges = [box.part([k]).from_unit(np.linspace([0], [1], blocks[k] + 1))[:, 0] for k in (0, 1)]
+    axes.pcolormesh(*edges, paint, edgecolor="white", lw=0.5)
     toward = found.entries @ attractors - transient
     toward /= np.maximum(np.linalg.norm(toward, axis=1, keepdims=True), 1e-9)
     on_axes = {"transform": axes.transAxes}
     if len(transient):
-        centres = (transient.T + 0.5) / blocks
-        axes.quiver(*centres, *toward.T, pivot="mid", scale=2 * blocks, width=0.004, **on_axes)
+        centres = ((transient + 0.5) / blocks).T
+        axes.quiver(
+            *centres, *toward.T, pivot="mid", scale=2 * blocks.max(), width=0.004, **on_axes
+        )
     for place, plateau in zip((attractors + 0.5) / blocks, found.plateau_of, strict=True):
         axes.text(
             *place,
@@ -96,9 +109,16 @@ def _cells(analysis: Analysis, found: CellMap, letters: list[str], colours: Any,
 def mark_levels(axes: Any, which: str, places: Any) -> None:
     """Name the levels of an input that is a choice, along its axis."""
     if places and len(places) <= 12:
-        names = [axis_label(name[:14]) for name in places]
+        ticks: dict[float, list[str]] = {}
+        for (
+            name,
+            place,
+        ) in places.items():  # In rising order. Those that would overlap share a tick.
+            last = max(ticks, default=-1.0)
+            ticks.setdefault(last if place - last < 0.08 else place, []).append(name[:14])
+        names = [axis_label(", ".join(alike)) for alike in ticks.values()]
         slant = {"rotation": 40, "ha": "right", "rotation_mode": "anchor"} if which == "x" else {}
-        getattr(axes, f"set_{which}ticks")(list(places.values()), names, size=8, **slant)
+        getattr(axes, f"set_{which}ticks")(list(ticks), names, size=8, **slant)
 
 
 def _tree(analysis: Analysis, found: CellMap, letters: list[str], colours: Any, axes: Any) -> None:

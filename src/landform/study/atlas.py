@@ -15,8 +15,6 @@ INSTANCES = range(1001, 1013)
 MOST_POINTS = 2000
 MOST_INPUTS = 40
 FEWEST_POINTS = 30
-NEAR = 2.0
-"""How far a sample may be from a function, over how far that function's own instances get."""
 _BY_ORDER = ["nbc", "disp.ratio_mean_*"]
 _BY_VALUE = [
     *("ela_meta.*.adj_r2", "ela_meta.quad_simple.cond", "ela_meta.lin_simple.coef.max_by_min"),
@@ -51,9 +49,14 @@ class Atlas:
     reason: str | None = None
 
     @property
+    def limit(self) -> float:
+        """The largest distance that is near. Past 1.3, it must also stand out from the others."""
+        return min(max(1.3, 0.7 * float(np.median([m.distance for m in self.matches]))), 2.0)
+
+    @property
     def near(self) -> tuple[Match, ...]:
         """The matches that are close enough to learn from; perhaps none."""
-        return tuple(match for match in self.matches if match.distance <= NEAR)
+        return tuple(match for match in self.matches if match.distance <= self.limit)
 
     def to_dict(self) -> dict[str, Any]:
         matches = [asdict(match) for match in self.matches]

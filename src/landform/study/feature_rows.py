@@ -17,6 +17,7 @@ from landform.tables.cells import is_number
 if TYPE_CHECKING:
     import pandas as pd
 
+NOT_REACHED = "it was not reached"
 _FACTS = ("rows", "n", "d", "objective", "error", "notes")
 
 
@@ -29,7 +30,7 @@ class Row(NamedTuple):
     n: int | None = None
     d: int | None = None
     objective: str | None = None
-    error: str | None = "it was not reached"
+    error: str | None = NOT_REACHED
     notes: tuple[str, ...] = ()
     features: Mapping[str, float] = {}
     reasons: Mapping[str, str] = {}

@@ -4,6 +4,7 @@ import re
 import unicodedata
 from collections import Counter
 from collections.abc import Iterable
+from functools import lru_cache
 
 from landform.errors import InputError, did_you_mean
 
@@ -81,6 +82,7 @@ def _split(typed: str, names: list[str]) -> list[str]:
     return [name for name in found if name.strip()]
 
 
+@lru_cache(maxsize=4096)
 def plain(name: str) -> str:
     """A name in lower case, without its unit or punctuation."""
     name = re.sub(r"(?<=\S)\s*[\[(].*[\])]$", "", name).casefold()
@@ -115,6 +117,7 @@ def relatives(objective: str, others: list[str]) -> list[str]:
     return family
 
 
+@lru_cache(maxsize=4096)
 def _stem(name: str) -> str:
     stem = re.sub(r" ?\d+$", "", _STATISTIC.sub("", plain(name)).strip())
     word = stem.partition(" ")[0]
