@@ -286,7 +286,9 @@ def test_every_way_of_running_gives_the_same_values(tmp_path):
     assert not len(lf.read_journal(tmp_path / "j.journal", "sample"))
 
 
-@pytest.mark.parametrize("failure", [lambda: 1 / 0, lambda: np.nan, lambda: "no", lambda: [1, 2]])
+@pytest.mark.parametrize(
+    "failure", [lambda: 1 / 0, lambda: next(iter(())), lambda: np.nan, lambda: "no", lambda: [1, 2]]
+)
 def test_failed_runs_are_left_out_and_counted(failure):
     def f(x):
         return failure() if x[0] > 3 and x[1] > 3 else ellipse(x)

@@ -165,6 +165,8 @@ def test_each_run_of_an_iohprofiler_log_is_a_sample(tmp_path):
     assert [(row.labels["function"], row.d) for row in rows] == [("8", 2), ("8", 3)] * 2
     for row, (x, _), y in zip(rows, SAMPLES, values, strict=True):
         assert_same(row.features, lf.features(x, y, "ela_meta"), 1e-3)
+    path.write_text(path.read_text().replace('"dimension": 2', '"dimension": 2.0'))
+    assert not feature_table(path, "basic").failed
     data = next(tmp_path.glob("log/*/*DIM2.dat"))
     lines = data.read_text().splitlines(keepends=True)
     data.write_text("".join(lines[:1] + lines[2:]))

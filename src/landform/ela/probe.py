@@ -1,7 +1,7 @@
 """The function itself, as the groups that run it see it: on the unit cube, and within a budget."""
 
 from collections.abc import Callable, Collection
-from contextlib import ExitStack
+from contextlib import ExitStack, suppress
 from functools import cached_property
 from typing import TYPE_CHECKING, Any, NamedTuple
 
@@ -170,11 +170,11 @@ def _call_directly(blackbox: "BlackBox", points: Floats) -> Floats:
     """As in a session, a run that raises or gives anything but one number has failed."""
     f: Callable[[Floats], Any] = blackbox.f
     answers: list[Any] = []
-    tasks = iter([points] if blackbox.vectorized else points)
-    while len(answers) < (1 if blackbox.vectorized else len(points)):
-        try:
+    tasks, count = (iter([points]), 1) if blackbox.vectorized else (iter(points), len(points))
+    while len(answers) < count:
+        with suppress(Exception, SystemExit):
             answers.extend(map(f, tasks))
-        except (Exception, SystemExit):
+        if len(answers) < count:  # It raised, if only StopIteration, which ends a map quietly.
             answers.append(None)
     try:
         return (

@@ -60,7 +60,7 @@ def basin_images(analysis: Analysis) -> dict[str, Any] | None:
 
 
 def _blocks_along(unit: Floats) -> int:
-    """About five points a cell, but no empty strip between an input's levels: it would be a wall."""
+    """About five points a cell, but no empty strip between an input's levels to act as a wall."""
     blocks = min(max(round(math.sqrt(len(unit) / 5)), 3), 14)
     while (
         np.diff(np.unique((unit * blocks + 1e-9).astype(int).clip(0, blocks - 1))).max(initial=1)

@@ -34,6 +34,7 @@ from landform.tables.profiler import is_log, split_log
 from landform.tables.sources import source_name
 
 _SAMPLES_A_TASK = 32
+_READING = ("objective", "inputs", "categorical", "missing", "sheet", "decimal")
 
 
 class _Job(NamedTuple):
@@ -77,6 +78,8 @@ def feature_table(
     """
     check_count("jobs", jobs, least=1)
     check_choice("scale", scale, get_args(Scale))
+    for name in reading:
+        check_choice("a further argument", name, _READING)
     select = list(select) if isinstance(select, Iterator) else select
     names = feature_names(select, options)
     alone = isinstance(tables, str | os.PathLike | Table) or hasattr(tables, "columns")
@@ -90,9 +93,9 @@ def feature_table(
         executor = getattr(executor, "get_executor", lambda: executor)()
         if executor is None and min(jobs, len(work)) > 1:
             context = multiprocessing.get_context("spawn")
-            deaf = signal.SIGINT, signal.SIG_IGN  # Ctrl-C is for this process to handle.
+            quietly = signal.SIGINT, signal.SIG_DFL  # Ctrl-C ends a worker without a traceback.
             executor = stack.enter_context(
-                ProcessPoolExecutor(min(jobs, len(work)), context, signal.signal, deaf)
+                ProcessPoolExecutor(min(jobs, len(work)), context, signal.signal, quietly)
             )
         width = threads_of(executor) or getattr(executor, "_max_workers", 1)
         size = min(_SAMPLES_A_TASK, len(work) // (8 * width) + 1)
@@ -116,13 +119,8 @@ def feature_table(
 
 def _jobs(source: Any, by: Any, maximize: bool | None, reading: dict[str, Any]) -> list[_Job]:
     is_path = isinstance(source, str | os.PathLike)
-    name = (
-        source.source
-        if isinstance(source, Table)
-        else str(source)
-        if is_path
-        else source_name(source)
-    )
+    name = str(source) if is_path else source_name(source)
+    name = source.source if isinstance(source, Table) else name
     try:
         if is_problem_file(source):
             raise InputError(

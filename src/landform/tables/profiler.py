@@ -48,9 +48,8 @@ def split_log(path: Any, missing: Missing = "error") -> tuple[list[Part], bool]:
                 # The library starts a run at each first evaluation, so one that is lost would
                 # put the later runs under the wrong labels.
                 rows = runs.get((run.id,)) if len(runs) == len(scenario.runs) else None
-                read = partial(
-                    _read, path.name, rows, scenario.dimension, run.evals, missing, maximize
-                )
+                size = int(scenario.dimension), int(run.evals)
+                read = partial(_read, path.name, rows, *size, missing, maximize)
                 parts.append(Part({name: str(value) for name, value in labels.items()}, read))
     return parts, maximize
 
