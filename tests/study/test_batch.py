@@ -124,6 +124,18 @@ def test_an_interrupted_batch_keeps_what_was_measured():
     assert isinstance(found.stopped, KeyboardInterrupt)
 
 
+def test_an_interrupted_command_keeps_an_earlier_result(command, files, tmp_path, monkeypatch):
+    def interrupt(self, task, completed, total):
+        if completed == 2:
+            raise KeyboardInterrupt
+
+    monkeypatch.setattr("rich.progress.Progress.update", interrupt)
+    (tmp_path / "out.csv").write_text("earlier")
+    assert command("features", *files, "--out", "out.csv")[0] == 130
+    assert (tmp_path / "out.csv").read_text() == "earlier"
+    assert read(next(tmp_path.glob("out.*.csv")).read_text()).error.count() == 2
+
+
 def test_executors_give_the_same_table(files):
     from distributed import Client
 
@@ -153,6 +165,8 @@ def test_each_run_of_an_iohprofiler_log_is_a_sample(tmp_path):
     assert [(row.labels["function"], row.d) for row in rows] == [("8", 2), ("8", 3)] * 2
     for row, (x, _), y in zip(rows, SAMPLES, values, strict=True):
         assert_same(row.features, lf.features(x, y, "ela_meta"), 1e-3)
+    path.write_text(path.read_text().replace('"dimension": 2', '"dimension": 2.0'))
+    assert not feature_table(path, "basic").failed
     data = next(tmp_path.glob("log/*/*DIM2.dat"))
     lines = data.read_text().splitlines(keepends=True)
     data.write_text("".join(lines[:1] + lines[2:]))
