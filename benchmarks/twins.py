@@ -60,7 +60,8 @@ if __name__ == "__main__":
         of_eight("BBOB", protocol.bbob(d), d)
     for d in (2, 5):
         of_eight("MA-BBOB", many_affine(d), d, seeds=1)
-    of_eight("BBOB, summed loss", protocol.bbob(2), 2, players=False)
+    for d in (2, 3, 5, 10):
+        of_eight("BBOB, features as players", protocol.bbob(d), d, players=True)
     of_eight("BBOB, no correction", protocol.bbob(2), 2, alpha=0)
 
     harness.header("Target: all features of one sample", "d", "`ic`", "Its floor", "The eight")

@@ -17,7 +17,7 @@ from sklearn.model_selection import LeaveOneGroupOut, cross_val_predict
 from sklearn.pipeline import make_pipeline
 
 import landform as lf
-from landform.study.transformer import FeatureTransformer
+from landform.studies.transformer import FeatureTransformer
 
 D, SAMPLE, BUDGET = 5, 250, 1500
 BOUNDS = [(-5, 5)] * D

@@ -61,7 +61,7 @@ def test_the_held_out_family_changes_nothing_and_the_seed_everything(twin):
     ],
 )
 def test_an_impossible_target_is_not_reached(impossible, missed):
-    report = lf.synthesize(impossible, [(0, 1)] * 2, n=200, players=False).report
+    report = lf.synthesize(impossible, [(0, 1)] * 2, n=200, players=True).report
     assert not report.reached and report.missed[0].startswith(missed)
     assert "not reached" in repr(report)
 

@@ -1,8 +1,7 @@
 """`landform analyze`."""
 
-from contextlib import ExitStack
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Annotated
 
 from typer import Argument, Option, echo
 
@@ -12,13 +11,14 @@ from landform.cli.running import (
     Fresh,
     Jobs,
     JournalFile,
+    ReportFile,
     RetryFailed,
+    SampleSize,
     Scheduler,
     Seed,
     echo_json,
-    running,
+    file_or_problem,
 )
-from landform.errors import InputError
 
 
 def analyze(
@@ -49,13 +49,8 @@ def analyze(
         bool, Option("--uncertainty", help="List each feature with its sampling error.")
     ] = False,
     workers: Annotated[int, Option(metavar="N", help="Threads for large tables.")] = 1,
-    report: Annotated[
-        Path | None, Option(metavar="FILE.html", help="Also write a page with plots.")
-    ] = None,
-    n: Annotated[
-        int | None,
-        Option("--n", metavar="N", help="Runs of a problem; by default 50 an input, at least 100."),
-    ] = None,
+    report: ReportFile = None,
+    n: SampleSize = None,
     budget: Annotated[
         int | None,
         Option(metavar="N", help="Further runs, for selected groups that run a problem."),
@@ -71,24 +66,13 @@ def analyze(
     """Say what kind of landscape a function has, and which inputs matter."""
     from rich.console import Console
 
-    from landform import study
-    from landform.report import check_report_path, print_analysis, write_report
-    from landform.study.sources import is_problem_file
+    from landform.report import check_report_path, write_report
+    from landform.report.terminal import print_analysis
+    from landform.studies import analysis as job
 
-    if report and check_report_path(report).resolve() == table.expanduser().resolve():
-        raise InputError(f"the report would overwrite the table {str(table)!r}; name another file")
-    run_options = jobs, scheduler, journal, fresh, retry_failed
-    with ExitStack() as stack:
-        source: Any = table
-        if is_problem_file(table):
-            source = stack.enter_context(running(table, *run_options))
-            if report:
-                source.check_output(report, "the report", report.suffix.lower())
-        elif any(run_options):
-            raise InputError(
-                "--jobs, --scheduler, --journal, --fresh and --retry-failed need a problem file"
-            )
-        analysis = study.analyze(
+    outputs = [report and check_report_path(report)]
+    with file_or_problem(table, outputs, jobs, scheduler, journal, fresh, retry_failed) as source:
+        analysis = job.analyze(
             source,
             maximize=maximize,
             scale=scale,

@@ -57,8 +57,8 @@ def features(
     from rich.progress import MofNCompleteColumn, Progress
 
     from landform.blackbox import dask_executor
-    from landform.study.batch import feature_table
-    from landform.study.feature_rows import NOT_REACHED, check_table_path
+    from landform.studies.batch import feature_table
+    from landform.studies.feature_rows import NOT_REACHED, check_table_path
 
     paths = [path for typed in tables for path in _expanded(typed)]
     if out:

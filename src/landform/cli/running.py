@@ -108,7 +108,7 @@ def file_or_problem(path: Path, outputs: Sequence[Path | None], *options: Any) -
     """The path as it is, or a problem file as `running` gives it, with these options. First it
     refuses outputs that would overwrite what is read."""
     from landform.files import check_distinct
-    from landform.study.sources import is_problem_file
+    from landform.studies.sources import is_problem_file
 
     check_distinct(path, *outputs)
     if is_problem_file(path):

@@ -51,7 +51,7 @@ def study(
     from landform.files import check_distinct, check_replaceable
     from landform.report import write_report
     from landform.report.study import print_study
-    from landform.study import whole
+    from landform.studies import whole
 
     with running(problem, jobs, scheduler, journal, fresh, retry_failed) as loaded:
         report = report or (journal or problem).with_suffix(".study.html")

@@ -53,7 +53,7 @@ def twin(
     from landform.files import check_replaceable
     from landform.report import check_report_path, write_report
     from landform.report.twin import print_twin
-    from landform.study.twins import synthesize
+    from landform.studies.twins import synthesize
 
     outputs = check_replaceable(out, "twin"), report and check_report_path(report)
     with file_or_problem(source, outputs, jobs, scheduler, journal, fresh, retry_failed) as target:

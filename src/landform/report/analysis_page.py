@@ -12,8 +12,8 @@ from landform.report.wording import (
     overview,
     plus_minus,
 )
-from landform.study import Analysis
-from landform.study.findings import UNKNOWN
+from landform.studies.analysis import Analysis
+from landform.studies.findings import UNKNOWN
 
 
 def context(analysis: Analysis) -> dict[str, Any]:

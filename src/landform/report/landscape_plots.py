@@ -12,8 +12,8 @@ from landform.ela.summaries import UndefinedError
 from landform.report.drawing import BLUE, GREY, ORANGE, axis_label, image, log_axis
 from landform.report.wording import MATCHES_SHOWN
 from landform.runs import Floats
-from landform.study import Analysis
-from landform.study.atlas import Atlas
+from landform.studies.analysis import Analysis
+from landform.studies.atlas import Atlas
 
 _MOST_LETTERS = 26
 

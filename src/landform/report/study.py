@@ -5,9 +5,9 @@ from typing import NamedTuple
 from rich.console import Console
 
 from landform.report.wording import best_point, labelled, plain
-from landform.study import Study
-from landform.study.findings import UNKNOWN
-from landform.study.findings.finding import percent
+from landform.studies.findings import UNKNOWN
+from landform.studies.findings.finding import percent
+from landform.studies.whole import Study
 
 _MOST_NAMED = 5
 

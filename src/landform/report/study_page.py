@@ -4,7 +4,7 @@ from typing import Any
 
 from landform.report import analysis_page, boundary_page, twin_page
 from landform.report.study import lessons, spending
-from landform.study import Study
+from landform.studies.whole import Study
 
 
 def context(found: Study) -> dict[str, Any]:

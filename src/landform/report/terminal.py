@@ -12,7 +12,7 @@ from landform.report.wording import (
     plain,
     plus_minus,
 )
-from landform.study import Analysis
+from landform.studies.analysis import Analysis
 
 _MOST_RANKED = 12
 

@@ -8,8 +8,9 @@ from rich.text import Text
 
 from landform.errors import printable
 from landform.feedback import Sensitivity
-from landform.study import Analysis, Atlas
-from landform.study.findings.finding import percent
+from landform.studies.analysis import Analysis
+from landform.studies.atlas import Atlas
+from landform.studies.findings.finding import percent
 
 MATCHES_SHOWN = 3
 

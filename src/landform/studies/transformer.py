@@ -11,7 +11,7 @@ from landform.ela.request import Options, Select, feature_names
 from landform.errors import InputError
 from landform.runs import Floats
 from landform.space import Bounds
-from landform.study.batch import feature_table
+from landform.studies.batch import feature_table
 
 
 class FeatureTransformer(TransformerMixin, BaseEstimator):  # type: ignore[misc]

@@ -18,12 +18,12 @@ from landform.feedback import Sensitivity
 from landform.feedback.influence import of_runs
 from landform.runs import Floats
 from landform.space import Bounds, Box, Seed
-from landform.study.atlas import Atlas, locate
-from landform.study.evidence import Evidence, gather
-from landform.study.findings import Finding, interpret
-from landform.study.repeats import Noise, average_repeats
-from landform.study.sources import default_runs, is_problem_file, load
-from landform.study.uncertainty import Uncertainty, feature_uncertainty
+from landform.studies.atlas import Atlas, locate
+from landform.studies.evidence import Evidence, gather
+from landform.studies.findings import Finding, interpret
+from landform.studies.repeats import Noise, average_repeats
+from landform.studies.sources import default_runs, is_problem_file, load
+from landform.studies.uncertainty import Uncertainty, feature_uncertainty
 from landform.tables import Table
 
 FORMAT_VERSION = 1

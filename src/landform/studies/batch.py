@@ -26,8 +26,8 @@ from landform.errors import (
 )
 from landform.parallel import serial_products
 from landform.space import Bounds
-from landform.study.feature_rows import FeatureTable, Row
-from landform.study.sources import is_problem_file, load
+from landform.studies.feature_rows import FeatureTable, Row
+from landform.studies.sources import is_problem_file, load
 from landform.tables import Table
 from landform.tables.groups import split_table
 from landform.tables.profiler import is_log, split_log

@@ -4,7 +4,7 @@ import math
 from collections.abc import Mapping
 from dataclasses import dataclass
 
-from landform.study.evidence import Evidence
+from landform.studies.evidence import Evidence
 
 UNKNOWN = "Cannot tell"
 

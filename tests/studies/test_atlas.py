@@ -7,8 +7,7 @@ import pytest
 from samples import base, design, wavy_bowl
 
 import landform as lf
-from landform import bbob
-from landform.study import feature_uncertainty
+from landform import bbob, feature_uncertainty
 
 UNIT = lf.sample([(0, 1)] * 3, 400, rng=0)
 

@@ -3,8 +3,8 @@
 from scipy.special import fdtrc
 
 from landform.ela.polynomials import terms_of
-from landform.study.evidence import Evidence, Fit
-from landform.study.findings.finding import UNKNOWN, Finding, cited, percent, too_few
+from landform.studies.evidence import Evidence, Fit
+from landform.studies.findings.finding import UNKNOWN, Finding, cited, percent, too_few
 
 _CHANCE = 0.01
 """A gain in fit counts only if noise would give it less often than this."""

@@ -3,9 +3,9 @@
 import numpy as np
 
 from landform.runs import Floats
-from landform.study.evidence import Evidence
-from landform.study.findings.finding import Finding, cited, percent
-from landform.study.repeats import Noise
+from landform.studies.evidence import Evidence
+from landform.studies.findings.finding import Finding, cited, percent
+from landform.studies.repeats import Noise
 
 
 def extremes(evidence: Evidence, objective: str, y: Floats) -> Finding | None:

@@ -17,8 +17,8 @@ from landform.errors import InputError, check_count, check_number
 from landform.files import decode, read_bytes
 from landform.runs import check_flag
 from landform.space import Bounds, Box, Seed, as_box, check_seed
-from landform.study.repeats import average_repeats
-from landform.study.sources import load
+from landform.studies.repeats import average_repeats
+from landform.studies.sources import load
 from landform.twin.function import Twin
 from landform.twin.target import Target, as_target
 
@@ -33,7 +33,7 @@ def synthesize(
     spread: Mapping[str, float] | None = None,
     select: Select = None,
     maximize: bool | None = None,
-    players: bool = True,
+    players: bool = False,
     alpha: float = 0.25,
     rng: Seed = 0,
     **reading: Any,
@@ -41,7 +41,7 @@ def synthesize(
     """Build a cheap function whose landscape features match a target (after Prager et al. 2023).
 
     At each step the exact features give the error e and the soft ones the sensitivity J. Feature i
-    proposes the move eᵢ · [(J Jᵀ + λ²)⁻¹ J]ᵢ, and NEAT combines the proposals. The result is then
+    proposes the move eᵢ · [(J Jᵀ + λ²)⁻¹ J]ᵢ, and NEAT steps on the proposals. The result is then
     verified; `Twin.report` says whether the target was reached. It needs the `torch` extra.
 
     Args:
@@ -53,7 +53,8 @@ def synthesize(
         spread: By name, the unit in which a feature's error counts; by default its range over BBOB.
         select: For runs, which of their features to match; by default the default groups.
         maximize: Whether higher is better. A `Features`, a problem and a journal know.
-        players: Whether each feature is a NEAT player. If not, NEAT steps on their sum.
+        players: Whether each feature is a NEAT player. By default NEAT steps on their sum, which
+            measures better.
         alpha: The strength of NEAT's correction; 0 turns it off.
         rng: Different seeds give different twins of one target.
         reading: For runs, the options of `read_table`.

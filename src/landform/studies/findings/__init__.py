@@ -1,12 +1,12 @@
 """What the features indicate, in plain words, and no more than the sample supports."""
 
 from landform.runs import Floats
-from landform.study.evidence import Evidence
-from landform.study.findings.finding import UNKNOWN, Finding
-from landform.study.findings.shape import curvature, interaction, trend
-from landform.study.findings.terrain import funnels, plateaus, ruggedness
-from landform.study.findings.values import extremes, repeatability
-from landform.study.repeats import Noise
+from landform.studies.evidence import Evidence
+from landform.studies.findings.finding import UNKNOWN, Finding
+from landform.studies.findings.shape import curvature, interaction, trend
+from landform.studies.findings.terrain import funnels, plateaus, ruggedness
+from landform.studies.findings.values import extremes, repeatability
+from landform.studies.repeats import Noise
 
 __all__ = ["UNKNOWN", "Finding", "interpret"]
 

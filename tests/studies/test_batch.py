@@ -15,8 +15,8 @@ from sklearn.pipeline import make_pipeline
 from sklearn.tree import DecisionTreeClassifier
 
 import landform as lf
-from landform.study import feature_table
-from landform.study.transformer import FeatureTransformer
+from landform import feature_table
+from landform.studies.transformer import FeatureTransformer
 
 SAMPLES = [(x, wavy_bowl(x)) for x in (design("uniform", 60, 2 + k % 2, k) for k in range(4))]
 

@@ -2,9 +2,9 @@
 
 import math
 
-from landform.study.evidence import Evidence
-from landform.study.findings.finding import UNKNOWN, Finding, cited, percent, too_few
-from landform.study.findings.shape import trusted_fit
+from landform.studies.evidence import Evidence
+from landform.studies.findings.finding import UNKNOWN, Finding, cited, percent, too_few
+from landform.studies.findings.shape import trusted_fit
 
 _FEWEST_POINTS = 30
 

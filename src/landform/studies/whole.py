@@ -17,9 +17,9 @@ from landform.feedback import Sensitivity
 from landform.files import PathLike
 from landform.runs import check_flag
 from landform.space import Seed, as_box, check_seed, sample
-from landform.study.analysis import Analysis, analyze
-from landform.study.sources import is_problem_file
-from landform.study.twins import synthesize
+from landform.studies.analysis import Analysis, analyze
+from landform.studies.sources import is_problem_file
+from landform.studies.twins import synthesize
 from landform.twin.function import Twin
 
 FORMAT_VERSION = 1

@@ -15,7 +15,7 @@ from landform.ela.groups.nbc import measure_links
 from landform.ela.least_squares import solvers
 from landform.ela.sample import Sample
 from landform.runs import Flags, Floats, Indices
-from landform.study.neighbourhood import Areas, Neighbourhood, best_rows
+from landform.studies.neighbourhood import Areas, Neighbourhood, best_rows
 
 MODELS = ("lin_simple", "quad_simple", "quad_w_interact")
 _YARDSTICKS = 12
