@@ -76,6 +76,21 @@ def test_a_wild_margin_is_no_worse_than_labels(distort, f1):
     assert f1(found, ball, 2) > 0.95
 
 
+@pytest.mark.parametrize("answers", [lambda margin: margin, labels])
+def test_a_boundary_through_the_middle_is_not_taken_for_noise(answers):
+    found = lf.map_boundary(answers(lambda x: x[0] - 0.5), cube(2), budget=30)
+    assert (found.volume, found.notes) == (pytest.approx(0.5, abs=0.02), ())
+
+
+def test_more_runs_than_a_model_holds_do_not_spoil_it(f1, monkeypatch):
+    def square(x):
+        return np.maximum(np.abs(x[0] - 0.4), np.abs(x[1] - 0.6)) - 0.25
+
+    monkeypatch.setattr("landform.boundary.labels._MOST_SITES", 80)
+    monkeypatch.setattr("landform.boundary.learner._MANY_RUNS", 70)
+    assert f1(lf.map_boundary(labels(square), cube(2), budget=800, batch=8), square, 2) > 0.97
+
+
 def test_flipped_labels_are_noticed_and_outvoted(f1):
     noise = np.random.default_rng(0)
     found = lf.map_boundary(

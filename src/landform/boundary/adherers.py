@@ -10,6 +10,7 @@ from typing import NamedTuple, TypeVar
 import numpy as np
 
 from landform.boundary.cube import unit_vectors
+from landform.boundary.ellipsoid import onto_ellipsoid
 from landform.runs import Floats
 
 Found = TypeVar("Found")
@@ -39,9 +40,8 @@ class Geometry(NamedTuple):
         return Geometry(axes, frame, to_ball, to_frame)
 
     def jump(self, direction: Floats) -> Floats:
-        """`ellipsoid_jump`, for a direction in the frame."""
-        along = self.frame @ direction
-        return along / np.linalg.norm(along @ self.to_ball)
+        """The jump in the cube for a direction in the frame."""
+        return onto_ellipsoid(self.frame @ direction, self.to_ball)
 
 
 def in_cube(point: Floats) -> bool:

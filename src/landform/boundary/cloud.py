@@ -8,9 +8,10 @@ from scipy.stats import qmc
 
 from landform.boundary.kernel import Field, blocks
 from landform.boundary.proposals import jump_axes
-from landform.runs import Floats
+from landform.runs import Floats, Indices
 
 _ANCHORS = 64
+_GOLDEN = (5**0.5 - 1) / 2
 _SCALES = 0.5 / 3.0 ** np.arange(7)
 
 
@@ -50,5 +51,16 @@ def spread_out(z: Floats, most: int, apart: float = 1e-6) -> list[int]:
     distances = np.full(len(z), np.inf)
     while len(rows) < most and distances.max(initial=0) > apart:
         rows.append(int(distances.argmax()))
-        distances = np.minimum(distances, np.linalg.norm(z - z[rows[-1]], axis=1))
+        distances = np.minimum(distances, cdist(z[rows[-1:]], z)[0])
     return rows
+
+
+def thinned(rows: Indices, z: Floats, most: int) -> Indices:
+    """Of too many rows in order of doubt: the first few, a spread over all, and a fair draw.
+
+    The most doubtful alone would all contradict each other, and a model would learn nothing.
+    """
+    order = rows * _GOLDEN % 1  # The same draw in every round.
+    if len(rows) > most:
+        order[: most // 10] = order[spread_out(z[rows], most // 2)] = -1
+    return np.sort(rows[np.argsort(order, kind="stable")[:most]])

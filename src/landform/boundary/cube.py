@@ -73,6 +73,11 @@ class Cube:
         return self.inward(self.checked(points).clip(self.box.low, self.box.high))
 
 
+def lengths_of(vectors: Floats) -> Floats:
+    """As a column, and without overflow in any units."""
+    return np.asarray(np.hypot.reduce(vectors, axis=-1, keepdims=True, initial=0))
+
+
 def unit_vectors(vectors: Floats) -> Floats:
-    lengths = np.hypot.reduce(vectors, axis=-1, keepdims=True, initial=0)
+    lengths = lengths_of(vectors)
     return np.asarray(vectors / np.where(lengths > 0, lengths, 1))

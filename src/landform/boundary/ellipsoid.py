@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from landform.boundary.cube import Cube
+from landform.boundary.cube import Cube, lengths_of
 from landform.errors import InputError
 from landform.feedback import Sensitivity
 from landform.runs import Floats
@@ -36,8 +36,11 @@ def ellipsoid_jump(direction: Any, axes: Any) -> Floats:
         raise InputError(f"direction needs one vector or rows of them, none zero: got {v!r:.200}")
     matrix = _as_matrix(axes, v.shape[-1])
     _check_solid(matrix / (np.abs(matrix).max(axis=1, keepdims=True) + 1e-300), axes)
-    v /= np.abs(v).max(axis=-1, keepdims=True)
-    return v / np.hypot.reduce(np.linalg.solve(matrix, v.T).T, axis=-1, keepdims=True, initial=0)
+    return onto_ellipsoid(v / np.abs(v).max(axis=-1, keepdims=True), np.linalg.inv(matrix).T)
+
+
+def onto_ellipsoid(v: Floats, to_ball: Floats) -> Floats:
+    return np.asarray(v / lengths_of(v @ to_ball))
 
 
 def unit_axes(axes: Axes, cube: Cube) -> Floats:

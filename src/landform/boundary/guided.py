@@ -33,7 +33,8 @@ class Guided:
         count *= max(min(size // _ROUND_SHARE, _LARGEST_ROUND) // count, 1)
         points = list(repeats_of(runs.x[self._suspects(runs)[:count]], self._generator))
         if not len(runs):
-            points.append(np.full(len(self._shape), 0.5))  # The nominal case.
+            # The nominal case, but not exactly, since boundaries like to run through the middle.
+            points.append(self._generator.uniform(0.49, 0.51, len(self._shape)))
         if not learned:
             return points + [self.search.leaning() for _ in range(count - len(points))]
         self.guided += count
@@ -45,7 +46,9 @@ class Guided:
         pools = [
             candidates(
                 model.posterior,
-                runs.anchors if learned.of_margins else runs.x[learned.owners == index],
+                runs.anchors
+                if learned.of_margins
+                else runs.x[np.flatnonzero(learned.owners == index)],
                 self._generator,
             )
             for index, model in enumerate(learned.models)

@@ -2,13 +2,14 @@
 
 import numpy as np
 
+from landform.boundary.cloud import thinned
 from landform.boundary.evidence import Prior, improve
 from landform.boundary.kernel import Kernel
 from landform.boundary.model import SETTLED, Model, settled
 from landform.boundary.posterior import Agreement, Signs, Sites, propagate
 from landform.runs import Flags, Floats
 
-MOST_SITES = 500
+_FEWEST_SITES, _MOST_SITES = 20, 700
 _LOG_WEIGHTS = [0.0, 0.0, 0.0, -0.5, -1.5, -11.0]
 _SPREADS = [0.5, 0.5, 0.5, 0.5, 1.0, 2.0]
 _LENGTH = 0.35
@@ -29,6 +30,9 @@ def fit_labels(x: Floats, signs: Signs, shape: Floats, last: Model | None, passe
     model = last or _first_model(kernel, x, signs, rarer, heard)
     for _ in range(passes):
         model = _refitted(model, kernel, x, signs)
+        if passes == 1 and len(model.rows) == _MOST_SITES:
+            # Thinned runs look noisier than they are, and round after round that would tell.
+            return model
         kernel, model = _learned(model, prior, signs.part(model.rows))
     return _refitted(model, kernel, x, signs)
 
@@ -61,8 +65,9 @@ def _refitted(model: Model, kernel: Kernel, x: Floats, signs: Signs) -> Model:
     heard = signs.flips < 0.5
     sureness = np.where(heard, signs.sides * means / np.sqrt(variances), np.inf)
     sureness[model.rows] -= 0.3
-    count = np.clip((sureness < SETTLED).sum(), min(heard.sum(), 20), MOST_SITES)
-    rows = np.sort(np.argsort(sureness, kind="stable")[:count])
+    count = max((sureness < SETTLED).sum(), min(heard.sum(), _FEWEST_SITES))
+    rows = np.argsort(sureness, kind="stable")[:count]
+    rows = thinned(rows, kernel.whiten(x), _MOST_SITES)
     means, variances = signs.as_gaussians(means, variances)
     _, means[model.rows], variances[model.rows] = model.sites
     return settled(kernel, Sites(x[rows], means[rows], variances[rows]), rows, signs.part(rows))

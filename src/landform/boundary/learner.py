@@ -9,7 +9,7 @@ from typing import NamedTuple
 import numpy as np
 from scipy.special import ndtr
 
-from landform.boundary.cloud import draw
+from landform.boundary.cloud import draw, spread_out
 from landform.boundary.kernel import Field
 from landform.boundary.labels import fit_labels
 from landform.boundary.margins import fit_margins, telling_numbers
@@ -22,7 +22,8 @@ from landform.runs import Floats, Indices
 _REVIEW_EVERY = 5
 """So many fits apart, the margin's kernel starts afresh, or the regions are told apart again."""
 _FEWEST_HITS, _MOST_MODELS = 4, 6
-_FIRST_PASSES = 4
+_MANY_RUNS, _MOST_JUDGES = 600, 1500
+_FIRST_PASSES, _BEHIND = 4, 1.5
 _FEWEST_FOR_CONTEST, _CLEAR_LEAD = 4, 3.0
 
 
@@ -42,8 +43,14 @@ class Learned(NamedTuple):
     def field(self) -> Field:
         return Field(tuple(model.posterior.mean for model in self.models), self.rare_fails)
 
+    def is_behind(self, runs: Observations) -> bool:
+        return len(runs) > _BEHIND * self.runs
+
     def clearances(self, runs: Observations) -> Floats:
         return self.field.combined([model.clearances(runs.x) for model in self.models])
+
+    def errors(self, runs: Observations) -> int:
+        return int(np.where(self.field(runs.x) <= 0, runs.y > 0, runs.y <= 0).sum())
 
     def score(self, runs: Observations) -> float:
         """The log likelihood of each run's side, given the others. No run can cost it much."""
@@ -60,11 +67,22 @@ class Learned(NamedTuple):
 
 
 def learn(runs: Observations, shape: Floats, last: Learned | None) -> Learned | None:
-    """A model of the margin if its numbers tell anything, else of the labels if both occur.
+    """The model that follows the last. `shape` is the metric that is expected, but for its size."""
+    found = _refitted(runs, shape, last)
+    # A model of many runs holds only some of them, and an unlucky selection must not stick.
+    if found and last and last.runs > _MANY_RUNS:
+        # Runs on the boundary are a toss-up for any model, so spread ones are the judges.
+        rows = spread_out(runs.x, min(len(runs) // 2, _MOST_JUDGES))
+        judges = Observations.ended(runs.x[rows], runs.y[rows])
+        if found.errors(judges) > last.errors(judges):
+            return last._replace(fits=found.fits, runs=len(runs))
+    return found
 
-    `shape` is the metric that is expected, apart from its size.
-    """
-    telling = telling_numbers(runs.y)
+
+def _refitted(runs: Observations, shape: Floats, last: Learned | None) -> Learned | None:
+    """A model of the margin if its numbers tell anything, else of the labels if both occur."""
+    fewest = len(shape) + 3
+    telling = telling_numbers(runs.y, fewest)
     fits = last.fits + 1 if last else 1
     review = fits % _REVIEW_EVERY == 0
     earlier = {each.of_margins: each for each in (last, last and last.rival) if each}
@@ -76,13 +94,13 @@ def learn(runs: Observations, shape: Floats, last: Learned | None) -> Learned | 
         model = fit_margins(runs, telling, shape, start and start.models[0], afresh=review)
         return Learned((model,), len(runs))
 
-    if telling.sum() < len(shape) + 3:
+    if telling.sum() < fewest:
         found = fit(False)
         return found and found._replace(fits=fits)
     # A wild margin can mislead, so now and then its model must predict sides as well as labels do.
     leads = bool(not last or not last.rival or last.of_margins)
     found, rival = fit(leads), earlier.get(not leads)
-    if not found or (review and len(runs) >= _FEWEST_FOR_CONTEST * (len(shape) + 3)):
+    if not found or (review and len(runs) >= _FEWEST_FOR_CONTEST * fewest):
         rival = fit(not leads)
         if rival and (not found or rival.score(runs) > found.score(runs) + _CLEAR_LEAD):
             found, rival = rival, found
@@ -107,7 +125,7 @@ def conclude(runs: Observations, shape: Floats, last: Learned | None) -> Learned
     """The model for a map: one more fit, or several if the last one saw few of these runs."""
     if not runs.has_both_sides:
         return None
-    behind = not last or len(runs) > 1.3 * last.runs
+    behind = not last or last.is_behind(runs)
     for _ in range(_REVIEW_EVERY + 1 if behind else 1):
         last = learn(runs, shape, last)
     return last
@@ -133,7 +151,8 @@ def _next_of_labels(runs: Observations, shape: Floats, last: Learned, *, review:
     for group in range(groups.max() + 1):
         own = groups == group
         parent = np.bincount(owners[own]).argmax()
-        passes = 1 if np.array_equal(own, owners == parent) else _FIRST_PASSES
+        is_current = np.array_equal(own, owners == parent) and not last.is_behind(runs)
+        passes = 1 if is_current else _FIRST_PASSES
         heard = Signs(signs.sides, np.where(rare & ~own, 0.5, signs.flips))
         models.append(fit_labels(runs.x, heard, shape, last.models[parent], passes))
     return Learned(tuple(models), len(runs), groups, last.rare_fails)

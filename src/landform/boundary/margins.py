@@ -6,13 +6,14 @@ v = asinh(y / s) tames huge values; then v + κ v² straightens a margin that is
 
 import numpy as np
 
+from landform.boundary.cloud import thinned
 from landform.boundary.evidence import Prior, improve
 from landform.boundary.model import SETTLED, Model, settled
 from landform.boundary.observations import Observations
 from landform.boundary.posterior import Signs, Sites, inverse_root
 from landform.runs import Flags, Floats, Indices
 
-MOST_NUMBERS, _MOST_SIGNS = 400, 200
+_MOST_NUMBERS, _MOST_SIGNS = 500, 200
 _LOG_WEIGHTS = [1.0, 1.0, 0.0, 0.0, -1.0, -14.0]
 _SPREADS = [2.0, 3.0, 3.0, 3.0, 4.0, 5.0]
 _PENALTY = 100
@@ -56,10 +57,11 @@ class _Warps:
         return cost - np.log(root.diagonal()).sum(), root, root.T @ (root @ values) / scale**0.5
 
 
-def telling_numbers(y: Floats) -> Flags:
+def telling_numbers(y: Floats, fewest: int) -> Flags:
     """The margins whose size says how far the boundary is; of the others only the sign counts.
 
     Those are plateaus and penalties, which repeat, and a whole side that jumps at the threshold.
+    A side is judged against the other only once that has the `fewest` runs for a model.
     """
     _, group, counts = np.unique(y, return_inverse=True, return_counts=True, equal_nan=False)
     telling = ~np.isnan(y) & (counts[group] < 3)
@@ -68,7 +70,8 @@ def telling_numbers(y: Floats) -> Flags:
         # Runs on the boundary bring a continuous margin ever nearer to 0.
         sizes = np.sort(np.abs(y[side]))
         has_gap = len(sizes) >= 5 and sizes[0] > 0.75 * sizes[max(4, len(sizes) // 5)]
-        if has_gap or sizes[0] / _PENALTY > np.nanmax(np.abs(y[~side])):
+        others = np.abs(y[telling & ~side])
+        if has_gap or (len(others) >= fewest and sizes[0] / _PENALTY > others.max()):
             telling &= ~side
     return np.asarray(telling)
 
@@ -99,17 +102,16 @@ def fit_margins(
 
 
 def _most_useful(runs: Observations, rows: Indices, last: Model | None) -> Indices:
-    """An even selection from all over, and the runs whose side the others leave most in doubt."""
-    if len(rows) <= MOST_NUMBERS:
+    """All the rows; or of too many, a selection that the last model helps to make."""
+    if len(rows) <= _MOST_NUMBERS:
         return rows
     y = runs.y[rows]
-    if last:
-        means, variances = (each[rows] for each in last.beliefs(runs.x))
-        clearance = np.where(y <= 0, -means, means) - 2 * np.sqrt(variances)
-    else:
-        clearance = np.abs(y)
-    clearance[np.argsort(y)[np.linspace(0, len(y) - 1, MOST_NUMBERS // 3).astype(int)]] = -np.inf
-    return np.sort(rows[np.argsort(clearance, kind="stable")[:MOST_NUMBERS]])
+    if not last:
+        return thinned(rows[np.argsort(np.abs(y), kind="stable")], runs.x, _MOST_NUMBERS)
+    means, variances = (each[rows] for each in last.beliefs(runs.x))
+    sureness = np.where(y <= 0, -means, means) / np.sqrt(variances)
+    z = last.kernel.whiten(runs.x)
+    return thinned(rows[np.argsort(sureness, kind="stable")], z, _MOST_NUMBERS)
 
 
 def _with_signs(model: Model, runs: Observations, rows: Indices) -> Model:

@@ -72,7 +72,8 @@ class BoundaryMap:
 
     @property
     def volume_interval(self) -> tuple[float, float]:
-        """About 95%, for the regions that were found; `missed` is the bound on others."""
+        """Twice the volume that the model expects to have wrong, to each side, with the sampling
+        error. It is of the regions that were found; `missed` is the bound on others."""
         if not self.observations.has_both_sides:
             return (1 - self.missed, 1.0) if self.volume else (0.0, self.missed)
         parts = self._cloud.weights * ((self._cloud.values <= 0) - self.volume)
