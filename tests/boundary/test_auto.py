@@ -4,7 +4,8 @@ import numpy as np
 import pytest
 
 import landform as lf
-from landform.boundary import Explorer
+from landform.boundary import Explorer, learner
+from landform.boundary.observations import Observations
 
 
 def cube(d):
@@ -86,9 +87,21 @@ def test_more_runs_than_a_model_holds_do_not_spoil_it(f1, monkeypatch):
     def square(x):
         return np.maximum(np.abs(x[0] - 0.4), np.abs(x[1] - 0.6)) - 0.25
 
-    monkeypatch.setattr("landform.boundary.labels._MOST_SITES", 80)
-    monkeypatch.setattr("landform.boundary.learner._MANY_RUNS", 70)
-    assert f1(lf.map_boundary(labels(square), cube(2), budget=800, batch=8), square, 2) > 0.97
+    monkeypatch.setattr("landform.boundary.labels._MOST_SITES", 150)
+    monkeypatch.setattr(learner, "_MANY_RUNS", 130)
+    explorer, refitted = Explorer(cube(2), budget=600), learner._refitted
+    while probes := explorer.ask(8):
+        for probe in probes:
+            explorer.tell(probe.id, square(probe.x) <= 0)
+    # However badly the last selection of runs turns out.
+    monkeypatch.setattr(
+        learner,
+        "_refitted",
+        lambda runs, shape, _: refitted(Observations.ended(runs.x[:12], runs.y[:12]), shape, None),
+    )
+    found = explorer.result()
+    assert len(found.field.parts[0].knots) == 150
+    assert f1(found, square, 2) > 0.97
 
 
 def test_flipped_labels_are_noticed_and_outvoted(f1):

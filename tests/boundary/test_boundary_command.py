@@ -1,6 +1,7 @@
 """`landform boundary` and its page."""
 
 import json
+import re
 import shutil
 from pathlib import Path
 
@@ -29,7 +30,8 @@ def test_it_maps_the_output_with_a_limit_and_writes_its_files(command, problem, 
     status, out, _ = command("boundary", path, "--budget", 10, *changed)
     assert status == 0
     assert "20 earlier runs" in out
-    assert "25% of the box newly fails, and 0% no longer does" in out
+    newly = re.search(r"([\d.]+)% of the box newly fails, and 0% no longer does", out)[1]
+    assert float(newly) == pytest.approx(25, abs=0.5)
 
 
 @pytest.mark.parametrize(

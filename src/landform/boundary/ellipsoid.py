@@ -36,7 +36,8 @@ def ellipsoid_jump(direction: Any, axes: Any) -> Floats:
         raise InputError(f"direction needs one vector or rows of them, none zero: got {v!r:.200}")
     matrix = _as_matrix(axes, v.shape[-1])
     _check_solid(matrix / (np.abs(matrix).max(axis=1, keepdims=True) + 1e-300), axes)
-    return onto_ellipsoid(v / np.abs(v).max(axis=-1, keepdims=True), np.linalg.inv(matrix).T)
+    to_ball = np.asarray(np.linalg.inv(matrix).T)
+    return onto_ellipsoid(v / np.abs(v).max(axis=-1, keepdims=True), to_ball)
 
 
 def onto_ellipsoid(v: Floats, to_ball: Floats) -> Floats:

@@ -89,7 +89,7 @@ def into_dip(posterior: Posterior, runs: Observations, generator: np.random.Gene
     x, y = runs.x[answered][-_MOST_FOR_DIPS:], runs.y[answered][-_MOST_FOR_DIPS:]
     z = field.kernel.whiten(x)
     nearest = KDTree(z).query(z, min(z.shape[1] + 1, len(z)))[1]
-    dips = x[(y > 0) & (y <= y[nearest].min(axis=1))]
+    dips: Floats = x[(y > 0) & (y <= y[nearest].min(axis=1))]
     dips = dips[field(dips) > 0]
     if not len(dips):
         return dips

@@ -12,7 +12,7 @@ from landform.runs import Floats
 
 _STARTS = 4
 _DISTANCES = np.r_[0, np.geomspace(1e-4, 1, 40)]
-_MOST_PAIRS, _PAIRS_APART = 8, 0.1
+_MOST_PAIRS, _NEAR, _PAIRS_APART = 8, 0.03, 0.1
 
 
 def nearest_on_boundary(field: Field, known: Floats, point: Floats) -> Floats:
@@ -67,6 +67,7 @@ def close_pairs(field: Field, runs: Observations) -> list[tuple[int, int]]:
     if not len(fails) or not len(passes):
         return []
     distances, partners = KDTree(runs.x[passes]).query(runs.x[fails])
+    distances[distances > max(_NEAR, 2 * distances.min())] = np.inf
     pairs: list[tuple[int, int]] = []
     while len(pairs) < _MOST_PAIRS and np.isfinite(distances).any():
         best = distances.argmin()

@@ -42,8 +42,7 @@ def find_regions(field: Field, cloud: Cloud, runs: Observations) -> list[Region]
 
 def regions_of(field: Field, x: Floats, failing: Floats, most: int) -> Indices:
     """A number for the region nearest each x, judged from at `most` so many `failing` points."""
-    failing = failing[:: len(failing) // (6 * most) + 1]
-    nodes = failing[spread_out(_whitened(field, failing), most)]
+    nodes = _spread(field, failing, most)
     z = _whitened(field, nodes)
     return _connected(field, nodes, z, field(nodes))[_nearest(_whitened(field, x), z)]
 
@@ -52,6 +51,11 @@ def shape_of_regions(field: Field, runs: Observations) -> Floats:
     """The semi-axes of the largest region, or the metric's if there is none."""
     found = find_regions(field, draw(field, runs.anchors, 13), runs)
     return found[0].axes if found else jump_axes(field.metric)
+
+
+def _spread(field: Field, x: Floats, most: int) -> Floats:
+    x = x[:: len(x) // (6 * most) + 1]
+    return x[spread_out(_whitened(field, x), most)]
 
 
 def _whitened(field: Field, x: Floats) -> Floats:
@@ -89,11 +93,14 @@ def boundary_points(field: Field, cloud: Cloud) -> Floats:
     sides = [cloud.x[side] for side in (cloud.values <= 0, cloud.values > 0)]
     if not all(map(len, sides)):
         return cloud.x[:0]
-    inside, outside = (x[:: len(x) // 1000 + 1] for x in sides)
+    inside, outside = (_spread(field, x, _MOST_POINTS) for x in sides)
     z, z_outside = _whitened(field, inside), _whitened(field, outside)
+    # Short segments reach small regions, and long ones fill the gaps between them.
     inside, outside = (
-        np.r_[inside, inside[_nearest(z_outside, z)]],
-        np.r_[outside[_nearest(z, z_outside)], outside],
+        np.r_[inside, inside[_nearest(z_outside, z)], inside.repeat(2, axis=0)],
+        np.r_[
+            outside[_nearest(z, z_outside)], outside, np.resize(outside, (2 * len(z), z.shape[1]))
+        ],
     )
     for _ in range(24):
         middle = (inside + outside) / 2

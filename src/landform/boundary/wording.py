@@ -21,18 +21,21 @@ def share(value: float) -> str:
 
 def summary(found: "BoundaryMap") -> str:
     runs, count = f"{len(found.x):,} run{'s' * (len(found.x) != 1)}", len(found.regions)
-    missed = share(found.missed)
+    missed, bounded = share(found.missed), found.missed < 0.5
     if not found.observations.has_both_sides:
         side = "passing" if found.volume else "failing"
-        return (
-            f"No {side} region was found in {runs} (a case fails where {found.rule}). With 95% "
-            f"confidence, at most {missed} of the box is {side}."
+        return f"No {side} region was found in {runs} (a case fails where {found.rule}). " + (
+            f"With 95% confidence, at most {missed} of the box is {side}."
+            if bounded
+            else "That is too few to rule one out."
         )
     low, high = map(share, found.volume_interval)
     regions = f", in {count} separate regions" if count > 1 else ", in one region" * count
-    return (
-        f"{share(found.volume).capitalize()} of the box fails ({low} to {high}){regions}, judged "
-        f"from {runs}. A further region of up to {missed} of the box could have been missed."
+    fails = f"{share(found.volume).capitalize()} of the box fails ({low} to {high}){regions}"
+    return f"{fails}, judged from {runs}. " + (
+        f"A further region of up to {missed} of the box could have been missed."
+        if bounded
+        else "Too few of them were spread over the box to rule out further regions."
     )
 
 
