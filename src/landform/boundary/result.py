@@ -147,7 +147,8 @@ class BoundaryMap:
         self._check_comparable(other)
         small, large = sorted((self, other), key=lambda each: each.volume)
         x, weights, values = small._cloud
-        both = min(float(weights[values <= 0] @ (large.field(x[values <= 0]) <= 0)), small.volume)
+        outside = float(weights[values <= 0] @ (large.field(x[values <= 0]) > 0))
+        both = max(small.volume - outside, 0.0)
         return Overlap(both, self.volume - both, other.volume - both)
 
     def shifts(self, later: "BoundaryMap") -> Floats:
