@@ -83,6 +83,12 @@ def test_a_boundary_through_the_middle_is_not_taken_for_noise(answers):
     assert (found.volume, found.notes) == (pytest.approx(0.5, abs=0.02), ())
 
 
+@pytest.mark.parametrize("answers", [lambda margin: margin, labels])
+def test_a_boundary_that_is_pinned_down_is_not_run_again(answers):
+    found = lf.map_boundary(answers(lambda x: x[0] - 0.3), cube(1), budget=60, batch=3)
+    assert (len(np.unique(found.x)), found.notes) == (60, ())
+
+
 def test_more_runs_than_a_model_holds_do_not_spoil_it(f1, monkeypatch):
     def square(x):
         return np.maximum(np.abs(x[0] - 0.4), np.abs(x[1] - 0.6)) - 0.25

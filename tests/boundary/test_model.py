@@ -54,7 +54,7 @@ def test_propagation_nears_the_exact_chance_and_mean_given_the_signs(kernel):
 
 def test_the_gradient_of_the_evidence_matches_differences(kernel, monkeypatch):
     sites, no_signs = Sites(X, np.sin(np.arange(6)), np.zeros(6)), Signs(np.empty(0), np.empty(0))
-    prior, costs = evidence.Prior(np.diag([1.0, 2, 3]), np.zeros(6), np.ones(6)), []
+    prior, costs = evidence.Prior(np.zeros(6), np.ones(6), np.diag([1.0, 2, 3])), []
     minimize = evidence.minimize
     monkeypatch.setattr(
         evidence, "minimize", lambda cost, *a, **k: costs.append(cost) or minimize(cost, *a, **k)

@@ -1,6 +1,6 @@
 """Learning the ellipsoid, and the weights of the kernel's terms, from the marginal likelihood."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from typing import NamedTuple
 
 import numpy as np
@@ -13,17 +13,24 @@ Misfit = Callable[[Floats], tuple[float, Floats, Floats]]
 """From the runs' covariance to their negative log likelihood, with the matrix R and the vector a
 that give its gradient, (RᵀR − aaᵀ) / 2."""
 
+# The prior on the metric. Pairs of inputs outnumber what runs can tell, so their cost grows with d.
 _STRETCH_COST, _KNEE = 0.9, 0.07
 _TURN_COST, _TURN_COST_AN_INPUT = 2.5, 0.5
 _SIZE_SPREAD = 1.0
 
 
 class Prior(NamedTuple):
-    """What is expected before any run: a metric, and log weights with their spreads."""
+    """What is expected before any run: the log weights with their spreads, and a metric."""
 
-    metric: Floats
     log_weights: Floats
     spreads: Floats
+    metric: Floats
+
+    @staticmethod
+    def of(terms: Mapping[str, tuple[float, float]], shape: Floats, length: float) -> "Prior":
+        """`terms` has each log weight and its spread; `length` is a share of the diagonal."""
+        log_weights, spreads = np.array(list(terms.values())).T
+        return Prior(log_weights, spreads, shape / (length * np.sqrt(len(shape))))
 
     def kernel(self) -> Kernel:
         return Kernel(np.full(len(self.metric), 0.5), self.metric, np.exp(self.log_weights))
@@ -46,6 +53,7 @@ def improve(
     z, relative = kernel.whiten(x), np.linalg.solve(prior.metric, kernel.metric)
 
     def unpack(move: Floats) -> tuple[Floats, Floats]:
+        """Six log weights, then the size and Δ, which are scaled down since they act faster."""
         turn = move[7:].reshape(d, d) / 4
         return np.exp(move[6] / 4) * (np.eye(d) + turn), start + move[:6]
 

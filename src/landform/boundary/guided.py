@@ -1,6 +1,7 @@
 """`method="auto"`: runs go where a model of all earlier runs is most in doubt."""
 
 import numpy as np
+from scipy.spatial.distance import cdist
 
 from landform.boundary.learner import Learned, learn
 from landform.boundary.observations import CERTAIN, Observations, repeats_of
@@ -10,9 +11,9 @@ from landform.runs import Floats, Indices
 
 _ROUND_SHARE, _LARGEST_ROUND = 15, 128
 _BLURS, _SEARCH_SHARES = (0.01, 0.05), (0.5, 0.1)
-_MOST_BLUR = 0.3
+_MOST_BLUR, _RESOLUTION = 0.3, 2e-5
 _TWINS_A_SEARCH, _RECENT = 0.3, 10
-_SURPRISE, _MOST_VOTES = -1.5, 10
+_SURPRISE, _MOST_VOTES = -1.5, 10  # The first is in standard deviations.
 _RUNS_A_CHECK, _CONFIRMED = 40, 2
 
 
@@ -38,19 +39,13 @@ class Guided:
         if not learned:
             return points + [self.search.leaning() for _ in range(count - len(points))]
         self.guided += count
-        points += self._refining(learned, runs, count - len(points))
+        points += _unknown(self._refining(learned, runs, count - len(points)), runs)
         return points + [self.search.uniform() for _ in range(count - len(points))]
 
     def _refining(self, learned: Learned, runs: Observations, count: int) -> list[Floats]:
-        """Fewer than `count` points. The sharper the boundary, the more are left to the search."""
+        """At most `count` points. The sharper the boundary, the more are left to the search."""
         pools = [
-            candidates(
-                model.posterior,
-                runs.anchors
-                if learned.of_margins
-                else runs.x[np.flatnonzero(learned.owners == index)],
-                self._generator,
-            )
+            candidates(model.posterior, learned.anchors(runs, index), self._generator)
             for index, model in enumerate(learned.models)
         ]
         blurs = np.clip([pool.blur for pool in pools], 1e-9, _MOST_BLUR)
@@ -97,7 +92,15 @@ class Guided:
             sureness[rare] += 2 * _SURPRISE  # They may all be flips, which a model cannot tell.
         doubted = (lead > 0) & (lead < enough) & (sureness < _SURPRISE) & (votes.cast < _MOST_VOTES)
         rows = np.flatnonzero(doubted)
-        spare = 3 + len(runs) // _RUNS_A_CHECK - (votes.cast > 1).sum()
-        return rows[np.argsort(sureness[rows], kind="stable")][
-            : None if votes.dissent else max(spare, 0)
-        ]
+        spare = max(3 + len(runs) // _RUNS_A_CHECK - (votes.cast > 1).sum(), 0)
+        rows = rows[np.argsort(sureness[rows], kind="stable")]
+        return rows if votes.dissent else rows[:spare]
+
+
+def _unknown(points: list[Floats], runs: Observations) -> list[Floats]:
+    """Without those that all but repeat a run, as they do once a boundary is pinned down."""
+    kept: list[Floats] = []
+    for point in points:
+        if cdist([point], np.vstack([runs.x, *kept])).min() > _RESOLUTION:
+            kept.append(point)
+    return kept

@@ -10,8 +10,14 @@ from landform.boundary.posterior import Agreement, Signs, Sites, propagate
 from landform.runs import Flags, Floats
 
 _FEWEST_SITES, _MOST_SITES = 20, 700
-_LOG_WEIGHTS = [0.0, 0.0, 0.0, -0.5, -1.5, -11.0]
-_SPREADS = [0.5, 0.5, 0.5, 0.5, 1.0, 2.0]
+_TERMS = {
+    "level": (0.0, 0.5),
+    "plane": (0.0, 0.5),
+    "quadric": (0.0, 0.5),
+    "bowl": (-0.5, 0.5),
+    "smooth": (-1.5, 1.0),
+    "noise": (-11.0, 2.0),
+}
 _LENGTH = 0.35
 _STEPS, _REACH, _SWEEPS = 5, 0.7, 4
 
@@ -22,9 +28,7 @@ def fit_labels(x: Floats, signs: Signs, shape: Floats, last: Model | None, passe
     `shape` is the metric that is expected, apart from its size.
     """
     fails, heard = signs.sides < 0, signs.flips < 0.5
-    prior = Prior(
-        shape / (_LENGTH * np.sqrt(len(shape))), np.array(_LOG_WEIGHTS), np.array(_SPREADS)
-    )
+    prior = Prior.of(_TERMS, shape, _LENGTH)
     rarer = min(fails & heard, ~fails & heard, key=np.count_nonzero)
     kernel = (last.kernel if last else prior.kernel())._replace(centre=x[rarer].mean(axis=0))
     model = last or _first_model(kernel, x, signs, rarer, heard)
@@ -64,7 +68,7 @@ def _refitted(model: Model, kernel: Kernel, x: Floats, signs: Signs) -> Model:
     means, variances = model.beliefs(x)
     heard = signs.flips < 0.5
     sureness = np.where(heard, signs.sides * means / np.sqrt(variances), np.inf)
-    sureness[model.rows] -= 0.3
+    sureness[model.rows] -= 0.3  # So that a run on the edge does not come and go.
     count = max((sureness < SETTLED).sum(), min(heard.sum(), _FEWEST_SITES))
     rows = np.argsort(sureness, kind="stable")[:count]
     rows = thinned(rows, kernel.whiten(x), _MOST_SITES)

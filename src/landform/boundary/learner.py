@@ -43,6 +43,9 @@ class Learned(NamedTuple):
     def field(self) -> Field:
         return Field(tuple(model.posterior.mean for model in self.models), self.rare_fails)
 
+    def anchors(self, runs: Observations, model: int) -> Floats:
+        return runs.anchors if self.of_margins else runs.x[np.flatnonzero(self.owners == model)]
+
     def is_behind(self, runs: Observations) -> bool:
         return len(runs) > _BEHIND * self.runs
 

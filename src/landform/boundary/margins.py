@@ -14,8 +14,14 @@ from landform.boundary.posterior import Signs, Sites, inverse_root
 from landform.runs import Flags, Floats, Indices
 
 _MOST_NUMBERS, _MOST_SIGNS = 500, 200
-_LOG_WEIGHTS = [1.0, 1.0, 0.0, 0.0, -1.0, -14.0]
-_SPREADS = [2.0, 3.0, 3.0, 3.0, 4.0, 5.0]
+_TERMS = {
+    "level": (1.0, 2.0),
+    "plane": (1.0, 3.0),
+    "quadric": (0.0, 3.0),
+    "bowl": (0.0, 3.0),
+    "smooth": (-1.0, 4.0),
+    "noise": (-14.0, 5.0),
+}
 _PENALTY = 100
 _LENGTH = 0.5
 _BENDS = np.sin(np.linspace(-np.pi / 2, np.pi / 2, 201))[:, None]
@@ -39,6 +45,7 @@ class _Warps:
         self.mixes = np.stack([linear, np.broadcast_to(_BENDS, linear.shape)], axis=2)
         stretch = np.log(linear[:, :, None] + 2 * _BENDS[:, :, None] * v).sum(axis=2)
         squeeze = np.log(np.hypot(knees[:, None], y)).sum(axis=1) + len(y) * np.log(span)
+        # A warp has to earn its keep: the last knee and a bend of 0 leave the values as they are.
         self.log_slopes = stretch - squeeze - [2, 2, 1, 0] - np.abs(_BENDS)
 
     def best(self, root: Floats) -> tuple[float, Floats, float]:
@@ -83,9 +90,7 @@ def fit_margins(
 
     `shape` is the metric that is expected, apart from its size.
     """
-    prior = Prior(
-        shape / (_LENGTH * np.sqrt(len(shape))), np.array(_LOG_WEIGHTS), np.array(_SPREADS)
-    )
+    prior = Prior.of(_TERMS, shape, _LENGTH)
     rows = _most_useful(runs, np.flatnonzero(telling), last)
     x, warps = runs.x[rows], _Warps(runs.y[rows])
     starts = [(last.kernel, 8, 1.0)] if last else []

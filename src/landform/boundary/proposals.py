@@ -12,7 +12,7 @@ from landform.boundary.posterior import Posterior
 from landform.runs import Floats
 
 _MOST_UNANSWERED = 64
-_CHANCES = np.array([1, 0.3, 1e-3, 1e-6])
+_CHANCES = np.array([1, 0.3, 1e-3, 1e-6])  # By how many of three neighbours gave no answer.
 _CLOSEST_TWIN = 1e-3
 _MOST_FOR_DIPS = 1000
 _DEEP = 0.7
