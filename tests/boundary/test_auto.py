@@ -4,7 +4,8 @@ import numpy as np
 import pytest
 
 import landform as lf
-from landform.boundary import Explorer
+from landform.boundary import Explorer, learner
+from landform.boundary.observations import Observations
 
 
 def cube(d):
@@ -74,6 +75,39 @@ def test_thin_regions_in_different_directions_get_an_ellipsoid_each(f1):
 def test_a_wild_margin_is_no_worse_than_labels(distort, f1):
     found = lf.map_boundary(lambda x: distort(ball(x), x), cube(2), budget=60, batch=2)
     assert f1(found, ball, 2) > 0.95
+
+
+@pytest.mark.parametrize("answers", [lambda margin: margin, labels])
+def test_a_boundary_through_the_middle_is_not_taken_for_noise(answers):
+    found = lf.map_boundary(answers(lambda x: x[0] - 0.5), cube(2), budget=30)
+    assert (found.volume, found.notes) == (pytest.approx(0.5, abs=0.02), ())
+
+
+@pytest.mark.parametrize("answers", [lambda margin: margin, labels])
+def test_a_boundary_that_is_pinned_down_is_not_run_again(answers):
+    found = lf.map_boundary(answers(lambda x: x[0] - 0.3), cube(1), budget=60, batch=3)
+    assert (len(np.unique(found.x)), found.notes) == (60, ())
+
+
+def test_more_runs_than_a_model_holds_do_not_spoil_it(f1, monkeypatch):
+    def square(x):
+        return np.maximum(np.abs(x[0] - 0.4), np.abs(x[1] - 0.6)) - 0.25
+
+    monkeypatch.setattr("landform.boundary.labels._MOST_SITES", 150)
+    monkeypatch.setattr(learner, "_MANY_RUNS", 130)
+    explorer, refitted = Explorer(cube(2), budget=600), learner._refitted
+    while probes := explorer.ask(8):
+        for probe in probes:
+            explorer.tell(probe.id, square(probe.x) <= 0)
+    # However badly the last selection of runs turns out.
+    monkeypatch.setattr(
+        learner,
+        "_refitted",
+        lambda runs, shape, _: refitted(Observations.ended(runs.x[:12], runs.y[:12]), shape, None),
+    )
+    found = explorer.result()
+    assert len(found.field.parts[0].knots) == 150
+    assert f1(found, square, 2) > 0.97
 
 
 def test_flipped_labels_are_noticed_and_outvoted(f1):

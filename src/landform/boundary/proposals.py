@@ -12,7 +12,7 @@ from landform.boundary.posterior import Posterior
 from landform.runs import Floats
 
 _MOST_UNANSWERED = 64
-_CHANCES = np.array([1, 0.3, 1e-3, 1e-6])
+_CHANCES = np.array([1, 0.3, 1e-3, 1e-6])  # By how many of three neighbours gave no answer.
 _CLOSEST_TWIN = 1e-3
 _MOST_FOR_DIPS = 1000
 _DEEP = 0.7
@@ -89,7 +89,7 @@ def into_dip(posterior: Posterior, runs: Observations, generator: np.random.Gene
     x, y = runs.x[answered][-_MOST_FOR_DIPS:], runs.y[answered][-_MOST_FOR_DIPS:]
     z = field.kernel.whiten(x)
     nearest = KDTree(z).query(z, min(z.shape[1] + 1, len(z)))[1]
-    dips = x[(y > 0) & (y <= y[nearest].min(axis=1))]
+    dips: Floats = x[(y > 0) & (y <= y[nearest].min(axis=1))]
     dips = dips[field(dips) > 0]
     if not len(dips):
         return dips
