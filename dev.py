@@ -36,7 +36,8 @@ def environment(name, *requirements):
 
 def example():
     commands = environment("example", "--editable", ".")
-    run(commands / "landform", "analyze", "examples/footbridge.csv", "--report", "report.html")
+    study = "study", "examples/footbridge.toml", "--budget", "400", "--report", "report.html"
+    run(commands / "landform", *study)
 
 
 def test():
@@ -61,7 +62,7 @@ if __name__ == "__main__":
         sys.exit("landform needs Python 3.11 or newer")
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
     jobs = parser.add_subparsers(required=True)
-    jobs.add_parser("example", help="analyze the example table").set_defaults(job=example)
+    jobs.add_parser("example", help="study the example simulator").set_defaults(job=example)
     jobs.add_parser("test", help="lint, check types and test").set_defaults(job=test)
     timing = jobs.add_parser("benchmark", help="run a script in benchmarks/")
     timing.add_argument("name")

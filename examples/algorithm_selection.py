@@ -17,7 +17,6 @@ from sklearn.model_selection import LeaveOneGroupOut, cross_val_predict
 from sklearn.pipeline import make_pipeline
 
 import landform as lf
-from landform.studies.transformer import FeatureTransformer
 
 D, SAMPLE, BUDGET = 5, 250, 1500
 BOUNDS = [(-5, 5)] * D
@@ -75,7 +74,7 @@ def run_solvers(instances):
 def compare(samples, scores, functions):
     """Each problem's score under each policy. A function's own instances are never trained on."""
     selector = make_pipeline(
-        FeatureTransformer(bounds=BOUNDS),
+        lf.FeatureTransformer(bounds=BOUNDS),
         SimpleImputer(strategy="median"),
         ExtraTreesRegressor(min_samples_leaf=2, random_state=0),
     )
