@@ -1,9 +1,13 @@
 """Users' text files: read as they were saved, and written whole or not at all."""
 
+import csv
+import io
 import json
+import math
 import os
+import re
 import secrets
-from collections.abc import Callable
+from collections.abc import Callable, Iterable, Mapping
 from contextlib import suppress
 from pathlib import Path
 from typing import Any, TypeVar
@@ -14,6 +18,7 @@ from landform.errors import InputError
 
 PathLike = str | os.PathLike[str]
 Loaded = TypeVar("Loaded")
+_NUMBER = re.compile(r"[-+][\d.,]+(e[-+]?\d+)?", re.IGNORECASE)
 # A few accented names among digits are too little to tell one code page from another.
 _ENCODINGS = ["utf_8", "utf_16", "utf_16_le", "utf_16_be", "utf_32", "cp1252"]
 
@@ -45,6 +50,34 @@ def decode(data: bytes) -> tuple[str, str] | None:
     return text, best.encoding
 
 
+def read_json(path: PathLike, what: str, limit: int) -> Any:
+    """`what` says what the file should be, as in "a saved twin"."""
+    text, _ = decode(read_bytes(path, limit)) or ("", "")
+    try:
+        return json.loads(text)
+    except (ValueError, RecursionError) as error:
+        raise InputError(f"{path} is cut short, or is not {what}: {error}") from None
+
+
+def nan_as_none(values: Mapping[str, float]) -> dict[str, float | None]:
+    """For JSON, which has no NaN."""
+    return {name: None if math.isnan(value) else value for name, value in values.items()}
+
+
+def csv_text(rows: Iterable[Iterable[Any]]) -> str:
+    """Exact numbers, nothing for None or NaN, and text that no spreadsheet takes for a formula."""
+
+    def cell(value: Any) -> Any:
+        if not isinstance(value, str):
+            return None if value != value else value
+        is_formula = value.lstrip().startswith(("=", "+", "-", "@"))
+        return f"'{value}" if is_formula and not _NUMBER.fullmatch(value) else value
+
+    text = io.StringIO()
+    csv.writer(text, lineterminator="\n").writerows(map(cell, row) for row in rows)
+    return text.getvalue()
+
+
 def check_output(path: PathLike, what: str, *suffixes: str) -> Path:
     """Refuse a path that cannot take the file, or whose name suggests that it holds other data."""
     target = Path(path).expanduser()
@@ -61,7 +94,10 @@ def check_distinct(*paths: PathLike | None) -> None:
     """Refuse a command's outputs if one would overwrite another, or an input."""
     named = [Path(path).expanduser().resolve() for path in paths if path]
     for path in {path for path in named if named.count(path) > 1}:
-        raise InputError(f"{path.name} is named twice, and would be overwritten")
+        raise InputError(
+            f"{path.name} is named twice, which would overwrite it; the inputs and outputs each "
+            "need a file of their own"
+        )
 
 
 def check_replaceable(path: PathLike, kind: str) -> Path:
@@ -99,11 +135,7 @@ def load_json(
     path: PathLike, kind: str, version: int, limit: int, build: Callable[[dict[str, Any]], Loaded]
 ) -> Loaded:
     """Read what `save_json` wrote. `build` makes the result, and raises on bad fields."""
-    text, _ = decode(read_bytes(path, limit)) or ("", "")
-    try:
-        fields = json.loads(text)
-    except (ValueError, RecursionError) as error:
-        raise InputError(f"{path} is cut short, or is not a saved {kind}: {error}") from None
+    fields = read_json(path, f"a saved {kind}", limit)
     if not isinstance(fields, dict) or fields.get("format") != f"landform {kind}":
         raise InputError(f"{path} is not a saved {kind}")
     if fields.get("version") != version:

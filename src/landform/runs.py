@@ -1,7 +1,7 @@
 """What every set of runs must satisfy, whether it came from a file or from arrays."""
 
 from collections.abc import Callable
-from typing import Literal, NamedTuple, get_args
+from typing import Any, Literal, NamedTuple, get_args
 
 import numpy as np
 from numpy.typing import NDArray
@@ -30,6 +30,18 @@ def check_size(rows: int, inputs: int) -> None:
             f"{rows:,} rows of {inputs:,} inputs is past the limit of {MAX_ROWS:,} rows, "
             f"{MAX_INPUTS:,} inputs and {MAX_CELLS:,} cells; use fewer rows or inputs"
         )
+
+
+def saved_array(name: str, given: Any, *shape: int) -> Floats:
+    """From a saved file: finite numbers of the given shape, where −1 is any length."""
+    values = np.array(given, np.float64)
+    if not values.size and shape[0] < 1:
+        return values.reshape(0, *shape[1:])
+    if values.shape != (len(values) if shape[0] < 0 else shape[0], *shape[1:]):
+        raise ValueError(f"{name} has the shape {values.shape}")
+    if not (np.abs(values) < np.inf).all():
+        raise ValueError(f"{name} holds something other than finite numbers")
+    return values
 
 
 class Usable(NamedTuple):

@@ -48,6 +48,28 @@ class Box:
             for at, (name, *ends) in pairs
         }
 
+    @property
+    def free(self) -> list[int]:
+        """The inputs that their bounds do not fix."""
+        return [int(at) for at in np.flatnonzero(self.high > self.low)]
+
+    def to_dict(self) -> dict[str, Any]:
+        """Plain values for JSON."""
+        return {
+            "inputs": list(self.labels),
+            "named": bool(self.names),
+            "bounds": np.c_[self.low, self.high].tolist(),
+            "log_inputs": [self.labels[at] for at in self.logs],
+        }
+
+    @staticmethod
+    def from_dict(saved: Mapping[str, Any]) -> "Box":
+        bounds = {
+            name: LogScale(*ends) if name in saved["log_inputs"] else ends
+            for name, ends in zip(saved["inputs"], saved["bounds"], strict=True)
+        }
+        return as_box(bounds if saved["named"] else list(bounds.values()))
+
     def part(self, inputs: list[int]) -> "Box":
         """The box of some of the inputs, in the given order."""
         names = self.names and tuple(self.names[position] for position in inputs)
@@ -95,6 +117,23 @@ class Box:
         if x.shape != self.low.shape:
             raise InputError(f"{argument} needs {len(self.low)} values, one an input: got {len(x)}")
         self.check_inside(argument, x[None])
+        return x
+
+    def rows(self, argument: str, given: Any) -> Floats:
+        """One point or rows of them, anywhere. A frame's columns or a mapping go by name."""
+        try:
+            if hasattr(given, "keys") and self.names:
+                given = np.stack([np.asarray(given[name]) for name in self.names], axis=-1)
+            x = np.asarray(given, np.float64)
+        except (KeyError, TypeError, ValueError) as error:
+            raise InputError(
+                f"{argument} needs numbers for the inputs {self.labels}: {error}"
+            ) from None
+        if x.ndim not in (1, 2) or x.shape[-1] != len(self.low):
+            raise InputError(f"{argument} needs shape (m, {len(self.low)}): got {x.shape}")
+        if np.isnan(x).any():
+            row, at = np.argwhere(np.isnan(np.atleast_2d(x)))[0]
+            raise InputError(f"{argument} has {self.labels[at]} = nan in row {row}")
         return x
 
     def check_inside(self, argument: str, points: Floats) -> None:

@@ -148,3 +148,10 @@ def test_an_optimizers_log_shows_no_funnel():
 def test_a_large_step_does_not_hide_noise():
     x = np.c_[base()[0][:, :2], np.arange(200) % 2]
     assert topics(x, 1e6 * x[:, 2] + noise(x))["Ruggedness"].verdict == "Small ripples or noise"
+
+
+def test_a_few_smooth_waves_are_not_called_noise():
+    x = lf.sample([(0, 1)] * 4, 240, rng=0)
+    waves, noise = np.sin(10 * x[:, 0]) + x[:, 1], np.random.default_rng(0).normal(size=240)
+    verdicts = [lf.analyze(np.c_[x, y]).findings[3].verdict for y in (waves, waves + 2 * noise)]
+    assert verdicts == ["Broad waves", "Rugged or noisy"]

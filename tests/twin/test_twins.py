@@ -111,7 +111,7 @@ def test_it_loads_and_runs_without_torch(twin, tmp_path):
         (lambda text: text.replace('"version": 1', '"version": 2'), "format version 2"),
         (lambda text: text.replace('"phases"', '"other"'), "lacks 'phases'"),
         (lambda text: text.replace('"centre": [', '"centre": [0, '), "damaged"),
-        (lambda text: text.replace('"offset": ', '"offset": NaN, "was": '), "not finite"),
+        (lambda text: text.replace('"offset": ', '"offset": NaN, "was": '), "other than finite"),
         (lambda text: "[]", "not a saved twin"),
     ],
 )
@@ -220,5 +220,5 @@ def test_a_bad_target_is_refused(target, options, message):
 
 @pytest.mark.parametrize("x", [[1, 2, 3], np.ones((2, 3)), [np.nan, 1], "ab", 3.0])
 def test_a_bad_point_is_refused(twin, x):
-    with pytest.raises(lf.InputError, match="x needs"):
+    with pytest.raises(lf.InputError, match=r"^x (needs|has)"):
         twin(x)

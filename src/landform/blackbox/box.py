@@ -63,8 +63,7 @@ class BlackBox:
         if jobs is not None:
             check_count("jobs", jobs, least=1)
         self.f, self.vectorized, self.jobs, self.progress = f, vectorized, jobs, progress
-        # A Dask client has `submit` too, but its futures are of another kind.
-        self.executor = getattr(executor, "get_executor", lambda: executor)()
+        self.executor = cluster.as_executor(executor)
         self.journal = None if journal is None else Path(journal).expanduser().absolute()
         named = [outputs] if isinstance(outputs, str) else outputs
         self.outputs = tuple(each if isinstance(each, Output) else Output(each) for each in named)

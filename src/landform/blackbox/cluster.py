@@ -32,6 +32,12 @@ def _client(executor: Executor | None) -> Any:
     return getattr(executor, "_client", None)
 
 
+def as_executor(given: Any) -> Executor | None:
+    """A Dask client has `submit` too, but its futures are of another kind."""
+    executor: Executor | None = getattr(given, "get_executor", lambda: given)()
+    return executor
+
+
 def threads_of(executor: Executor | None) -> int | None:
     """How many runs a Dask cluster can make at once; None for other executors, or none yet."""
     client = _client(executor)

@@ -1,7 +1,5 @@
 """One run, and a table of them."""
 
-import csv
-import io
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -12,7 +10,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from landform.errors import InputError, did_you_mean
-from landform.files import PathLike, check_output, write_text
+from landform.files import PathLike, check_output, csv_text, write_text
 from landform.runs import Floats
 from landform.space import Box
 
@@ -143,15 +141,13 @@ class Runs:
     def to_csv(self, path: PathLike, *, details: bool = False) -> Path:
         """Write inputs and outputs, exactly; a failed run's outputs are empty. With `details`,
         also each run's purpose, duration, cause of failure and end of output."""
-        target, text = check_output(path, "the table", ".csv"), io.StringIO()
+        target = check_output(path, "the table", ".csv")
         extra = ["purpose", "seconds", "failure", "log"] if details else []
-        writer = csv.writer(text, lineterminator="\n")
-        writer.writerow(map(_as_text, [*self.inputs, *(o.name for o in self.outputs), *extra]))
+        rows: list[list[Any]] = [[*self.inputs, *(output.name for output in self.outputs), *extra]]
         for x, purpose, (values, failure, log, seconds) in self.runs:
             cells = [str(value).lower() for value in values] or [""] * len(self.outputs)
-            more = [_as_text(purpose), f"{seconds:.6g}", _as_text(failure or ""), _as_text(log)]
-            writer.writerow([*x, *cells, *more[: len(extra)]])
-        write_text(target, text.getvalue())
+            rows.append([*x, *cells, *[purpose, f"{seconds:.6g}", failure, log][: len(extra)]])
+        write_text(target, csv_text(rows))
         return target
 
 
@@ -165,11 +161,6 @@ def find_output(outputs: Sequence[Output], objective: str | int | None) -> int:
             f"The outputs are {', '.join(names)}."
         )
     return 0 if objective is None else names.index(str(objective))
-
-
-def _as_text(cell: str) -> str:
-    """So that a spreadsheet does not take it for a formula."""
-    return f"'{cell}" if cell.lstrip().startswith(("=", "+", "-", "@")) else cell
 
 
 def explain(run: Run, box: Box) -> str:

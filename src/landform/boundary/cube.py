@@ -15,7 +15,7 @@ class Cube:
     """Converts points, normals and axes between that cube and the user's units."""
 
     def __init__(self, box: Box) -> None:
-        self.box, self.free = box, np.flatnonzero(box.high > box.low)
+        self.box, self.free = box, np.array(box.free)
         self.d = len(self.free)
         if not 0 < self.d <= MAX_INPUTS:
             raise InputError(
@@ -53,24 +53,9 @@ class Cube:
         slopes = normals / lengths.reshape(len(unit), len(self.box.low))[:, self.free]
         return self.padded(unit_vectors(slopes))
 
-    def checked(self, points: Any) -> Floats:
-        """A user's point or rows of points, with a frame's columns or a mapping taken by name."""
-        labels = self.box.labels
-        try:
-            if hasattr(points, "keys") and self.box.names:
-                points = np.stack([np.asarray(points[name]) for name in labels], axis=-1)
-            x = np.asarray(points, np.float64)
-        except (KeyError, TypeError, ValueError) as error:
-            raise InputError(f"points needs numbers for the inputs {labels}: {error}") from None
-        if x.ndim not in (1, 2) or x.shape[-1] != len(labels):
-            raise InputError(f"points needs shape (m, {len(labels)}): got {x.shape}")
-        for row, at in np.argwhere(np.isnan(np.atleast_2d(x))):
-            raise InputError(f"points has {labels[at]} = nan in row {row}")
-        return x
-
     def nearest_inside(self, points: Any) -> Floats:
         """A user's points in the cube; one beyond the bounds is moved onto them."""
-        return self.inward(self.checked(points).clip(self.box.low, self.box.high))
+        return self.inward(self.box.rows("points", points).clip(self.box.low, self.box.high))
 
 
 def lengths_of(vectors: Floats) -> Floats:

@@ -100,7 +100,10 @@ class Explorer:
 
         Say that they are `uniform` over the box, and they tighten the bound on what was missed.
         """
-        x, answers = np.atleast_2d(self._cube.checked(points)), np.ravel(np.array(answers, object))
+        x, answers = (
+            np.atleast_2d(self._cube.box.rows("points", points)),
+            np.ravel(np.array(answers, object)),
+        )
         self._cube.box.check_inside("points", x)
         if len(answers) != len(x):
             raise InputError(f"answers needs one for each point: got {len(answers)} for {len(x)}")

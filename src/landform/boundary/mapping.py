@@ -97,9 +97,7 @@ def map_problem(
     >>> map_problem(Problem.load("brake.toml"), budget=100)  # doctest: +SKIP
     """
     outputs = problem.outputs or (Output("y"),)
-    limited = [
-        output for output in outputs if (output.fails_below, output.fails_above) != (None, None)
-    ]
+    limited = [output for output in outputs if output.has_limit]
     output = outputs[find_output(outputs, objective)] if objective else (limited or outputs)[0]
     if fails_below is not None and fails_above is not None:
         raise InputError("give fails_below or fails_above, not both")

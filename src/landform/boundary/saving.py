@@ -13,8 +13,8 @@ from landform.boundary.kernel import Field, Kernel, Part
 from landform.boundary.rule import Rule
 from landform.errors import check_count
 from landform.files import PathLike, check_output, load_json, save_json
-from landform.runs import Floats
-from landform.space import LogScale, as_box
+from landform.runs import saved_array
+from landform.space import Box
 
 if TYPE_CHECKING:
     from landform.boundary.result import BoundaryMap
@@ -48,10 +48,7 @@ def save(found: "BoundaryMap", path: PathLike) -> Path:
     target, box, mesh = check_output(path, "the map", ".json"), found.cube.box, found.mesh
     names = ("points", "normals", "x", "answers", "uniform_runs", "field", "doubt", "jump_axes")
     fields = findings(found) | {name: plain(getattr(found, name)) for name in names}
-    fields |= {
-        "bounds": np.c_[box.low, box.high].tolist(),
-        "named": bool(box.names),
-        "log_inputs": box.logs,
+    fields |= box.to_dict() | {
         "adherence": found.adherence and asdict(found.adherence),
         "mesh": mesh and plain((mesh.unit_points, mesh.unit_normals, mesh.metric)),
     }
@@ -63,25 +60,9 @@ def load(path: PathLike) -> dict[str, Any]:
     return load_json(path, _KIND, _VERSION, MAX_BYTES, _fields)
 
 
-def array(name: str, given: Any, *shape: int) -> Floats:
-    """Finite numbers of the given shape, where −1 is any length."""
-    values = np.array(given, np.float64)
-    if not values.size and shape[0] < 1:
-        return values.reshape(0, *shape[1:])
-    if values.shape != (len(values) if shape[0] < 0 else shape[0], *shape[1:]):
-        raise ValueError(f"{name} has the shape {values.shape}")
-    if not (np.abs(values) < np.inf).all():
-        raise ValueError(f"{name} holds something other than finite numbers")
-    return values
-
-
 def _fields(saved: dict[str, Any]) -> dict[str, Any]:
-    pairs = [
-        LogScale(*ends) if at in saved["log_inputs"] else ends
-        for at, ends in enumerate(saved["bounds"])
-    ]
-    cube = Cube(as_box(dict(zip(saved["inputs"], pairs, strict=True)) if saved["named"] else pairs))
-    d, x = cube.d, array("x", saved["x"], -1, len(pairs))
+    cube = Cube(Box.from_dict(saved))
+    d, x = cube.d, saved_array("x", saved["x"], -1, len(cube.box.low))
     cube.box.check_inside("x", x)
     answers = np.array(saved["answers"], np.float64).reshape(len(x))
     if not np.isfinite(answers).any():
@@ -100,21 +81,26 @@ def _fields(saved: dict[str, Any]) -> dict[str, Any]:
         "field": Field(
             tuple(_part(part, d) for part in saved["field"]["parts"]), bool(saved["field"]["union"])
         ),
-        "doubt": tuple(array("doubt", saved["doubt"], 2).tolist()),
+        "doubt": tuple(saved_array("doubt", saved["doubt"], 2).tolist()),
         "adherence": saved["adherence"] and Adherence(**saved["adherence"]),
         "notes": tuple(map(str, saved["notes"])),
     }
     if saved["mesh"]:
         points, normals, metric = saved["mesh"]
-        points = array("mesh", points, -1, d)
-        normals, metric = array("mesh", normals, len(points), d), array("mesh", metric, d, d)
+        points = saved_array("mesh", points, -1, d)
+        normals, metric = (
+            saved_array("mesh", normals, len(points), d),
+            saved_array("mesh", metric, d, d),
+        )
         fields["mesh"] = Halfspaces(cube, points, normals, metric)
-        fields["jump_axes"] = array("jump_axes", saved["jump_axes"], d, d)
+        fields["jump_axes"] = saved_array("jump_axes", saved["jump_axes"], d, d)
     return fields
 
 
 def _part(saved: dict[str, Any], d: int) -> Part:
     shapes = {"centre": (d,), "metric": (d, d), "weights": (6,)}
-    kernel = Kernel(*(array(name, saved["kernel"][name], *shape) for name, shape in shapes.items()))
-    knots = array("knots", saved["knots"], -1, d)
-    return Part(kernel, knots, array("coefficients", saved["coefficients"], len(knots)))
+    kernel = Kernel(
+        *(saved_array(name, saved["kernel"][name], *shape) for name, shape in shapes.items())
+    )
+    knots = saved_array("knots", saved["knots"], -1, d)
+    return Part(kernel, knots, saved_array("coefficients", saved["coefficients"], len(knots)))

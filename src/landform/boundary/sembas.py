@@ -10,9 +10,10 @@ from landform.boundary.adherence import Adherence
 from landform.boundary.cube import Cube, unit_vectors
 from landform.boundary.halfspaces import Halfspaces
 from landform.boundary.result import BoundaryMap
-from landform.boundary.saving import MAX_BYTES, array
+from landform.boundary.saving import MAX_BYTES
 from landform.errors import InputError
-from landform.files import PathLike, check_output, decode, read_bytes, write_text
+from landform.files import PathLike, check_output, read_json, write_text
+from landform.runs import saved_array
 from landform.space import Bounds, as_box
 
 
@@ -22,14 +23,13 @@ def read_sembas(path: PathLike, bounds: Bounds | None = None) -> Halfspaces:
     >>> read_sembas("report.json").contains([[0.5, 0.5]])  # doctest: +SKIP
     """
     cube = None if bounds is None else Cube(as_box(bounds))
-    text, _ = decode(read_bytes(path, MAX_BYTES)) or ("", "")
+    report = read_json(path, "a SEMBAS report", MAX_BYTES)
     try:
-        report = json.loads(text)
         given = report["boundary_points"]
         d = len(cube.box.low) if cube else len(given[0])
-        points = array("boundary_points", given, -1, d)
-        normals = array("boundary_surface", report["boundary_surface"], len(points), d)
-    except (ArithmeticError, LookupError, RecursionError, TypeError, ValueError) as error:
+        points = saved_array("boundary_points", given, -1, d)
+        normals = saved_array("boundary_surface", report["boundary_surface"], len(points), d)
+    except (ArithmeticError, LookupError, TypeError, ValueError) as error:
         cause = f"it lacks {error}" if isinstance(error, KeyError) else error
         wanted = f" of {len(cube.box.low)} inputs" if cube else ""
         raise InputError(f"{path} is not a SEMBAS report{wanted}: {cause}") from None

@@ -43,7 +43,7 @@ def notes(runs: Observations, rule: Rule, answers: Floats, earlier: int) -> tupl
     """What a reader should know before trusting the map."""
     silent, votes = int(np.isnan(answers).sum()), runs.votes
     found = {
-        f"{earlier:,} earlier runs were used too, outside the budget.": earlier,
+        f"{earlier:,} earlier runs were used too.": earlier,
         f"{silent:,} of {len(runs):,} runs gave no answer and were left out. Where such runs "
         "gather, the map is a guess.": silent,
         f"Repeated runs disagreed {votes.dissent:,} time(s), so the answers were treated as "

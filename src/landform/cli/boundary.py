@@ -17,7 +17,6 @@ from landform.cli.running import (
     echo_json,
     running,
 )
-from landform.errors import InputError
 
 
 def _file(suffix: str, purpose: str) -> Any:
@@ -64,13 +63,12 @@ def boundary(
 ) -> None:
     """Map where a black box fails, from few runs."""
     from landform.boundary import BoundaryMap, map_problem, write_sembas
+    from landform.files import check_distinct
     from landform.report import write_report
     from landform.report.boundary import print_boundary
 
     old = BoundaryMap.load(previous) if previous else None
-    named = [path.expanduser().resolve() for path in (out, sembas, previous) if path]
-    if len(set(named)) < len(named):
-        raise InputError("--out, --sembas and --previous each need a file of their own")
+    check_distinct(out, sembas, previous)
     with running(problem, jobs, scheduler, journal, fresh, retry_failed) as loaded:
         for path in filter(None, (out, sembas)):
             loaded.check_output(path, "the map", ".json")

@@ -2,11 +2,11 @@
 
 import numpy as np
 from rich.console import Console
-from rich.table import Table
 
 from landform.boundary import BoundaryMap, Overlap, Pair, Region
 from landform.boundary.wording import share
-from landform.report.wording import figure, plain
+from landform.report import wording
+from landform.report.wording import figure, labelled, plain
 from landform.runs import Floats
 
 _NEARLY_ALL = 0.9
@@ -23,8 +23,7 @@ def overview(found: BoundaryMap) -> list[tuple[str, str]]:
 
 
 def settings(found: BoundaryMap, x: Floats, digits: int = 4) -> str:
-    pairs = zip(found.inputs, x.tolist(), strict=True)
-    return ", ".join(f"{name} = {figure(value, digits)}" for name, value in pairs)
+    return wording.settings(zip(found.inputs, x.tolist(), strict=True), digits)
 
 
 def extent(found: BoundaryMap, region: Region) -> str:
@@ -45,7 +44,6 @@ def print_boundary(
     found: BoundaryMap, change: Overlap | None = None, console: Console | None = None
 ) -> None:
     """The summary, the largest regions and the closest pair of runs; and any `change`."""
-    console, view = console or Console(), Table.grid(padding=(0, 2))
     lines = overview(found)
     for number, region in enumerate(found.regions[:_MOST_REGIONS], 1):
         where = f"{share(region.volume)} of the box, spanning {extent(found, region)}"
@@ -57,10 +55,7 @@ def print_boundary(
     if change:
         newly = f"{share(change.only_this)} of the box newly fails"
         lines.append(("Change", f"{newly}, and {share(change.only_other)} no longer does"))
-    for label, text in lines:
-        view.add_row(plain(label, "bold"), plain(text))
-    view.columns[0].no_wrap = True
-    console.print(plain(found.summary, "bold"), "", view)
+    (console or Console()).print(plain(found.summary, "bold"), "", labelled(lines))
 
 
 def _pair_lines(found: BoundaryMap, pair: Pair) -> list[tuple[str, str]]:

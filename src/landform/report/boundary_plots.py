@@ -39,11 +39,18 @@ def draw(found: BoundaryMap) -> list[Slices]:
                         partial(_slice, found, point, pair), (3.7, 3.2) if cube.d > 2 else (5, 4)
                     ),
                 )
-                for pair in pairs[: 3 if index else None]
+                for pair in _telling(found.field, point, pairs)[: 3 if index else None]
             ],
         )
         for index, point in enumerate(_centres(found)[: 1 + _MOST_FURTHER_REGIONS * (cube.d > 2)])
     ]
+
+
+def _telling(field: Field, through: Floats, pairs: list[list[int]]) -> list[list[int]]:
+    """The pairs whose slice has some of the boundary in it; failing any, the first."""
+    steps = np.linspace(0, 1, _GRID // 2)
+    crossed = [pair for pair in pairs if np.ptp(np.sign(_values(field, through, pair, steps)))]
+    return crossed or pairs[:1]
 
 
 def _centres(found: BoundaryMap) -> list[Floats]:

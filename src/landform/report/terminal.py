@@ -8,6 +8,7 @@ from landform.report.wording import (
     atlas_summary,
     figure,
     influence_summary,
+    labelled,
     overview,
     plain,
     plus_minus,
@@ -27,9 +28,7 @@ def print_analysis(
 ) -> None:
     """The columns used and the findings; with `every_feature`, each value too."""
     console.print(plain(analysis.table.source, "bold"))
-    summary = Table.grid(padding=(0, 2))
-    for label, text in overview(analysis):
-        summary.add_row(plain(label, "bold"), plain(text))
+    summary = labelled(overview(analysis))
     for finding in analysis.findings:
         numbers = ", ".join(f"{name} = {figure(v, 3)}" for name, v in finding.numbers.items())
         body = plain("")
@@ -58,7 +57,6 @@ def print_analysis(
             lines.append(plain("").append(line).append(f" ({match.distance:.1f}). {match.traits}"))
         summary.add_row()
         summary.add_row(plain("Known problems", "bold"), Group(*lines))
-    summary.columns[0].no_wrap = True
     console.print(summary, "")
 
     features = analysis.features

@@ -1,6 +1,5 @@
 """From a table of runs to its features and what they indicate."""
 
-import math
 from dataclasses import asdict, dataclass, replace
 from functools import cached_property
 from typing import Any, cast
@@ -16,6 +15,7 @@ from landform.ela.request import Options, Select, resolve
 from landform.errors import InputError, check_count
 from landform.feedback import Sensitivity
 from landform.feedback.influence import of_runs
+from landform.files import nan_as_none
 from landform.runs import Floats
 from landform.space import Bounds, Box, Seed
 from landform.studies.atlas import Atlas, locate
@@ -104,7 +104,7 @@ class Analysis:
             "noise": self.noise and asdict(self.noise),
             "findings": [asdict(finding) for finding in self.findings],
             "sensitivity": self.sensitivity and self.sensitivity.to_dict(),
-            "features": {name: None if math.isnan(v) else v for name, v in self.features.items()},
+            "features": nan_as_none(self.features),
             "reasons": dict(self.features.reasons),
             "evaluations": dict(self.features.evaluations),
             "atlas": self.atlas.to_dict() if atlas else None,
@@ -196,13 +196,15 @@ def analyze(
             "Some inputs are an exact linear combination of others, so their separate effects "
             "cannot be told apart."
         )
-    findings = interpret(evidence, noise, table.objective, y)
     box = design.box or Box(x.min(axis=0), x.max(axis=0), table.inputs)
     ranking = None
     if select is None:
         ranking = of_runs(
             table.inputs, box.straightened(table.x), table.y, np.random.default_rng(0)
         )
+        if ranking.method == "polynomials":
+            evidence = replace(evidence, smooth_fit=ranking.quality or 0.0)
+    findings = interpret(evidence, noise, table.objective, y)
     return Analysis(
         table,
         maximize,

@@ -10,7 +10,7 @@ from functools import partial
 from pathlib import Path
 from typing import Any, NamedTuple, get_args
 
-from landform.blackbox.cluster import threads_of
+from landform.blackbox.cluster import as_executor, threads_of
 from landform.blackbox.dispatch import as_finished
 from landform.ela import features
 from landform.ela.arguments import with_categories
@@ -90,7 +90,7 @@ def feature_table(
     rows, stopped = [job.row for job in work], None
     settings = {"select": select, "bounds": bounds, "scale": scale, "options": options}
     with ExitStack() as stack:
-        executor = getattr(executor, "get_executor", lambda: executor)()
+        executor = as_executor(executor)
         if executor is None and min(jobs, len(work)) > 1:
             context = multiprocessing.get_context("spawn")
             quietly = signal.SIGINT, signal.SIG_DFL  # Ctrl-C ends a worker without a traceback.

@@ -66,6 +66,7 @@ class Evidence:
     flat_share: float | None  # Of nearest neighbours, how many have the same y.
     tied_share: float  # The same, of all pairs of points.
     placeholders: Flags
+    smooth_fit: float = 0.0  # R² of the ranking's polynomial, on runs that it was not fitted to.
 
 
 def gather(design: Design, y: Floats, features: Features, workers: int) -> Evidence:

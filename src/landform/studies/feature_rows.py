@@ -1,7 +1,5 @@
 """The features of many samples as a table, with one row each."""
 
-import csv
-import io
 import math
 import os
 from collections.abc import Iterable, Mapping
@@ -9,10 +7,8 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, NamedTuple
 
-from landform.blackbox.records import _as_text
 from landform.errors import InputError
-from landform.files import PathLike, check_output, write_text
-from landform.tables.cells import is_number
+from landform.files import PathLike, check_output, csv_text, nan_as_none, write_text
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -69,25 +65,13 @@ class FeatureTable:
 
     def to_dict(self) -> dict[str, Any]:
         """Plain values for JSON; an undefined feature is None."""
-        samples = [
-            row._asdict()
-            | {"features": {k: None if math.isnan(v) else v for k, v in row.features.items()}}
-            for row in self.rows
-        ]
+        samples = [row._asdict() | {"features": nan_as_none(row.features)} for row in self.rows]
         return {"format_version": 1, "failed": len(self.failed), "samples": samples}
 
     def as_csv(self) -> str:
         """Exact numbers, empty where undefined, and text that is never taken for a formula."""
-
-        def cell(value: Any) -> Any:
-            if isinstance(value, str):
-                return value if is_number(value) else _as_text(value)
-            return None if value != value else value
-
-        text, columns = io.StringIO(), self.columns()
-        writer = csv.writer(text, lineterminator="\n")
-        writer.writerows(map(cell, row) for row in [columns, *zip(*columns.values(), strict=True)])
-        return text.getvalue()
+        columns = self.columns()
+        return csv_text([columns, *zip(*columns.values(), strict=True)])
 
     def to_csv(self, path: PathLike) -> Path:
         target = check_table_path(path, {row.source for row in self.rows})

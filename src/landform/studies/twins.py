@@ -1,6 +1,5 @@
 """`synthesize`: a twin of runs, of a problem or of bare features."""
 
-import json
 import math
 import os
 from collections.abc import Mapping
@@ -14,7 +13,7 @@ from landform.ela import Design, Features
 from landform.ela.arguments import with_categories
 from landform.ela.request import Select, resolve
 from landform.errors import InputError, check_count, check_number
-from landform.files import decode, read_bytes
+from landform.files import read_json
 from landform.runs import check_flag
 from landform.space import Bounds, Box, Seed, as_box, check_seed
 from landform.studies.repeats import average_repeats
@@ -110,11 +109,7 @@ def _checked_spread(spread: Any) -> dict[str, float]:
 
 
 def _read_target(path: Path) -> tuple[Mapping[str, Any], Any, int | None]:
-    text, _ = decode(read_bytes(path, 10**7)) or ("", "")
-    try:
-        fields = json.loads(text)
-    except (ValueError, RecursionError) as error:
-        raise InputError(f"{path} is not valid JSON: {error}") from None
+    fields = read_json(path, "a target in JSON", 10**7)
     if not isinstance(fields, dict) or not isinstance(fields.get("features"), dict):
         raise InputError(f'{path} needs an object with "features" and "bounds"')
     for key in fields.keys() - {"features", "bounds", "n"}:
@@ -132,7 +127,7 @@ def _of_features(
         raise InputError("a twin of features needs bounds: one (low, high) pair an input")
     one_pair = known and not isinstance(bounds, Mapping) and np.shape(bounds) == (2,)
     box = as_box(bounds, given.d if one_pair else None)
-    d = int((box.high > box.low).sum())
+    d = len(box.free)
     if known and given.d != d:
         raise InputError(f"the target has {given.d} inputs that vary, but bounds has {d}")
     if maximize is not None:

@@ -12,6 +12,7 @@ from landform.ela.arguments import as_objectives, as_points, is_tensor
 from landform.ela.design import Scale
 from landform.ela.request import Options, Select
 from landform.errors import InputError, check_count
+from landform.files import nan_as_none
 from landform.space import Bounds, Seed
 
 _FEWEST_ROWS = 4
@@ -28,11 +29,7 @@ class Uncertainty:
 
     def to_dict(self) -> dict[str, dict[str, float | None]]:
         """Plain values for JSON."""
-        parts = {"error": self.error, "shift": self.shift}
-        return {
-            key: {name: None if math.isnan(value) else value for name, value in part.items()}
-            for key, part in parts.items()
-        }
+        return {"error": nan_as_none(self.error), "shift": nan_as_none(self.shift)}
 
     def to_pandas(self) -> Any:
         import pandas as pd

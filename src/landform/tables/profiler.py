@@ -1,6 +1,5 @@
 """IOHprofiler's logs, read by iohinspector. Each run is one sample."""
 
-import json
 import os
 import warnings
 from dataclasses import replace
@@ -9,7 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from landform.errors import InputError, MissingExtraError
-from landform.files import decode, read_bytes
+from landform.files import read_json
 from landform.runs import Missing
 from landform.tables.groups import Part
 from landform.tables.sources import reading_as
@@ -29,11 +28,11 @@ def split_log(path: Any, missing: Missing = "error") -> tuple[list[Part], bool]:
     except ImportError as error:
         raise MissingExtraError("iohprofiler") from error
     path, parts = Path(path).expanduser(), []
+    index = read_json(path, "an IOHprofiler index", _MAX_INDEX_BYTES)
     with naming(path.name), reading_as("an IOHprofiler index"), warnings.catch_warnings():
         warnings.simplefilter("ignore")
-        text, _ = decode(read_bytes(path, _MAX_INDEX_BYTES)) or ("", "")
         # Not its DataManager, which passes a log's attributes to eval.
-        log = Dataset.from_dict(json.loads(text), str(path))
+        log = Dataset.from_dict(index, str(path))
         maximize = bool(log.function.maximization)
         for scenario in log.scenarios:
             runs = scenario.load().partition_by("run_id", as_dict=True)

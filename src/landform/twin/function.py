@@ -7,10 +7,9 @@ from typing import Any
 
 import numpy as np
 
-from landform.errors import InputError
 from landform.files import PathLike, check_replaceable, load_json, save_json
-from landform.runs import Floats
-from landform.space import Box, LogScale, as_box
+from landform.runs import Floats, saved_array
+from landform.space import Box
 from landform.twin import model
 from landform.twin.records import Check, Optimum, Trace, Verification
 
@@ -31,8 +30,7 @@ class Surface:
 
     @cached_property
     def free(self) -> list[int]:
-        """The inputs that their bounds do not fix."""
-        return [int(at) for at in np.flatnonzero(self.box.high > self.box.low)]
+        return self.box.free
 
     @cached_property
     def _straight(self) -> tuple[Floats, Floats]:
@@ -90,17 +88,7 @@ class Twin:
         return self.surface.gain < 0
 
     def __call__(self, x: Any) -> Any:
-        d = len(self.surface.box.low)
-        if hasattr(x, "keys") and set(self.inputs) <= set(x.keys()):  # A DataFrame or a mapping.
-            x = np.transpose([x[name] for name in self.inputs])
-        try:
-            points = np.asarray(x, np.float64)
-        except (TypeError, ValueError):
-            raise InputError(f"x needs numbers for {self.inputs}: got {x!r:.200}") from None
-        if points.ndim not in (1, 2) or points.shape[-1] != d:
-            raise InputError(f"x needs shape ({d},) or (m, {d}): got {points.shape}")
-        if not np.isfinite(points).all():
-            raise InputError(f"x needs finite numbers: got {points[~np.isfinite(points)][0]}")
+        points = self.surface.box.rows("x", x)
         return self.surface(points) if points.ndim == 2 else float(self.surface(points[None])[0])
 
     def __repr__(self) -> str:
@@ -108,13 +96,9 @@ class Twin:
 
     def to_dict(self) -> dict[str, Any]:
         """What it is and how well it matches, as plain values for JSON."""
-        box = self.surface.box
-        return {
+        return self.surface.box.to_dict() | {
             "objective": self.objective,
             "maximize": self.maximize,
-            "inputs": list(self.inputs),
-            "bounds": [list(pair) for pair in self.bounds],
-            "log_inputs": [self.inputs[at] for at in box.logs],
             "optimum": {"x": self.optimum.x.tolist(), "y": self.optimum.y},
             "report": self.report.to_dict(),
         }
@@ -141,34 +125,26 @@ class Twin:
 
 
 def _from_saved(saved: dict[str, Any]) -> Twin:
-    def numbers(values: Any, *shape: int) -> Floats:
-        array = np.array(values, np.float64).reshape(shape)
-        if not np.isfinite(array).all():
-            raise ValueError("it holds a number that is not finite")
-        return array
+    box, count = Box.from_dict(saved), len(model.BANDS) * model.WAVES_A_BAND
+    d, report, trace = len(box.free), saved["report"], saved["trace"]
 
-    pairs = zip(saved["inputs"], saved["bounds"], strict=True)
-    box = as_box({n: LogScale(*ends) if n in saved["log_inputs"] else ends for n, ends in pairs})
-    d, count = int((box.high > box.low).sum()), len(model.BANDS) * model.WAVES_A_BAND
-    waves, report, trace = saved["waves"], saved["report"], saved["trace"]
+    def arrays(part: str, **shapes: tuple[int, ...]) -> dict[str, Floats]:
+        return {name: saved_array(name, saved[part][name], *shapes[name]) for name in shapes}
+
     surface = Surface(
         box,
-        {n: numbers(saved["parameters"][n], size) for n, (size, _) in model.layout(d).items()},
-        model.Waves(numbers(waves["frequencies"], d, count), numbers(waves["phases"], count)),
-        *numbers([saved["offset"], saved["gain"]], 2).tolist(),
+        arrays("parameters", **{name: (size,) for name, (size, _) in model.layout(d).items()}),
+        model.Waves(**arrays("waves", frequencies=(d, count), phases=(count,))),
+        *saved_array("its scale", [saved["offset"], saved["gain"]], 2).tolist(),
     )
     checks = {name: Check(**check) for name, check in report["features"].items()}
     steps = len(trace["error"]), len(trace["names"])
     return Twin(
         surface,
         str(saved["objective"]),
-        Optimum(numbers(saved["optimum"]["x"], len(box.low)), float(saved["optimum"]["y"])),
+        Optimum(arrays("optimum", x=box.low.shape)["x"], float(saved["optimum"]["y"])),
         Verification(
             checks, dict(report["skipped"]), str(report["method"]), tuple(report["notes"])
         ),
-        Trace(
-            tuple(trace["names"]),
-            numbers(trace["error"], *steps),
-            numbers(trace["sensitivity"], *steps),
-        ),
+        Trace(tuple(trace["names"]), **arrays("trace", error=steps, sensitivity=steps)),
     )

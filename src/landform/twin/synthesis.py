@@ -37,7 +37,7 @@ class Original(NamedTuple):
 
 def check_inputs(box: Box) -> int:
     """How many inputs vary."""
-    d = int((box.high > box.low).sum())
+    d = len(box.free)
     if not 1 <= d <= MAX_INPUTS:
         raise InputError(f"a twin needs from 1 to {MAX_INPUTS} inputs that vary: got {d}")
     return d
@@ -53,7 +53,7 @@ def build(
     rng: Seed,
 ) -> Twin:
     """Train on designs of n points, or on the runs' own design where fresh ones are unlike it."""
-    free = np.flatnonzero(box.high > box.low).tolist()
+    free = box.free
     varying, generator = box.part(free), np.random.default_rng(rng)
     x, y, sign = original.x, original.y, -1 if target.maximize else 1
     kind = "lhs" if x is None else trials.method_like(varying, x[:, free], generator)

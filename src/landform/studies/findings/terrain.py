@@ -37,6 +37,12 @@ def ruggedness(evidence: Evidence, objective: str) -> Finding | None:
             f"A quadratic explains {percent(best_fit)} of the variation, so the rest is small "
             f"beside the whole range of {objective}."
         )
+    elif not_smooth and best_fit < 0.8 and evidence.smooth_fit >= 0.9:
+        verdict = "Broad waves"
+        text += (
+            f"Yet a polynomial predicts {percent(evidence.smooth_fit)} of the variation in runs "
+            "that it has not seen, so the turns come from a few broad waves, and little is noise."
+        )
     elif not_smooth and m0 > (floor + ceiling) / 2 and best_fit < 0.8:
         verdict = "Rugged or noisy"
         text += "Expect a search that follows local slopes to get stuck or be misled."
