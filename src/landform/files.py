@@ -56,7 +56,9 @@ def read_json(path: PathLike, what: str, limit: int) -> Any:
     try:
         return json.loads(text)
     except (ValueError, RecursionError) as error:
-        raise InputError(f"{path} is cut short, or is not {what}: {error}") from None
+        raise InputError(
+            f"{path} cannot be read as {what}. It is cut short, or is not JSON: {error}"
+        ) from None
 
 
 def nan_as_none(values: Mapping[str, float]) -> dict[str, float | None]:

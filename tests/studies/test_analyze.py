@@ -151,7 +151,7 @@ def test_a_large_step_does_not_hide_noise():
 
 
 def test_a_few_smooth_waves_are_not_called_noise():
-    x = lf.sample([(0, 1)] * 4, 240, rng=0)
-    waves, noise = np.sin(10 * x[:, 0]) + x[:, 1], np.random.default_rng(0).normal(size=240)
+    x = lf.sample([(0, 1)] * 4, 240, method="sobol", rng=0)
+    waves, noise = np.cos(11 * x[:, 0]), np.random.default_rng(0).normal(size=240)
     verdicts = [lf.analyze(np.c_[x, y]).findings[3].verdict for y in (waves, waves + 2 * noise)]
     assert verdicts == ["Broad waves", "Rugged or noisy"]

@@ -39,9 +39,9 @@ def calls(path):
 
 
 def command(path, *arguments, torch=True):
-    hidden = "" if torch else "import sys; sys.modules['torch'] = None; "
-    code = f"{hidden}from landform.cli import main; main()"
-    words = [sys.executable, "-c", code, "study", path.name, *arguments]
+    if not torch:  # The current folder comes first on the path.
+        (path.parent / "torch.py").write_text("raise ModuleNotFoundError('torch')")
+    words = [sys.executable, "-m", "landform", "study", path.name, *arguments]
     return subprocess.run(words, cwd=path.parent, capture_output=True, text=True, check=False)
 
 
@@ -55,7 +55,7 @@ def test_the_parts_share_one_budget_and_one_journal(problem):
     assert volumes == pytest.approx([0.25, np.pi * 0.09], abs=0.01)
     assert len(found.boundaries[1].x) == 61
 
-    assert lf.study(path, budget=61, twin=False).analysis.features == found.analysis.features
+    assert lf.study(path, budget=61, twin=False).to_dict()["analysis"] == found.analysis.to_dict()
     assert calls(path) == 61
     lf.study(path, budget=90, twin=False)
     assert calls(path) == 90
