@@ -1,7 +1,9 @@
 import numpy as np
+import pandas as pd
 import pytest
 
 import landform as lf
+from landform.space import as_box
 
 BOUNDS = {"speed": (10, 40), "gap": (-1e-3, 1e-3)}
 
@@ -37,3 +39,12 @@ def test_each_interval_of_each_input_has_one_point(method):
 def test_bad_input_is_named(arguments, message):
     with pytest.raises(lf.InputError, match=message):
         lf.sample(**{"bounds": BOUNDS, "n": 5} | arguments)
+
+
+def test_a_series_is_a_point_by_name():
+    box = as_box({"a": (0, 1), "b": (0, 1)})
+    for given in (pd.Series({"b": 0.9, "a": 0.1}), pd.Series([0.1, 0.9])):
+        assert box.point("start", given).tolist() == [0.1, 0.9]
+    two = lf.BlackBox(lambda x: pd.Series({"q": x[1], "p": x[0]}), outputs=["p", "q"])
+    found = lf.steer(two, box.bounds, target=pd.Series({"q": 0.9, "p": 0.1}))
+    assert found.x == pytest.approx([0.1, 0.9], abs=1e-3)

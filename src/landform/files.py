@@ -102,13 +102,14 @@ def check_distinct(*paths: PathLike | None) -> None:
         )
 
 
-def check_replaceable(path: PathLike, kind: str) -> Path:
-    """Refuse a path for `save_json` that cannot take the file, or that holds something else."""
-    target = check_output(path, f"the {kind}")
+def check_replaceable(path: PathLike, kind: str, *suffixes: str, mark: str = "") -> Path:
+    """As `check_output`, and refuse to replace a file of another kind. One of this kind has `mark`
+    near its start: by default, what `save_json` writes."""
+    target = check_output(path, f"the {kind}", *suffixes)
     if target.exists():
         with suppress(OSError), target.open("rb") as file:
             start = file.read(200)
-            if not start or f'"landform {kind}"'.encode() in start:
+            if not start or (mark or f'"landform {kind}"').encode() in start:
                 return target
         raise InputError(f"{target} exists and is not a saved {kind}; name another file")
     return target

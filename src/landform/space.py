@@ -109,6 +109,7 @@ class Box:
 
     def point(self, argument: str, given: Any) -> Floats:
         """One point inside the box, from a sequence or a mapping by name."""
+        given = labelled(given) if self.names else given
         if isinstance(given, Mapping):
             if set(given) != set(self.labels):
                 raise InputError(f"{argument} needs the inputs {self.labels}: got {tuple(given)}")
@@ -142,6 +143,12 @@ class Box:
                 f"{argument} has {self.labels[at]} = {points[row, at]}, outside its bounds "
                 f"[{self.low[at]}, {self.high[at]}]"
             )
+
+
+def labelled(given: Any) -> Any:
+    """A pandas Series with names as a mapping, so that it is not read by position."""
+    is_series = getattr(given, "ndim", 0) == 1 and hasattr(given, "keys")
+    return dict(given) if is_series and any(isinstance(key, str) for key in given.index) else given
 
 
 def as_vector(argument: str, given: Any) -> Floats:

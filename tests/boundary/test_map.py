@@ -136,5 +136,5 @@ def test_a_report_of_sembas_predicts_by_its_nearest_halfspaces(tmp_path):
     np.testing.assert_allclose(found.x[0], [6.1, 2])
     for text in ("[]", "{", json.dumps(corner | {"boundary_surface": [[1, 0]]})):
         path.write_text(text)
-        with pytest.raises(lf.InputError, match="not a SEMBAS report"):
+        with pytest.raises(lf.InputError, match=r"(not|cannot be read as) a SEMBAS report"):
             read_sembas(path)

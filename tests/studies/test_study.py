@@ -16,6 +16,9 @@ def both(x):
 def first(x):
     return both(x)[0]
 
+def patchy(x):
+    return first(x) if x[0] < 0.6 else float("nan")
+
 def verdict(x):
     return bool(both(x)[0] < 0.3)
 """
@@ -96,11 +99,24 @@ def test_missing_parts_say_how_to_get_them(problem):
         (["--objective", "radios"], "Did you mean 'radius'"),
         (["--report", "nowhere/a.html"], "does not exist"),
         (["--save-twin", "simulator.py"], "not a saved twin"),
+        (["--save-map", "mine.json"], "not a saved boundary map"),
         (["--save-twin", "a.json", "--save-map", "a.json"], "named twice"),
     ],
 )
 def test_a_mistake_costs_no_runs(problem, arguments, message):
     path = problem("both", LIMITS)
+    (path.parent / "mine.json").write_text('{"g": 9.81}')
     done = command(path, "--budget", "50", *arguments)
     assert done.returncode == 2 and message in done.stderr
     assert not (path.parent / "calls.txt").exists()
+
+
+def test_a_fixed_input_and_runs_without_an_answer_reach_the_report(problem):
+    path = problem("patchy", "[outputs.y]\nfails_below = -1\n")
+    path.write_text(path.read_text().replace("[blackbox]", "fixed = [3, 3]\n[blackbox]"))
+    found = lf.study(path, budget=120, twin=False)
+    page = lf.write_report(found, path.with_suffix(".html")).read_text("utf-8")
+    learned, answered = page.partition("</dl>")[0], np.isfinite(found.boundary.answers).sum()
+    assert 30 < answered < 100 and f"found in {answered} runs" in learned
+    assert f"Another {120 - answered} gave no answer" in learned
+    assert "of the part of the box that answers" in learned and "barrier" in page.lower()

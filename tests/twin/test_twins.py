@@ -222,3 +222,10 @@ def test_a_bad_target_is_refused(target, options, message):
 def test_a_bad_point_is_refused(twin, x):
     with pytest.raises(lf.InputError, match=r"^x (needs|has)"):
         twin(x)
+
+
+def test_a_feature_that_halves_are_too_small_for_still_has_its_noise():
+    x = lf.sample([(0, 1)] * 2, 90, rng=0) ** 3
+    twin = lf.synthesize(np.c_[x, np.sin(6 * x).sum(axis=1)], select="disp.ratio_mean_*")
+    widths = [check.high - check.low for check in twin.report.features.values()]
+    assert "own 90 points" in twin.report.method and widths[0] > widths[-1] / 2

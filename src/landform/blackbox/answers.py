@@ -10,6 +10,7 @@ import numpy as np
 from landform.blackbox.records import Outcome
 from landform.errors import LandformError
 from landform.runs import Floats
+from landform.space import labelled
 
 LOG_LENGTH = 2000
 
@@ -58,6 +59,7 @@ def _rows(answer: Any, count: int) -> list[Any]:
 
 
 def _read(answer: Any, names: tuple[str, ...]) -> Outcome:
+    answer = labelled(answer) if len(names) > 1 else answer
     if isinstance(answer, Mapping):
         if not names or not answer.keys() >= set(names):
             wanted = ", ".join(names) or "none are declared"

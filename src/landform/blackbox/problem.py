@@ -17,7 +17,7 @@ from landform.blackbox.records import Output
 from landform.blackbox.sembas import SembasClient
 from landform.blackbox.simulator import Simulator
 from landform.errors import InputError, check_number, did_you_mean
-from landform.files import PathLike, check_output, decode, read_bytes
+from landform.files import PathLike, decode, read_bytes
 from landform.space import LogScale, as_box
 
 _MAX_BYTES = 10**6
@@ -33,13 +33,13 @@ class Problem:
     outputs: tuple[Output, ...]
     blackbox: BlackBox
 
-    def check_output(self, path: PathLike, what: str, *suffixes: str) -> None:
-        """Before any run, refuse an output file that has no place or that the problem needs."""
-        simulator, target = self.blackbox.f, check_output(path, what, *suffixes).resolve()
+    def check_output(self, path: PathLike) -> None:
+        """Before any run, refuse to write a file that the problem needs."""
+        simulator, target = self.blackbox.f, Path(path).expanduser().resolve()
         assert isinstance(simulator, Simulator)
         needed = [self.blackbox.journal, *simulator.sources(), *simulator.named_files()]
         if target in (file.resolve() for file in needed if file):
-            raise InputError(f"{what} would overwrite {target.name}, which the problem uses")
+            raise InputError(f"the output would overwrite {target.name}, which the problem uses")
 
     @staticmethod
     def load(path: PathLike, **options: Any) -> "Problem":

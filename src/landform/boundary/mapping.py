@@ -120,7 +120,7 @@ def map_problem(
     )
     others = ", ".join(each.name for each in limited if each != output)
     note = f"The map is of {output.name} alone; --objective picks another limit: {others}."
-    return replace(found, notes=(*found.notes, note)) if others else found
+    return replace(found, notes=(*found.notes, note)) if others and not objective else found
 
 
 def _answers(runs: Runs, objective: str | int) -> list[Any]:

@@ -165,7 +165,7 @@ class BoundaryMap:
         return saving.findings(self)
 
     def save(self, path: PathLike) -> Path:
-        """Write the findings, the runs and the model as one JSON file."""
+        """Write the findings, the runs and the model as one JSON file. It replaces only a map."""
         return saving.save(self, path)
 
     @staticmethod

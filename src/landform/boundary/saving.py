@@ -12,7 +12,7 @@ from landform.boundary.halfspaces import Halfspaces
 from landform.boundary.kernel import Field, Kernel, Part
 from landform.boundary.rule import Rule
 from landform.errors import check_count
-from landform.files import PathLike, check_output, load_json, save_json
+from landform.files import PathLike, check_replaceable, load_json, save_json
 from landform.runs import saved_array
 from landform.space import Box
 
@@ -44,8 +44,12 @@ def findings(found: "BoundaryMap") -> dict[str, Any]:
     }
 
 
+def check_map_path(path: PathLike) -> Path:
+    return check_replaceable(path, _KIND, ".json")
+
+
 def save(found: "BoundaryMap", path: PathLike) -> Path:
-    target, box, mesh = check_output(path, "the map", ".json"), found.cube.box, found.mesh
+    target, box, mesh = check_map_path(path), found.cube.box, found.mesh
     names = ("points", "normals", "x", "answers", "uniform_runs", "field", "doubt", "jump_axes")
     fields = findings(found) | {name: plain(getattr(found, name)) for name in names}
     fields |= box.to_dict() | {

@@ -12,7 +12,7 @@ from landform.boundary.halfspaces import Halfspaces
 from landform.boundary.result import BoundaryMap
 from landform.boundary.saving import MAX_BYTES
 from landform.errors import InputError
-from landform.files import PathLike, check_output, read_json, write_text
+from landform.files import PathLike, check_replaceable, read_json, write_text
 from landform.runs import saved_array
 from landform.space import Bounds, as_box
 
@@ -40,6 +40,10 @@ def read_sembas(path: PathLike, bounds: Bounds | None = None) -> Halfspaces:
     return Halfspaces(cube, points[:, cube.free], normals, np.eye(cube.d))
 
 
+def check_sembas_path(path: PathLike) -> Path:
+    return check_replaceable(path, "SEMBAS report", ".json", mark='"explorer_type"')
+
+
 def write_sembas(found: BoundaryMap, path: PathLike) -> Path:
     """Write a map's boundary as a SEMBAS report, for tools that read those.
 
@@ -47,7 +51,7 @@ def write_sembas(found: BoundaryMap, path: PathLike) -> Path:
     """
     if not isinstance(found, BoundaryMap):
         raise InputError(f"found must be a BoundaryMap: got {type(found).__name__}")
-    target, boundary = check_output(path, "the SEMBAS report", ".json"), found.halfspaces
+    target, boundary = check_sembas_path(path), found.halfspaces
     points = boundary.unit_points
     # The format describes a mesh, so it is given the one that these points would make.
     gaps = np.sort(np.linalg.norm(points[:, None] - points, axis=2), axis=1)[:, 1:2]

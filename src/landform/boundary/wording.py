@@ -20,22 +20,33 @@ def share(value: float) -> str:
 
 
 def summary(found: "BoundaryMap") -> str:
-    runs, count = f"{len(found.x):,} run{'s' * (len(found.x) != 1)}", len(found.regions)
-    missed, bounded = share(found.missed), found.missed < 0.5
+    answered, count = int(np.isfinite(found.answers).sum()), len(found.regions)
+    runs, missed = f"{answered:,} run{'s' * (answered != 1)}", share(found.missed)
+    silent, box, caveats = len(found.answers) - answered, "the box", ""
+    bounded = found.missed < 0.5
+    if silent:
+        box = "the part of the box that answers"
+        caveats = f" Another {silent:,} gave no answer, and where they gather the map is a guess."
     if not found.observations.has_both_sides:
         side = "passing" if found.volume else "failing"
-        return f"No {side} region was found in {runs} (a case fails where {found.rule}). " + (
-            f"With 95% confidence, at most {missed} of the box is {side}."
-            if bounded
-            else "That is too few to rule one out."
+        if found.observations.votes.dissent:
+            caveats += f" Some runs were {side}, but their repeats outvoted them as noise."
+        return (
+            f"No {side} region was found in {runs} (a case fails where {found.rule}).{caveats} "
+            + (
+                f"With 95% confidence, at most {missed} of {box} is {side}."
+                if bounded
+                else "That is too few to rule one out."
+            )
         )
     low, high = map(share, found.volume_interval)
     regions = f", in {count} separate regions" if count > 1 else ", in one region" * count
-    fails = f"{share(found.volume).capitalize()} of the box fails ({low} to {high}){regions}"
-    return f"{fails}, judged from {runs}. " + (
-        f"A further region of up to {missed} of the box could have been missed."
+    interval = "" if silent > answered / 10 else f" ({low} to {high})"  # It knows nothing of those.
+    fails = f"{share(found.volume).capitalize()} of the box fails{interval}{regions}"
+    return f"{fails}, judged from {runs}.{caveats} " + (
+        f"A further region of up to {missed} of {box} could have been missed."
         if bounded
-        else "Too few of them were spread over the box to rule out further regions."
+        else "Too few runs were spread over the box to rule out further regions."
     )
 
 

@@ -71,7 +71,7 @@ def analyze(
     from landform.studies import analysis as job
 
     outputs = [report and check_report_path(report)]
-    with file_or_problem(table, outputs, jobs, scheduler, journal, fresh, retry_failed) as source:
+    with file_or_problem(table, jobs, scheduler, journal, fresh, retry_failed, outputs) as source:
         analysis = job.analyze(
             source,
             maximize=maximize,

@@ -63,17 +63,20 @@ def boundary(
 ) -> None:
     """Map where a black box fails, from few runs."""
     from landform.boundary import BoundaryMap, map_problem, write_sembas
+    from landform.boundary.saving import check_map_path
+    from landform.boundary.sembas import check_sembas_path
     from landform.files import check_distinct
-    from landform.report import write_report
+    from landform.report import check_report_path, write_report
     from landform.report.boundary import print_boundary
 
     old = BoundaryMap.load(previous) if previous else None
-    check_distinct(out, sembas, previous)
-    with running(problem, jobs, scheduler, journal, fresh, retry_failed) as loaded:
-        for path in filter(None, (out, sembas)):
-            loaded.check_output(path, "the map", ".json")
-        if report:
-            loaded.check_output(report, "the report", ".html", ".htm")
+    check_distinct(out, previous)
+    outputs = (
+        out and check_map_path(out),
+        sembas and check_sembas_path(sembas),
+        report and check_report_path(report),
+    )
+    with running(problem, jobs, scheduler, journal, fresh, retry_failed, outputs) as loaded:
         found = map_problem(
             loaded,
             budget=budget,

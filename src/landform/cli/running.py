@@ -48,13 +48,17 @@ def running(
     journal: Path | None,
     fresh: bool,
     retry_failed: bool,
+    outputs: Sequence[Path | None] = (),
 ) -> Iterator["Problem"]:
-    """The problem, ready to run with a progress bar on standard error."""
+    """The problem, ready to run with a progress bar on standard error. It refuses `outputs` that
+    would overwrite each other, or a file that the problem needs."""
     from rich import progress as bars
     from rich.console import Console
 
     from landform.blackbox import Problem, dask_executor
+    from landform.files import check_distinct
 
+    check_distinct(path, *outputs)
     columns = bars.BarColumn(), bars.MofNCompleteColumn(), bars.TextColumn("{task.description}")
     bar = bars.Progress(
         *columns,
@@ -87,6 +91,8 @@ def running(
         problem = Problem.load(
             path, jobs=jobs, fresh=fresh, retry_failed=retry_failed, progress=show, **options
         )
+        for output in filter(None, outputs):
+            problem.check_output(output)
         try:
             try:
                 yield problem
@@ -104,21 +110,26 @@ def running(
 
 
 @contextmanager
-def file_or_problem(path: Path, outputs: Sequence[Path | None], *options: Any) -> Iterator[Any]:
-    """The path as it is, or a problem file as `running` gives it, with these options. First it
-    refuses outputs that would overwrite what is read."""
+def file_or_problem(
+    path: Path,
+    jobs: int | None,
+    scheduler: str | None,
+    journal: Path | None,
+    fresh: bool,
+    retry_failed: bool,
+    outputs: Sequence[Path | None],
+) -> Iterator[Any]:
+    """A problem file as `running` gives it, or any other path as it is."""
     from landform.files import check_distinct
     from landform.studies.sources import is_problem_file
 
-    check_distinct(path, *outputs)
     if is_problem_file(path):
-        with running(path, *options) as problem:
-            for output in filter(None, outputs):
-                problem.check_output(output, "the output")
+        with running(path, jobs, scheduler, journal, fresh, retry_failed, outputs) as problem:
             yield problem
-    elif any(options):
+    elif any((jobs, scheduler, journal, fresh, retry_failed)):
         raise InputError(
             "--jobs, --scheduler, --journal, --fresh and --retry-failed need a problem file"
         )
     else:
+        check_distinct(path, *outputs)
         yield path

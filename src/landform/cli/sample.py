@@ -39,11 +39,11 @@ def sample(
     as_json: AsJson = False,
 ) -> None:
     """Run a black box at points spread over its bounds."""
+    from landform.files import check_output
     from landform.report.feedback import print_runs
 
-    with running(problem, jobs, scheduler, journal, fresh, retry_failed) as loaded:
-        if out:
-            loaded.check_output(out, "the table", ".csv")
+    outputs = [out and check_output(out, "the table", ".csv")]
+    with running(problem, jobs, scheduler, journal, fresh, retry_failed, outputs) as loaded:
         runs = loaded.blackbox.sample(loaded.bounds, n, method=method, rng=seed)
     if out:
         runs.to_csv(out)

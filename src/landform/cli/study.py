@@ -48,21 +48,21 @@ def study(
     """Learn all that one budget of runs can show, and write one report."""
     from rich.console import Console
 
-    from landform.files import check_distinct, check_replaceable
-    from landform.report import write_report
+    from landform.boundary.saving import check_map_path
+    from landform.files import check_replaceable
+    from landform.report import check_report_path, write_report
     from landform.report.study import print_study
     from landform.studies import whole
 
-    with running(problem, jobs, scheduler, journal, fresh, retry_failed) as loaded:
-        report = report or (journal or problem).with_suffix(".study.html")
-        loaded.check_output(report, "the report", ".html", ".htm")
-        if save_map:
-            loaded.check_output(save_map, "the map", ".json")
-        if save_twin:
-            if not twin:
-                raise InputError("--save-twin does not go with --no-twin")
-            loaded.check_output(check_replaceable(save_twin, "twin"), "the twin")
-        check_distinct(report, save_map, save_twin)
+    if save_twin and not twin:
+        raise InputError("--save-twin does not go with --no-twin")
+    report = report or (journal or problem).with_suffix(".study.html")
+    outputs = (
+        check_report_path(report),
+        save_map and check_map_path(save_map),
+        save_twin and check_replaceable(save_twin, "twin"),
+    )
+    with running(problem, jobs, scheduler, journal, fresh, retry_failed, outputs) as loaded:
         found = whole.study(loaded, budget=budget, objective=objective, twin=twin, rng=seed)
     saved = [(found.boundary, save_map), (found.twin, save_twin)]
     written = [part.save(path) for part, path in saved if part and path]

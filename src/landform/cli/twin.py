@@ -56,7 +56,7 @@ def twin(
     from landform.studies.twins import synthesize
 
     outputs = check_replaceable(out, "twin"), report and check_report_path(report)
-    with file_or_problem(source, outputs, jobs, scheduler, journal, fresh, retry_failed) as target:
+    with file_or_problem(source, jobs, scheduler, journal, fresh, retry_failed, outputs) as target:
         made = synthesize(
             target,
             n=n,

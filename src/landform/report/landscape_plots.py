@@ -42,8 +42,11 @@ def basin_images(analysis: Analysis) -> dict[str, Any] | None:
         return None
     sample = design.sample(-analysis.y if analysis.maximize else analysis.y)
     blocks = tuple(map(_blocks_along, sample.frame.columns))
+    each = iter(blocks)
     try:
-        found = cell_map(sample, blocks, "min")
+        found = cell_map(
+            sample, tuple(next(each) if varies else 1 for varies in sample.call.varying), "min"
+        )
     except UndefinedError:
         return None
     # Plateaus are lettered and coloured from the best one down.

@@ -21,7 +21,7 @@ class Lesson(NamedTuple):
 
 
 def spending(found: Study) -> str:
-    sampled, searched = found.runs["sample"], found.runs["boundary"]
+    sampled, searched = found.analysis.table.rows, found.runs["boundary"]
     along = f", and {searched:,} in search of where it fails" if searched else ""
     return f"{sampled:,} runs spread over the inputs' ranges{along}."
 

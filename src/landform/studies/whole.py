@@ -121,8 +121,10 @@ def study(
     elif twin:
         try:
             made = synthesize(runs, objective=objective, rng=rng)
-        except (InputError, MissingExtraError) as error:
-            skipped["twin"] = f"{str(error)[0].upper()}{str(error)[1:]}."
+        except MissingExtraError as error:
+            skipped["twin"] = f"To get one, {error}."
+        except InputError as error:
+            skipped["twin"] = f"It cannot be built: {str(error).removesuffix('.')}."
     spent = {"sample": sampled, "boundary": sum(each.evaluations for each in maps)}
     return Study(problem.path.name, spent, analysis, maps, made, skipped)
 

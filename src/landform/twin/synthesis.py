@@ -10,7 +10,7 @@ import numpy as np
 from landform.errors import InputError
 from landform.runs import Floats
 from landform.space import Box, Seed
-from landform.twin import model, trials
+from landform.twin import model, trials, verification
 from landform.twin.descent import Rule
 from landform.twin.function import Surface, Twin
 from landform.twin.optimum import best_point
@@ -18,12 +18,10 @@ from landform.twin.records import Optimum, Verification
 from landform.twin.target import Target
 from landform.twin.training import DESIGNS, train
 from landform.twin.trials import Trial
-from landform.twin.verification import verify
 
 MAX_INPUTS = 50
 MAX_POINTS = 20_000
 LEAST_POINTS = 20
-_FRESH_DESIGNS = 30
 
 
 class Original(NamedTuple):
@@ -57,21 +55,21 @@ def build(
     varying, generator = box.part(free), np.random.default_rng(rng)
     x, y, sign = original.x, original.y, -1 if target.maximize else 1
     kind = "lhs" if x is None else trials.method_like(varying, x[:, free], generator)
-    whole, draw = None, partial(trials.fresh, target, varying, n, kind or "lhs", generator)
+    whole, draws = None, [partial(trials.fresh, target, varying, n, kind or "lhs", generator)]
     if x is not None and y is not None and kind is None:
         some = partial(trials.subsample, target, varying, x[:, free], sign * y)
         whole = trials.on_points(target, varying, x[:, free])
         training = [some(0.8, generator) if at % 2 else whole for at in range(DESIGNS)]
         # A statistic varies between halves of a sample as much as between samples.
-        draw = partial(some, 0.5, generator)
+        draws.insert(0, partial(some, 0.5, generator))
         method = (
             f"Measured on the runs' own {n:,} points, which training also used, because they are "
-            f"not evenly spread. The noise is that of {_FRESH_DESIGNS} random halves."
+            f"not evenly spread. The noise is that of {verification.DESIGNS} random halves."
         )
     else:
-        training = [draw() for _ in range(DESIGNS)]
+        training = [draws[0]() for _ in range(DESIGNS)]
         designs = "Sobol designs" if kind == "sobol" else "Latin hypercubes"
-        method = f"Measured on {_FRESH_DESIGNS} fresh {designs} of {n:,} points."
+        method = f"Measured on {verification.DESIGNS} fresh {designs} of {n:,} points."
     spread = trials.spreads(training[0], spread)
     vector, waves, trace = train(training, spread, rule, generator)
 
@@ -81,7 +79,7 @@ def build(
     else:
         offset, gain = _units_of(target, bare, training)
     lower_better = replace(bare, offset=offset, gain=gain)
-    checks = verify(lower_better, target, spread, (draw() for _ in range(_FRESH_DESIGNS)), whole)
+    checks = verification.verify(lower_better, target, spread, draws, whole)
     surface = replace(bare, box=box, offset=sign * offset, gain=sign * gain)
     best = best_point(surface, generator)
     report = Verification(checks, dict(target.skipped), method, original.notes)
