@@ -134,7 +134,7 @@ def feature_groups():
     section("NumPy", *rows)
     for group in reversed(groups):
         f = None if group in sampled else lf.BlackBox(griewank, vectorized=True)
-        options = {"lon": {"runs": 10, "hops": 50}}
+        options = {"lon": {"chains": 10, "hops": 50}}
         time_row(
             f"`{group}`",
             on_arrays(lf.features, group, bounds=BOX, f=f, options=options),

@@ -65,6 +65,6 @@ def twin_of_eight(f, d, rng, **options):
     )
 
 
-def twin_of_one_sample(f, d, rng):
+def twin_of_one_sample(f, d, rng, **options):
     x = lf.sample(box(d), 250 * d, rng=20_000 + rng)
-    return lf.synthesize(lf.features(x, f(x), bounds=box(d)), box(d), rng=rng)
+    return lf.synthesize(lf.features(x, f(x), bounds=box(d)), box(d), rng=rng, **options)

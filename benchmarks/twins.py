@@ -60,11 +60,12 @@ if __name__ == "__main__":
         of_eight("BBOB", protocol.bbob(d), d)
     for d in (2, 5):
         of_eight("MA-BBOB", many_affine(d), d, seeds=1)
-    for d in (2, 3, 5, 10):
-        of_eight("BBOB, features as players", protocol.bbob(d), d, players=True)
+    for d in (2, 3, 5):
+        of_eight("BBOB, summed", protocol.bbob(d), d, players=False)
     of_eight("BBOB, no correction", protocol.bbob(2), 2, alpha=0)
 
     harness.header("Target: all features of one sample", "d", "`ic`", "Its floor", "The eight")
     of_one_sample("BBOB", protocol.bbob(2), 2)
     for d in (2, 5):
         of_one_sample("MA-BBOB", many_affine(d), d, seeds=1)
+    of_one_sample("BBOB, summed", protocol.bbob(2), 2, players=False)

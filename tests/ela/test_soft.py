@@ -128,3 +128,14 @@ def test_no_square_array_is_made(shape):
     _, peak = tracemalloc.get_traced_memory()
     tracemalloc.stop()
     assert peak < 8 * 10_000**2 / 10
+
+
+def test_points_with_hundreds_of_links_match_the_definition():
+    # The upper cluster is far from any better point, so its best must first pass all their own.
+    x = np.random.default_rng(0).random((2400, 3))
+    x[1200:] += 5
+    y = torch.tensor(np.random.default_rng(1).normal(size=2400) + 4 * x[:, 0])
+    options = {"nbc_soft": {"temperature": 0.02}}
+    found = lf.features(x, y, "nbc_soft", scale="none", options=options)
+    for name, expected in dense_soft.features(torch.tensor(x), y, 0.02, 0.5).items():
+        assert found[name].item() == pytest.approx(expected.item(), rel=1e-9)

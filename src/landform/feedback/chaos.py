@@ -69,8 +69,8 @@ def _neighbours(term: Term, d: int, most: int) -> list[Term]:
     return [tuple(sorted(each.items())) for each in raised if max(each.values()) <= most]
 
 
-def fit(unit: Floats, y: Floats) -> Expansion:
-    """y has variance 1."""
+def fit(unit: Floats, y: Floats, enough: float = 1e-14) -> Expansion:
+    """y has variance 1. No more terms are added once the error is below `enough`."""
     n, d = unit.shape
     most = int(np.clip(min(1.5 * n**0.5, _CANDIDATE_VALUES / (n * d)), 2, _MAX_DEGREE))
     table, room = _polynomials(unit, most), max(1, min(_MAX_TERMS, n // 3))
@@ -92,7 +92,7 @@ def fit(unit: Floats, y: Floats) -> Expansion:
     residual, leverage = y - y.mean(), np.full(n, 1 / n)
     errors = [float(np.mean((residual / (1 - leverage)) ** 2))]
     spent: list[int] = []
-    while len(terms) < room and len(errors) - np.argmin(errors) < 25 and errors[-1] > 1e-14:
+    while len(terms) < room and len(errors) - np.argmin(errors) < 25 and errors[-1] > enough:
         for term in offered[filled : len(candidates)]:
             column = _column(table, term)
             candidates[filled], filled = column / (np.linalg.norm(column) or 1.0), filled + 1

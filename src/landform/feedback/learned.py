@@ -76,7 +76,8 @@ def by_permutation(x: Floats, raw: Floats, generator: np.random.Generator) -> tu
 
 
 def _polynomials(unit: Floats, y: Floats) -> Predictor:
-    model, margin = chaos.fit(unit, y), np.ptp(y) / 2
+    # Shuffling is itself noisy, and the last digits of a fit would take most of the time.
+    model, margin = chaos.fit(unit, y, enough=1e-3), np.ptp(y) / 2
     return lambda points: model.predict(points).clip(y.min() - margin, y.max() + margin)
 
 

@@ -32,7 +32,7 @@ def synthesize(
     spread: Mapping[str, float] | None = None,
     select: Select = None,
     maximize: bool | None = None,
-    players: bool = False,
+    players: bool = True,
     alpha: float = 0.25,
     rng: Seed = 0,
     **reading: Any,
@@ -52,8 +52,7 @@ def synthesize(
         spread: By name, the unit in which a feature's error counts; by default its range over BBOB.
         select: For runs, which of their features to match; by default the default groups.
         maximize: Whether higher is better. A `Features`, a problem and a journal know.
-        players: Whether each feature is a NEAT player. By default NEAT steps on their sum, which
-            measures better.
+        players: Whether each feature is a NEAT player. If not, NEAT steps on their sum.
         alpha: The strength of NEAT's correction; 0 turns it off.
         rng: Different seeds give different twins of one target.
         reading: For runs, the options of `read_table`.

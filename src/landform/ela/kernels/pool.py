@@ -6,8 +6,10 @@ Points have fixed places in compact blocks. A search skips each block whose boun
 import math
 from typing import NamedTuple
 
+import numpy as np
+
 from landform.ela.kernels.metric import add_power, keep_nearest, power_sums
-from landform.jit import step
+from landform.jit import kernel, step
 from landform.runs import Floats, Indices
 
 TIE_REACH = 1 + 1e-8
@@ -90,4 +92,25 @@ def search(pool: Pool, i: int, found: Indices, found_sums: Floats) -> int:
                 count = keep_nearest(found, found_sums, count, point, sums[slot], pool.coarseness)
                 if count == len(found):
                     reach = found_sums[count - 1] * TIE_REACH + 1e-300
+    return count
+
+
+@kernel
+def search_widely(pool: Pool, i: int, found: Indices, found_sums: Floats) -> int:
+    """As `search`, for so many that putting each into its place would take their square."""
+    _measure_boxes(pool, i)
+    points, totals = np.empty(len(pool.points), np.intp), np.empty(len(pool.points))
+    seen, reach = 0, math.inf
+    for block in np.argsort(pool.box_sums):
+        if pool.box_sums[block] >= reach:
+            break
+        power_sums(pool.points, i, pool.columns, block, pool.counts[block], pool.p, pool.sums)
+        for slot in range(pool.counts[block]):
+            points[seen], totals[seen] = pool.members[block, slot], pool.sums[slot]
+            seen += totals[seen] < reach and points[seen] != i
+        if seen >= len(found) and reach == math.inf:
+            reach = totals[:seen].max() * TIE_REACH + 1e-300
+    count = 0
+    for at in np.argsort(totals[:seen]):  # In order, so only ties move.
+        count = keep_nearest(found, found_sums, count, points[at], totals[at], pool.coarseness)
     return count

@@ -4,13 +4,14 @@ import math
 
 import numpy as np
 
-from landform.ela.kernels.pool import Pool, add, search
+from landform.ela.kernels.pool import Pool, add, search, search_widely
 from landform.jit import kernel, step
 from landform.runs import Floats, Indices
 
 CUTOFF = 28.0
 """Beyond this, the logistic function is within 1e-12 of 0 or 1."""
 _NODES = 14
+_MANY = 150
 
 
 @kernel
@@ -110,7 +111,11 @@ def link_softly(
                 add(pool, ranking[added])
                 added += 1
             while made < 0:
-                count = search(pool, i, found[: min(asked, n)], sums)
+                near = found[: min(asked, n)]
+                is_few = asked < _MANY
+                count = (
+                    search(pool, i, near, sums) if is_few else search_widely(pool, i, near, sums)
+                )
                 made = _follow(gates, i, found, count, ends, filled)
                 if made < 0 and count < asked:
                     made = -1 - made
