@@ -67,7 +67,9 @@ def measured(work):
     before, results = status("VmRSS"), []
     spent = harness.seconds(lambda: results.append(work()))
     peak = results[0].megabytes if isinstance(results[0], Finished) else status("VmHWM") - before
-    return min([spent] + [harness.seconds(work) for _ in range(2 * (spent < 0.05))]), peak
+    return min(
+        [spent] + [harness.seconds(work) for _ in range((spent < 0.05) + (spent < 1.5))]
+    ), peak
 
 
 class Finished:

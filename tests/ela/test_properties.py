@@ -69,3 +69,10 @@ def test_a_feature_is_the_same_alone_and_among_others(sample, scale):
     together = lf.features(x, y, scale=scale)
     for name in rng.choice(list(together), 6).tolist():
         assert_same(together, lf.features(x, y, name, scale=scale), 1e-7)
+
+
+def test_a_design_that_is_used_often_gives_the_same_values():
+    x = np.random.default_rng(0).integers(60, size=(1500, 2)) / 7
+    y = np.random.default_rng(1).integers(50, size=(8, 1500))
+    together = lf.Design(x).features(y, "nbc").to_pandas()
+    assert together.iloc[-1].to_dict() == pytest.approx(dict(lf.features(x, y[-1], "nbc")), 1e-12)

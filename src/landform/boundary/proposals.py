@@ -90,13 +90,13 @@ def into_dip(posterior: Posterior, runs: Observations, generator: np.random.Gene
     z = field.kernel.whiten(x)
     nearest = KDTree(z).query(z, min(z.shape[1] + 1, len(z)))[1]
     dips: Floats = x[(y > 0) & (y <= y[nearest].min(axis=1))]
-    dips = dips[field(dips) > 0]
-    if not len(dips):
-        return dips
-    starts = generator.choice(dips, _DRAWN)
-    near = around(starts, 1.5 * field.kernel.metric, generator)
+    heights = field(dips)  # Once, since another sum may round a tiny height to 0.
+    if not (heights > 0).any():
+        return dips[:0]
+    starts = generator.choice(np.flatnonzero(heights > 0), _DRAWN)
+    near = around(dips[starts], 1.5 * field.kernel.metric, generator)
     means, variances = posterior.at(near)
-    depths = (means - 2 * np.sqrt(variances)) / field(starts)
+    depths = (means - 2 * np.sqrt(variances)) / heights[starts]
     depths[(means <= 0) | (_chance_of_answer(near, runs) < 1)] = np.inf
     return near[[depths.argmin()]] if depths.min() < _DEEP else near[:0]
 

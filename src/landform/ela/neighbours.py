@@ -12,6 +12,7 @@ from landform.parallel import map_blocks, spans
 from landform.runs import Floats, Indices
 
 _LIST_LENGTH = 24
+_ROWS_AN_OBJECTIVE = 500
 _QUERIES_A_TILE = 256
 _CANDIDATES_A_TILE = 512
 
@@ -33,10 +34,18 @@ class Neighbours:
         depth = 0 if n <= (2000 if listed else 200) else max(0, round(math.log2(n / capacity)))
         self.block_of, self.low, self.high = _cut_into_blocks(points, depth)
         self.capacity = -(-n >> depth)
+        self._workers, self._objectives = workers, 0
+        # One value, so that a thread never sees the lengths of other lists.
+        self._lists = np.empty((n, 0), np.intp), np.zeros(n, np.intp)
         if listed:
-            self.lists, self.lengths = _short_lists(points, self.coarseness, workers)
-        else:
-            self.lists, self.lengths = np.empty((n, 0), np.intp), np.zeros(n, np.intp)
+            self._lists = _short_lists(points, self.coarseness, workers)
+
+    def _expect(self, objectives: int) -> None:
+        """Lists that one objective would not repay are made once enough have come."""
+        n, self._objectives = len(self.points), self._objectives + objectives
+        is_worthwhile = self.p == 2 and 150 < n < _ROWS_AN_OBJECTIVE * (self._objectives - 1)
+        if is_worthwhile and not self._lists[0].size:
+            self._lists = _short_lists(self.points, self.coarseness, self._workers)
 
     def empty_pool(self) -> Pool:
         """A pool for one query. They are not shared, so threads can share the rest."""
@@ -60,16 +69,15 @@ class Neighbours:
     def nearest(self) -> Indices:
         """Each point's nearest other point."""
         found = np.empty(len(self.points), np.intp)
-        links.link_nearest(self.empty_pool(), self.lists, self.lengths, found)
+        links.link_nearest(self.empty_pool(), *self._lists, found)
         return found
 
     def nearest_better(self, y: Floats) -> Indices:
         """For each row of y: each point's nearest better point, else nearest equal, else -1."""
+        self._expect(len(y))
         found = np.empty(y.shape, np.intp)
         for values, ranking, row in zip(y, np.argsort(y), found, strict=True):
-            links.link_nearest_better(
-                self.empty_pool(), self.lists, self.lengths, values, ranking, row
-            )
+            links.link_nearest_better(self.empty_pool(), *self._lists, values, ranking, row)
         return found
 
     def soft_links(self, gates: Floats, ranking: Indices) -> tuple[Indices, Indices]:
@@ -78,14 +86,14 @@ class Neighbours:
         while True:
             ends = np.empty(room, np.intp)
             pool = self.empty_pool()
-            if soft.link_softly(pool, self.lists, self.lengths, gates, ranking, ends, counts):
+            if soft.link_softly(pool, *self._lists, gates, ranking, ends, counts):
                 return ends[: counts.sum()], counts
             room *= 4
 
     def tour(self, start: int) -> Indices:
         """The greedy walk from `start` through every point."""
         order = np.empty(len(self.points), np.intp)
-        links.walk_greedily(self.empty_pool(), self.lists, self.lengths, start, order)
+        links.walk_greedily(self.empty_pool(), *self._lists, start, order)
         return order
 
 

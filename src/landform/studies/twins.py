@@ -22,6 +22,8 @@ from landform.twin.function import Twin
 from landform.twin.target import Target, as_target
 
 POINTS_AN_INPUT = 250
+_ENOUGH_POINTS = 4_000
+"""Of more runs a subsample is used, since the time grows faster than their number."""
 
 
 def synthesize(
@@ -146,7 +148,7 @@ def _of_runs(
     rng: Seed,
     reading: dict[str, Any],
 ) -> tuple[Target, Box, Any]:
-    from landform.twin.synthesis import MAX_POINTS, Original
+    from landform.twin.synthesis import Original
 
     resolve(select, None, tensors=False)  # A misspelt name must not cost any runs.
     table, own_bounds, maximize = load(source, maximize, n, rng, reading)
@@ -157,9 +159,9 @@ def _of_runs(
             f"Averaged {noise.runs:,} runs at {noise.points:,} repeated points. They show noise "
             f"with a standard deviation of {noise.sd:.3g}, which the twin does not add."
         )
-    if len(x) > MAX_POINTS:
-        notes.append(f"Used a random {MAX_POINTS:,} of the {len(x):,} points.")
-        rows = np.random.default_rng(rng).permutation(len(x))[:MAX_POINTS]
+    if len(x) > (most := max(_ENOUGH_POINTS, POINTS_AN_INPUT * x.shape[1])):
+        notes.append(f"Used a random {most:,} of the {len(x):,} points.")
+        rows = np.random.default_rng(rng).permutation(len(x))[:most]
         x, y = x[rows], y[rows]
     if y.min() == y.max():
         raise InputError(f"{table.objective} is {y[0]:g} in every run, so it has no landscape")
