@@ -46,7 +46,7 @@ def test():
     run(commands / "ruff", "format", "--check")
     run(commands / "mypy")
     run(commands / "lint-imports", "--no-cache")
-    run(commands / "pytest", "-q")
+    run(commands / "pytest", "-q", "--numprocesses", "2")
 
 
 def benchmark(name):

@@ -1,6 +1,7 @@
 """What must not change a feature."""
 
 import numpy as np
+import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from samples import assert_same, design, wavy_bowl

@@ -67,7 +67,7 @@ def analyze(
     from rich.console import Console
 
     from landform.report import check_report_path, write_report
-    from landform.report.terminal import print_analysis
+    from landform.report.analysis import print_analysis
     from landform.studies import analysis as job
 
     outputs = [report and check_report_path(report)]

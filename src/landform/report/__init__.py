@@ -2,11 +2,9 @@
 
 from landform.report.feedback import print_feedback, print_runs, print_steering
 from landform.report.page import check_report_path, write_report
-from landform.report.terminal import print_analysis
 
 __all__ = [
     "check_report_path",
-    "print_analysis",
     "print_feedback",
     "print_runs",
     "print_steering",

@@ -3,15 +3,10 @@
 from typing import Any
 
 from landform.ela.catalogue import GROUPS
-from landform.report import plots
+from landform.report import analysis_plots
+from landform.report.analysis import MATCHES_SHOWN, atlas_summary, influence_summary, overview
 from landform.report.landscape_plots import atlas_image, basin_images
-from landform.report.wording import (
-    MATCHES_SHOWN,
-    atlas_summary,
-    influence_summary,
-    overview,
-    plus_minus,
-)
+from landform.report.wording import plus_minus
 from landform.studies.analysis import Analysis
 from landform.studies.findings import UNKNOWN
 
@@ -27,7 +22,7 @@ def context(analysis: Analysis) -> dict[str, Any]:
         "analysis": analysis,
         "objective": analysis.table.objective,
         "overview": overview(analysis),
-        "plots": plots.draw(analysis),
+        "plots": analysis_plots.draw(analysis),
         "influence": analysis.sensitivity and influence_summary(analysis.sensitivity),
         "atlas_summary": atlas_summary(atlas),
         "atlas_image": atlas.matches and atlas_image(atlas),

@@ -9,8 +9,8 @@ from matplotlib import colormaps
 
 from landform.ela.cell_map import CellMap, barrier_tree, cell_map, likeliest
 from landform.ela.summaries import UndefinedError
+from landform.report.analysis import MATCHES_SHOWN
 from landform.report.drawing import BLUE, GREY, ORANGE, axis_label, image, log_axis
-from landform.report.wording import MATCHES_SHOWN
 from landform.runs import Floats
 from landform.studies.analysis import Analysis
 from landform.studies.atlas import Atlas

@@ -4,7 +4,8 @@ from typing import NamedTuple
 
 from rich.console import Console
 
-from landform.report.wording import best_point, labelled, plain
+from landform.report.analysis import best_point
+from landform.report.wording import labelled, plain
 from landform.studies.findings import UNKNOWN
 from landform.studies.findings.finding import percent
 from landform.studies.whole import Study
