@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from landform.ela import list_features
 from landform.feedback import Feedback
 from landform.runs import Floats
 from landform.twin.stages import Bench
@@ -31,7 +32,8 @@ class Judge:
 
     @classmethod
     def of(cls, target: Target, spread: Mapping[str, float]) -> "Judge":
-        names = target.named("trained") + target.named("verified only")
+        usual = {info.name for info in list_features() if info.default}  # The others can be slow.
+        names = target.named("trained") + [n for n in target.named("verified only") if n in usual]
         judge = cls(target, names, np.array([spread[name] for name in names]), np.empty(0))
         return replace(judge, doubt=judge._least_doubt(0.025))
 
