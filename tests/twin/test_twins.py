@@ -45,7 +45,7 @@ def test_the_features_match_on_designs_that_it_never_saw(twin):
 def test_the_held_out_family_changes_nothing_and_the_seed_everything(twin):
     x, state = lf.sample(BOX, 50, rng=0), (torch.get_rng_state(), np.random.get_state()[1].copy())  # noqa: NPY002
     with torch.no_grad():
-        same = lf.synthesize(TARGET | {"ic.h_max": 0.01}, BOX, n=200)
+        same = lf.synthesize(dict(reversed(TARGET.items())) | {"ic.h_max": 0.01}, BOX, n=200)
     assert np.array_equal(same(x), twin(x))
     assert same.report.reached and not same.report.features["ic.h_max"].matches
     assert abs(np.corrcoef(lf.synthesize(TARGET, BOX, n=200, rng=1)(x), twin(x))[0, 1]) < 0.99
@@ -207,6 +207,7 @@ FEATURES = lf.features(np.eye(30)[:, :2] + np.arange(30)[:, None], np.arange(30.
         (TARGET, {"bounds": [(0, 1)] * 51}, "1 to 50 inputs"),
         (TARGET, {"n": 10**6}, "20,000"),
         (TARGET, {"spread": {"ela_distr.skewness": 0}}, "above 0"),
+        (TARGET, {"spread": {"ela_distr.skew": 1}}, "Did you mean"),
         (TARGET, {"objective": "y"}, "for runs"),
         (FEATURES, {"bounds": [(0, 1)] * 3}, "2 inputs"),
         (replace(FEATURES, maximize=True), {"maximize": False}, "maximize=True"),

@@ -91,7 +91,9 @@ def synthesize(
             f"a twin needs features of {synthesis.LEAST_POINTS} to {synthesis.MAX_POINTS:,} "
             f"distinct points: got {n:,}"
         )
-    units = {name: unit for name, unit in units.items() if name in wanted.values}
+    if others := [name for name in units if name not in wanted.values]:
+        resolve(others, wanted.options, tensors=False, function=True)  # Refuses a misspelt one.
+    units = {name: unit for name, unit in units.items() if name not in others}
     return synthesis.build(wanted, box, n, original, units, Rule(players, alpha), rng)
 
 

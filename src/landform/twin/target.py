@@ -9,7 +9,7 @@ from typing import Any, cast
 from landform.ela import Features
 from landform.ela.catalogue import GROUPS
 from landform.ela.design import Scale
-from landform.ela.request import resolve
+from landform.ela.request import feature_names, resolve
 from landform.errors import InputError
 from landform.twin.records import Role
 
@@ -74,6 +74,9 @@ def as_target(given: Any) -> Target:
             "target has no feature that can be trained; add some of ela_meta, ela_distr, nbc, "
             f"disp or fitness_distance.{causes}"
         )
+    # In the catalogue's order, since another would round differently and so give another twin.
+    roles = {name: roles[name] for name in feature_names(list(roles), options)}
+    values = {name: values[name] for name in roles}
     return Target(
         values, roles, skipped, cast(Scale, scale), options, sampled and given.maximize, sampled
     )
