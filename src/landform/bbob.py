@@ -102,3 +102,10 @@ KNOWN = dict(
     )
 )
 """What each function was designed to test."""
+
+
+def scaled(y: Floats) -> Floats:
+    """Each row from 0 to 1, since the functions' own ranges are many decades apart."""
+    above: Floats = np.subtract(y, y.min(axis=1, keepdims=True), dtype=np.float64)
+    above /= np.maximum(above.max(axis=1, keepdims=True), 1e-300)
+    return above

@@ -23,6 +23,11 @@ _NUMBER = re.compile(r"[-+][\d.,]+(e[-+]?\d+)?", re.IGNORECASE)
 _ENCODINGS = ["utf_8", "utf_16", "utf_16_le", "utf_16_be", "utf_32", "cp1252"]
 
 
+def has_suffix(source: object, suffix: str) -> bool:
+    """Whether it is a path with this ending, in any letter case."""
+    return isinstance(source, str | os.PathLike) and Path(source).suffix.lower() == suffix
+
+
 def read_bytes(path: PathLike, limit: int) -> bytes:
     """A file's contents, unless it has more than `limit` bytes."""
     source = Path(path).expanduser()

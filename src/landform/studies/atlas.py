@@ -102,7 +102,7 @@ def locate(unit: Floats, y: Floats, workers: int = 1) -> Atlas:
 
 def _describe(design: Design, y: Floats, workers: int) -> Floats:
     """Features of y, of its logarithm and of its ranks; in y a few huge values hide the rest."""
-    y = (y - y.min(axis=1, keepdims=True)) / np.maximum(np.ptp(y, axis=1, keepdims=True), 1e-300)
+    y = bbob.scaled(y)
     logs = np.log(y + np.quantile(y, 0.02, axis=1, keepdims=True) + 1e-12)
     columns = list(design.features(y, _BY_ORDER, workers=workers).values())
     # Beyond this the models with products take most of the time.

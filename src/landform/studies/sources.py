@@ -9,6 +9,7 @@ import numpy as np
 from landform.blackbox import Problem, Runs, is_journal, read_journal
 from landform.blackbox.records import SPACE_FILLING
 from landform.errors import InputError
+from landform.files import has_suffix
 from landform.runs import Missing, usable_rows
 from landform.space import Bounds, Seed
 from landform.tables import Table, read_table
@@ -27,7 +28,7 @@ def default_runs(inputs: int) -> int:
 
 
 def is_problem_file(source: Any) -> bool:
-    return isinstance(source, str | os.PathLike) and Path(source).suffix.lower() == ".toml"
+    return has_suffix(source, ".toml")
 
 
 def load(

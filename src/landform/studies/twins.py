@@ -1,7 +1,6 @@
 """`synthesize`: a twin of runs, of a problem or of bare features."""
 
 import math
-import os
 from collections.abc import Mapping
 from dataclasses import replace
 from pathlib import Path
@@ -13,7 +12,7 @@ from landform.ela import Design, Features
 from landform.ela.arguments import with_categories
 from landform.ela.request import Select, resolve
 from landform.errors import InputError, check_count, check_number
-from landform.files import read_json
+from landform.files import has_suffix, read_json
 from landform.runs import check_flag
 from landform.space import Bounds, Box, Seed, as_box, check_seed
 from landform.studies.repeats import average_repeats
@@ -74,7 +73,7 @@ def synthesize(
     if n is not None:
         check_count("n", n, least=synthesis.LEAST_POINTS)
     units = _checked_spread(spread)
-    if is_target_file(target):
+    if has_suffix(target, ".json"):
         target, own_bounds, own_n = _read_target(Path(target))
         bounds, n = own_bounds if bounds is None else bounds, n or own_n
     if isinstance(target, Mapping) or getattr(target, "ndim", 0) == 1:
@@ -95,10 +94,6 @@ def synthesize(
         resolve(others, wanted.options, tensors=False, function=True)  # Refuses a misspelt one.
     units = {name: unit for name, unit in units.items() if name not in others}
     return synthesis.build(wanted, box, n, original, units, Rule(players, alpha), rng)
-
-
-def is_target_file(source: Any) -> bool:
-    return isinstance(source, str | os.PathLike) and Path(source).suffix.lower() == ".json"
 
 
 def _checked_spread(spread: Any) -> dict[str, float]:

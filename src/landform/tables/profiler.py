@@ -1,6 +1,5 @@
 """IOHprofiler's logs, read by iohinspector. Each run is one sample."""
 
-import os
 import warnings
 from dataclasses import replace
 from functools import partial
@@ -8,7 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from landform.errors import InputError, MissingExtraError
-from landform.files import read_json
+from landform.files import has_suffix, read_json
 from landform.runs import Missing
 from landform.tables.groups import Part
 from landform.tables.sources import reading_as
@@ -18,7 +17,7 @@ _MAX_INDEX_BYTES = 200_000_000
 
 
 def is_log(source: object) -> bool:
-    return isinstance(source, str | os.PathLike) and Path(source).suffix.lower() == ".json"
+    return has_suffix(source, ".json")
 
 
 def split_log(path: Any, missing: Missing = "error") -> tuple[list[Part], bool]:

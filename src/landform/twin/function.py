@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 
 from landform.files import PathLike, check_replaceable, load_json, save_json
+from landform.parallel import spans
 from landform.runs import Floats, saved_array
 from landform.space import Box
 from landform.twin import model
@@ -39,12 +40,10 @@ class Surface:
 
     def on_cube(self, points: Floats) -> Floats:
         """The model's own values, where lower is better."""
-        parts = [
-            model.heights(self.parameters, part, self.waves.at(part))
-            for start in range(0, len(points) or 1, _POINTS_AT_ONCE)
-            for part in [points[start : start + _POINTS_AT_ONCE]]
-        ]
-        return np.concatenate(parts)
+        y = np.empty(len(points))
+        for rows in spans(len(points), _POINTS_AT_ONCE):
+            y[rows] = model.heights(self.parameters, points[rows], self.waves.at(points[rows]))
+        return y
 
     def __call__(self, x: Floats) -> Floats:
         box, free, (low, stretch) = self.box, self.free, self._straight

@@ -33,12 +33,9 @@ class Original(NamedTuple):
     notes: tuple[str, ...] = ()
 
 
-def check_inputs(box: Box) -> int:
-    """How many inputs vary."""
-    d = len(box.free)
-    if not 1 <= d <= MAX_INPUTS:
+def check_inputs(box: Box) -> None:
+    if not 1 <= (d := len(box.free)) <= MAX_INPUTS:
         raise InputError(f"a twin needs from 1 to {MAX_INPUTS} inputs that vary: got {d}")
-    return d
 
 
 def build(

@@ -29,8 +29,8 @@ class Target:
     maximize: bool
     sampled: bool
 
-    def named(self, *roles: Role) -> list[str]:
-        return [name for name, role in self.roles.items() if role in roles]
+    def named(self, role: Role) -> list[str]:
+        return [name for name, own in self.roles.items() if own == role]
 
 
 def _follows_y_units(name: str) -> bool:

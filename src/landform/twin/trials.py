@@ -96,8 +96,7 @@ def spreads(trial: Trial, given: Mapping[str, float]) -> dict[str, float]:
         unit = (trial.points + 1) / 2
         unit = unit if unit.shape[1] > 1 else unit.repeat(2, axis=1)  # BBOB starts at two inputs.
         y = np.array([bbob.evaluate(function, 1, unit) for function in bbob.FUNCTIONS])
-        y -= y.min(axis=1, keepdims=True)
-        found = trial.measure(y / np.maximum(y.max(axis=1, keepdims=True), 1e-300), names)
+        found = trial.measure(bbob.scaled(y), names)
         ranges = np.fmax.reduce(found) - np.fmin.reduce(found)
         units |= dict(zip(names, np.where(ranges > 1e-9, ranges, 1.0).tolist(), strict=True))
     return units
