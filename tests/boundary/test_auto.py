@@ -93,7 +93,7 @@ def test_more_runs_than_a_model_holds_do_not_spoil_it(f1, monkeypatch):
     def square(x):
         return np.maximum(np.abs(x[0] - 0.4), np.abs(x[1] - 0.6)) - 0.25
 
-    monkeypatch.setattr("landform.boundary.labels._MOST_SITES", 150)
+    monkeypatch.setattr("landform.surrogate.classification._MOST_SITES", 150)
     monkeypatch.setattr(learner, "_MANY_RUNS", 130)
     explorer, refitted = Explorer(cube(2), budget=600), learner._refitted
     while probes := explorer.ask(8):

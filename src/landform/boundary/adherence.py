@@ -6,21 +6,23 @@ from typing import Any, Literal
 import numpy as np
 
 from landform.boundary import adherers
+from landform.boundary.active_learning import ActiveLearner
 from landform.boundary.adherers import Geometry, Node, Walk
 from landform.boundary.cube import Cube
-from landform.boundary.guided import Guided
 from landform.boundary.mesh import Mesh
 from landform.boundary.observations import Observations
-from landform.boundary.survey import shape_of_regions
+from landform.boundary.regions import shape_of_regions
 from landform.errors import check_choice, check_number
 from landform.runs import Floats
 
-_TOLERANCE = 1 / 8
-_SEARCH_EVERY = 10
-_SMALLEST_JUMP = 1e-5
-_PILOT_BLUR, _PILOT_RUNS_AN_INPUT = 0.1, 40
+_TOLERANCE = 1 / 8  # Tuned.
+_SEARCH_EVERY = 10  # Tuned.
+_SMALLEST_JUMP = 1e-5  # Tuned.
+_PILOT_UNCERTAINTY = 0.1  # Tuned.
+_PILOT_RUNS_PER_INPUT = 40  # Tuned.
 # A mesh grows as jump^(1 − d), so more inputs need longer jumps, as a share of the region's radius.
-_INPUTS, _JUMPS = (2, 3, 4, 6), (0.15, 0.28, 0.42, 0.6)
+_INPUTS = (2, 3, 4, 6)  # Tuned.
+_JUMPS = (0.15, 0.28, 0.42, 0.6)  # Tuned.
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -69,7 +71,7 @@ class Walker:
         options: Adherence,
         cube: Cube,
         axes: Floats | None,
-        pilot: Guided,
+        pilot: ActiveLearner,
         generator: np.random.Generator,
     ) -> None:
         self._options, self._cube, self._axes, self._pilot = options, cube, axes, pilot
@@ -118,7 +120,10 @@ class Walker:
 
     def _pilot_is_done(self, runs: Observations) -> bool:
         pilot = self._pilot
-        knows_shape = pilot.blur < _PILOT_BLUR or pilot.guided > _PILOT_RUNS_AN_INPUT * self._cube.d
+        knows_shape = (
+            pilot.uncertainty < _PILOT_UNCERTAINTY
+            or pilot.guided > _PILOT_RUNS_PER_INPUT * self._cube.d
+        )
         return bool(pilot.learned and runs.has_both_sides and knows_shape)
 
     def _advance(self, walk: Walk[Node | None], answer: bool | None) -> None:

@@ -15,7 +15,7 @@ from landform.runs import Floats
 
 Found = TypeVar("Found")
 Walk = Generator[Floats, bool | None, Found]
-_HALVINGS = 5
+_HALVINGS = 5  # Tuned.
 
 
 class Node(NamedTuple):

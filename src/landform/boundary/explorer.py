@@ -8,18 +8,18 @@ from typing import Any, Literal, NamedTuple
 import numpy as np
 
 from landform.boundary import wording
+from landform.boundary.active_learning import ActiveLearner
 from landform.boundary.adherence import Adherence, Walker
 from landform.boundary.cube import Cube
 from landform.boundary.ellipsoid import Axes, metric_of, unit_axes
-from landform.boundary.guided import Guided
+from landform.boundary.field import Field
 from landform.boundary.halfspaces import Halfspaces
-from landform.boundary.kernel import Field
 from landform.boundary.learner import conclude
 from landform.boundary.observations import Observations
-from landform.boundary.refinding import first_points
 from landform.boundary.result import BoundaryMap
-from landform.boundary.rule import Rule
-from landform.boundary.search import Search
+from landform.boundary.rule import FailureRule
+from landform.boundary.search import GlobalSearch
+from landform.boundary.warm_start import first_points
 from landform.errors import InputError, check_choice, check_count
 from landform.parallel import serial_products
 from landform.runs import Floats
@@ -65,7 +65,7 @@ class Explorer:
         rng: Seed = 0,
     ) -> None:
         self._cube = cube = Cube(as_box(bounds))
-        self._rule = Rule(threshold, above, output).checked()
+        self._rule = FailureRule(threshold, above, output).checked()
         _check_limited("budget", budget, MAX_RUNS)
         check_seed(rng)
         if not isinstance(method, Adherence):
@@ -85,7 +85,7 @@ class Explorer:
         self._queue: deque[int] = deque()  # Rows that are planned and not yet handed out.
         self._out: set[int] = set()
         self._answered = False
-        self._guided: Guided | None = None
+        self._guided: ActiveLearner | None = None
         self._walker: Walker | None = None
 
     @property
@@ -159,7 +159,7 @@ class Explorer:
                 evaluations=len(ended) - self._added,
                 uniform_runs=self._uniform,
                 field=learned.field if learned else Field.constant(len(shape), fails=mostly_fails),
-                doubt=learned.doubt(runs) if learned else (0.0, 0.0),
+                doubt=learned.misclassified_volumes(runs) if learned else (0.0, 0.0),
                 adherence=self._adherence,
                 mesh=mesh.refined().halfspaces(self._cube) if mesh else None,
                 jump_axes=mesh.geometry.axes if mesh else None,
@@ -170,7 +170,9 @@ class Explorer:
         if not self._guided:
             # With earlier runs comes another stream, so that their points are not asked again.
             generator = np.random.default_rng([self._seed, self._added])
-            self._guided = Guided(self._shape, Search(self._cube.d, generator), generator)
+            self._guided = ActiveLearner(
+                self._shape, GlobalSearch(self._cube.d, generator), generator
+            )
             if self._adherence:
                 self._walker = Walker(
                     self._adherence, self._cube, self._axes, self._guided, generator

@@ -1,7 +1,7 @@
 """Which model the runs allow, and how it follows from the last one.
 
 With labels, separate regions each get a model, and so an ellipsoid, of their own. Such a model
-hears its region's runs and all runs of the common side.
+is fitted to its region's runs and all runs of the common side.
 """
 
 from typing import NamedTuple
@@ -9,31 +9,36 @@ from typing import NamedTuple
 import numpy as np
 from scipy.special import ndtr
 
-from landform.boundary.cloud import draw, spread_out
-from landform.boundary.kernel import Field
-from landform.boundary.labels import fit_labels
-from landform.boundary.margins import fit_margins, telling_numbers
-from landform.boundary.model import Model
-from landform.boundary.observations import Observations
-from landform.boundary.posterior import Signs
-from landform.boundary.survey import regions_of
+from landform.boundary.field import Field
+from landform.boundary.importance_sampling import importance_sample
+from landform.boundary.observations import Observations, exact_margins
+from landform.boundary.regions import regions_of
 from landform.runs import Floats, Indices
+from landform.surrogate.classification import fit_classification
+from landform.surrogate.expectation_propagation import Signs
+from landform.surrogate.gaussian_process import GaussianProcess
+from landform.surrogate.regression import fit_regression
+from landform.surrogate.thinning import farthest_points
 
-_REVIEW_EVERY = 5
+_REVIEW_EVERY = 5  # Tuned.
 """So many fits apart, the margin's kernel starts afresh, or the regions are told apart again."""
-_FEWEST_HITS, _MOST_MODELS = 4, 6
-_MANY_RUNS, _MOST_JUDGES = 600, 1500
-_FIRST_PASSES, _BEHIND = 4, 1.5
-_FEWEST_FOR_CONTEST, _CLEAR_LEAD = 4, 3.0
+_FEWEST_HITS = 4  # Tuned.
+_MOST_MODELS = 6  # Tuned.
+_MANY_RUNS = 600  # Tuned.
+_MOST_VALIDATION_RUNS = 1500  # Tuned.
+_FIRST_PASSES = 4  # Tuned.
+_BEHIND = 1.5  # Tuned.
+_FEWEST_TO_COMPARE = 4  # Tuned.
+_CLEAR_LEAD = 3.0  # Tuned.
 
 
-class Learned(NamedTuple):
-    models: tuple[Model, ...]
+class BoundaryModel(NamedTuple):
+    models: tuple[GaussianProcess, ...]
     runs: int
     owners: Indices | None = None  # With labels: the model of each run on the rarer side, or −1.
     rare_fails: bool = True
     fits: int = 1
-    rival: "Learned | None" = None  # The model of the other kind, as it was last fitted.
+    rival: "BoundaryModel | None" = None  # The model of the other kind, as it was last fitted.
 
     @property
     def of_margins(self) -> bool:
@@ -49,70 +54,77 @@ class Learned(NamedTuple):
     def is_behind(self, runs: Observations) -> bool:
         return len(runs) > _BEHIND * self.runs
 
-    def clearances(self, runs: Observations) -> Floats:
-        return self.field.combined([model.clearances(runs.x) for model in self.models])
+    def z_scores(self, runs: Observations) -> Floats:
+        return self.field.combined([model.z_scores(runs.x) for model in self.models])
 
     def errors(self, runs: Observations) -> int:
         return int(np.where(self.field(runs.x) <= 0, runs.y > 0, runs.y <= 0).sum())
 
-    def score(self, runs: Observations) -> float:
+    def log_likelihood(self, runs: Observations) -> float:
         """The log likelihood of each run's side, given the others. No run can cost it much."""
-        agrees = ndtr(np.where(runs.y <= 0, -1, 1) * self.clearances(runs))
+        agrees = ndtr(np.where(runs.y <= 0, -1, 1) * self.z_scores(runs))
         return float(np.log(0.02 + 0.96 * agrees[~np.isnan(runs.y)]).sum())
 
-    def doubt(self, runs: Observations) -> tuple[float, float]:
+    def misclassified_volumes(self, runs: Observations) -> tuple[float, float]:
         """The volumes that are expected to be wrongly called failing, and wrongly passing."""
-        x, weights, values = draw(self.field, runs.anchors, 12)
-        beliefs = [model.posterior.at(x) for model in self.models]
-        clearances = self.field.combined([means / np.sqrt(spread) for means, spread in beliefs])
-        wrong = weights * ndtr(-np.abs(clearances))
+        x, weights, values = importance_sample(self.field, runs.anchors, 12)
+        predictions = [model.posterior.at(x) for model in self.models]
+        z_scores = self.field.combined([means / np.sqrt(spread) for means, spread in predictions])
+        wrong = weights * ndtr(-np.abs(z_scores))
         return float(wrong[values <= 0].sum()), float(wrong[values > 0].sum())
 
 
-def learn(runs: Observations, shape: Floats, last: Learned | None) -> Learned | None:
+def learn(runs: Observations, shape: Floats, last: BoundaryModel | None) -> BoundaryModel | None:
     """The model that follows the last. `shape` is the metric that is expected, but for its size."""
     found = _refitted(runs, shape, last)
     # A model of many runs holds only some of them, and an unlucky selection must not stick.
     if found and last and last.runs > _MANY_RUNS:
-        # Runs on the boundary are a toss-up for any model, so spread ones are the judges.
-        rows = spread_out(runs.x, min(len(runs) // 2, _MOST_JUDGES))
-        judges = Observations.ended(runs.x[rows], runs.y[rows])
-        if found.errors(judges) > last.errors(judges):
+        # Runs on the boundary are a toss-up for any model, so spread ones validate it.
+        rows = farthest_points(runs.x, min(len(runs) // 2, _MOST_VALIDATION_RUNS))
+        validation = Observations.ended(runs.x[rows], runs.y[rows])
+        if found.errors(validation) > last.errors(validation):
             return last._replace(fits=found.fits, runs=len(runs))
     return found
 
 
-def _refitted(runs: Observations, shape: Floats, last: Learned | None) -> Learned | None:
+def _refitted(
+    runs: Observations, shape: Floats, last: BoundaryModel | None
+) -> BoundaryModel | None:
     """A model of the margin if its numbers tell anything, else of the labels if both occur."""
     fewest = len(shape) + 3
-    telling = telling_numbers(runs.y, fewest)
+    exact = exact_margins(runs.y, fewest)
     fits = last.fits + 1 if last else 1
     review = fits % _REVIEW_EVERY == 0
-    earlier = {each.of_margins: each for each in (last, last and last.rival) if each}
+    earlier = {each.of_margins: each for each in (last, last.rival) if each} if last else {}
 
-    def fit(of_margins: bool) -> Learned | None:
+    def fit(of_margins: bool) -> BoundaryModel | None:
         start = earlier.get(of_margins)
         if not of_margins:
             return _of_labels(runs, shape, start, review=review)
-        model = fit_margins(runs, telling, shape, start and start.models[0], afresh=review)
-        return Learned((model,), len(runs))
+        process = start.models[0] if start else None
+        model = fit_regression(runs.x, runs.y, exact, shape, process, restart=review)
+        return BoundaryModel((model,), len(runs))
 
-    if telling.sum() < fewest:
+    if exact.sum() < fewest:
         found = fit(False)
-        return found and found._replace(fits=fits)
+        return found._replace(fits=fits) if found else None
     # A wild margin can mislead, so now and then its model must predict sides as well as labels do.
     leads = bool(not last or not last.rival or last.of_margins)
     found, rival = fit(leads), earlier.get(not leads)
-    if not found or (review and len(runs) >= _FEWEST_FOR_CONTEST * fewest):
+    if not found or (review and len(runs) >= _FEWEST_TO_COMPARE * fewest):
         rival = fit(not leads)
-        if rival and (not found or rival.score(runs) > found.score(runs) + _CLEAR_LEAD):
+        if rival and (
+            not found or rival.log_likelihood(runs) > found.log_likelihood(runs) + _CLEAR_LEAD
+        ):
             found, rival = rival, found
-    return found and found._replace(fits=fits, rival=rival and rival._replace(rival=None))
+    if not found:
+        return None
+    return found._replace(fits=fits, rival=rival._replace(rival=None) if rival else None)
 
 
 def _of_labels(
-    runs: Observations, shape: Floats, last: Learned | None, *, review: bool
-) -> Learned | None:
+    runs: Observations, shape: Floats, last: BoundaryModel | None, *, review: bool
+) -> BoundaryModel | None:
     if not runs.has_both_sides:
         return None
     if last:
@@ -120,11 +132,11 @@ def _of_labels(
     lead = runs.votes.lead
     rare_fails = bool((lead < 0).sum() <= (lead > 0).sum())
     owners = np.where(lead < 0 if rare_fails else lead > 0, 0, -1)
-    model = fit_labels(runs.x, runs.votes.signs, shape, None, _FIRST_PASSES)
-    return Learned((model,), len(runs), owners, rare_fails)
+    model = fit_classification(runs.x, runs.votes.signs, shape, None, _FIRST_PASSES)
+    return BoundaryModel((model,), len(runs), owners, rare_fails)
 
 
-def conclude(runs: Observations, shape: Floats, last: Learned | None) -> Learned | None:
+def conclude(runs: Observations, shape: Floats, last: BoundaryModel | None) -> BoundaryModel | None:
     """The model for a map: one more fit, or several if the last one saw few of these runs."""
     if not runs.has_both_sides:
         return None
@@ -134,7 +146,9 @@ def conclude(runs: Observations, shape: Floats, last: Learned | None) -> Learned
     return last
 
 
-def _next_of_labels(runs: Observations, shape: Floats, last: Learned, *, review: bool) -> Learned:
+def _next_of_labels(
+    runs: Observations, shape: Floats, last: BoundaryModel, *, review: bool
+) -> BoundaryModel:
     assert last.owners is not None
     side, signs = -1 if last.rare_fails else 1, runs.votes.signs
     rare = side * runs.votes.lead > 0
@@ -142,8 +156,10 @@ def _next_of_labels(runs: Observations, shape: Floats, last: Learned, *, review:
         rare, np.pad(last.owners, (0, len(runs) - len(last.owners)), constant_values=-1), -1
     )
     new = rare & (owners < 0)
-    beliefs = [model.posterior.at(runs.x[new]) for model in last.models]
-    owners[new] = np.argmax([side * means / np.sqrt(spread) for means, spread in beliefs], axis=0)
+    predictions = [model.posterior.at(runs.x[new]) for model in last.models]
+    owners[new] = np.argmax(
+        [side * means / np.sqrt(spread) for means, spread in predictions], axis=0
+    )
     groups = owners.copy()
     if review:
         groups[rare] = _separate(
@@ -156,14 +172,14 @@ def _next_of_labels(runs: Observations, shape: Floats, last: Learned, *, review:
         parent = np.bincount(owners[own]).argmax()
         is_current = np.array_equal(own, owners == parent) and not last.is_behind(runs)
         passes = 1 if is_current else _FIRST_PASSES
-        heard = Signs(signs.sides, np.where(rare & ~own, 0.5, signs.flips))
-        models.append(fit_labels(runs.x, heard, shape, last.models[parent], passes))
-    return Learned(tuple(models), len(runs), groups, last.rare_fails)
+        own_signs = Signs(signs.sides, np.where(rare & ~own, 0.5, signs.flips))
+        models.append(fit_classification(runs.x, own_signs, shape, last.models[parent], passes))
+    return BoundaryModel(tuple(models), len(runs), groups, last.rare_fails)
 
 
 def _separate(field: Field, hits: Floats) -> Indices:
     """The region of each hit. One with too few hits for a model joins its neighbour."""
-    x, _, values = draw(field, hits, 10)
+    x, _, values = importance_sample(field, hits, 10)
     inside = np.r_[x[values <= 0], hits[field(hits) <= 0]]
     groups = regions_of(field, hits, inside, 120) if len(inside) else np.zeros(len(hits), np.intp)
     sizes = np.bincount(groups)

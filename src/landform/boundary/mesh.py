@@ -11,10 +11,13 @@ from landform.boundary.cube import Cube, unit_vectors
 from landform.boundary.halfspaces import Halfspaces
 from landform.runs import Floats
 
-_PRUNE = 0.9
+_PRUNE = 0.9  # Tuned.
 """A jump is skipped if it would end within this share of its length of a known point."""
-_NEIGHBOURLY, _FACING, _TRUST = 2.0, -0.5, 0.3
-_TREE_TRIES, _TREE_REACH = 100, 2.0
+_NEIGHBOUR_RADIUS = 2.0  # Tuned. In jumps.
+_FACING = -0.5  # Tuned. The least cosine between the normals of neighbours.
+_RIDGE = 0.3  # Tuned.
+_TREE_TRIES = 100  # Tuned.
+_TREE_REACH = 2.0  # Tuned.
 
 
 class Mesh:
@@ -88,14 +91,14 @@ class Mesh:
         A bowl is fitted to their heights above the tangent plane, and the plane takes its tilt.
         """
         jumps = _squares((self.points - self.points[row]) @ self.geometry.to_ball)
-        near = (jumps < _NEIGHBOURLY**2) & (self.normals @ self.normals[row] > _FACING)
+        near = (jumps < _NEIGHBOUR_RADIUS**2) & (self.normals @ self.normals[row] > _FACING)
         normal = unit_vectors(np.exp(-2 * jumps[near]) @ self.normals[near])
         chords = self._z[near] - self._z[row]
         chords /= np.sqrt(_squares(chords).max() / jumps[near].max(initial=1e-9)) or 1
         heights = chords @ normal
         along = chords - np.outer(heights, normal)
         terms = np.c_[along, _squares(along) / 2, np.ones(len(along))]
-        ridge = _TRUST * np.eye(terms.shape[1])
+        ridge = _RIDGE * np.eye(terms.shape[1])
         tilt = np.linalg.solve(terms.T @ terms + ridge, heights @ terms)[:-2]
         self.normals[row] = unit_vectors(normal - tilt)
 

@@ -26,7 +26,9 @@ class Region(NamedTuple):
 
     def outward(self, cube: Cube) -> "Region":
         """A region of the unit cube, in the user's units."""
-        centre, low, high, inside = cube.outward(np.array(self[1:5]))
+        centre, low, high, inside = cube.outward(
+            np.array([self.centre, self.low, self.high, self.inside])
+        )
         return Region(
             self.volume, centre, low, high, inside, cube.outward_axes(self.axes), self.runs
         )

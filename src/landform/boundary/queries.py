@@ -6,13 +6,15 @@ import numpy as np
 from scipy.optimize import minimize
 from scipy.spatial import KDTree
 
-from landform.boundary.kernel import Field
+from landform.boundary.field import Field
 from landform.boundary.observations import Observations
 from landform.runs import Floats
 
-_STARTS = 4
-_DISTANCES = np.r_[0, np.geomspace(1e-4, 1, 40)]
-_MOST_PAIRS, _NEAR, _PAIRS_APART = 8, 0.03, 0.1
+_STARTS = 4  # Tuned.
+_DISTANCES = np.r_[0, np.geomspace(1e-4, 1, 40)]  # Tuned.
+_MOST_PAIRS = 8  # Tuned.
+_NEAR = 0.03  # Tuned.
+_PAIRS_APART = 0.1  # Tuned.
 
 
 def nearest_on_boundary(field: Field, known: Floats, point: Floats) -> Floats:

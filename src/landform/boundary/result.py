@@ -7,15 +7,16 @@ from typing import Any
 
 import numpy as np
 
-from landform.boundary import queries, saving, survey, wording
+from landform.boundary import queries, saving, wording
 from landform.boundary.adherence import Adherence
-from landform.boundary.cloud import Cloud, draw
 from landform.boundary.cube import Cube, unit_vectors
+from landform.boundary.field import Field
 from landform.boundary.halfspaces import Halfspaces
-from landform.boundary.kernel import Field
+from landform.boundary.importance_sampling import WeightedSample, importance_sample
 from landform.boundary.observations import Observations
 from landform.boundary.parts import Overlap, Pair, Region
-from landform.boundary.rule import Rule
+from landform.boundary.regions import boundary_points, find_regions
+from landform.boundary.rule import FailureRule
 from landform.boundary.search import missed_volume
 from landform.errors import InputError
 from landform.files import PathLike
@@ -33,7 +34,7 @@ class BoundaryMap:
     """
 
     cube: Cube
-    rule: Rule
+    rule: FailureRule
     x: Floats  # Every run that the model rests on, earlier ones included.
     answers: Floats  # NaN where a run gave none; a verdict is 1 if it fails.
     evaluations: int  # The runs that counted toward the budget.
@@ -89,7 +90,7 @@ class BoundaryMap:
     @cached_property
     def regions(self) -> tuple[Region, ...]:
         """The separate failing regions, the largest first."""
-        found = survey.find_regions(self.field, self._cloud, self.observations)
+        found = find_regions(self.field, self._cloud, self.observations)
         return tuple(region.outward(self.cube) for region in found)
 
     @property
@@ -106,7 +107,7 @@ class BoundaryMap:
     @cached_property
     def halfspaces(self) -> Halfspaces:
         """Up to 500 points spread over the model's boundary, with its normals."""
-        unit = survey.boundary_points(self.field, self._cloud)
+        unit = boundary_points(self.field, self._cloud)
         normals = unit_vectors(self.field.with_slopes(unit)[1])
         return Halfspaces(self.cube, unit, normals, self.field.metric)
 
@@ -177,8 +178,8 @@ class BoundaryMap:
         return Observations.ended(self.cube.inward(self.x), self.rule.margins(self.answers))
 
     @cached_property
-    def _cloud(self) -> Cloud:
-        return draw(self.field, self.observations.anchors, _CLOUD_POWER)
+    def _cloud(self) -> WeightedSample:
+        return importance_sample(self.field, self.observations.anchors, _CLOUD_POWER)
 
     def _check_comparable(self, other: object) -> None:
         if not isinstance(other, BoundaryMap):

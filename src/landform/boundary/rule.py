@@ -8,10 +8,10 @@ import numpy as np
 from landform.errors import InputError, check_number
 from landform.runs import Floats, check_flag
 
-_RUNS_TO_SUSPECT_LABELS = 12
+_RUNS_TO_SUSPECT_LABELS = 12  # Tuned.
 
 
-class Rule(NamedTuple):
+class FailureRule(NamedTuple):
     """A number fails at or below the threshold, or with `above` at or above it."""
 
     threshold: float = 0.0
@@ -24,10 +24,12 @@ class Rule(NamedTuple):
             return "the answer is true"
         return f"{self.output} {'≥' if self.above else '≤'} {self.threshold:.10g}"
 
-    def checked(self) -> "Rule":
+    def checked(self) -> "FailureRule":
         check_number("threshold", self.threshold, "that is finite", math.isfinite)
         check_flag("above", self.above)
-        return Rule(float(self.threshold), bool(self.above), str(self.output), bool(self.verdicts))
+        return FailureRule(
+            float(self.threshold), bool(self.above), str(self.output), bool(self.verdicts)
+        )
 
     def margins(self, answers: Floats) -> Floats:
         """At or below 0 where it fails. They are halved, so that no difference overflows."""
@@ -35,7 +37,7 @@ class Rule(NamedTuple):
             return 1 - 2 * answers
         return (answers / 2 - self.threshold / 2) * (-1 if self.above else 1)
 
-    def doubts(self, answers: Floats) -> bool:
+    def may_be_labels(self, answers: Floats) -> bool:
         """Whether these numbers may be labels, of which this rule does not say which one fails."""
         if self.verdicts or 0 < self.threshold < 1 or (self.above and self.threshold == 1):
             return False
@@ -44,7 +46,7 @@ class Rule(NamedTuple):
     def check_meaning(self, answers: Floats, *, final: bool) -> None:
         """Refuse numbers that have only been 0 and 1, once that can hardly be chance."""
         enough = final or np.count_nonzero(~np.isnan(answers)) >= _RUNS_TO_SUSPECT_LABELS
-        if enough and 0 in answers and 1 in answers and self.doubts(answers):
+        if enough and 0 in answers and 1 in answers and self.may_be_labels(answers):
             raise InputError(
                 f"{self.output} has only been 0 or 1, which does not say which of them fails. "
                 "Return a bool (a command prints true or false), where true means that it fails. "

@@ -8,13 +8,14 @@ import numpy as np
 
 from landform.boundary.adherence import Adherence
 from landform.boundary.cube import Cube
+from landform.boundary.field import Field
 from landform.boundary.halfspaces import Halfspaces
-from landform.boundary.kernel import Field, Kernel, Part
-from landform.boundary.rule import Rule
+from landform.boundary.rule import FailureRule
 from landform.errors import check_count
 from landform.files import PathLike, check_replaceable, load_json, save_json
 from landform.runs import saved_array
 from landform.space import Box
+from landform.surrogate.kernel import Kernel, KernelExpansion, Weights
 
 if TYPE_CHECKING:
     from landform.boundary.result import BoundaryMap
@@ -27,7 +28,7 @@ def plain(value: Any) -> Any:
     """Arrays as lists, named tuples as objects, and NaN as None."""
     if isinstance(value, np.ndarray):
         return np.where(np.isnan(value), np.array(None), value).tolist()
-    if hasattr(value, "_asdict"):
+    if hasattr(value, "_asdict") and not isinstance(value, Weights):
         return {name: plain(each) for name, each in value._asdict().items()}
     return list(map(plain, value)) if isinstance(value, tuple) else value
 
@@ -77,7 +78,7 @@ def _fields(saved: dict[str, Any]) -> dict[str, Any]:
         raise ValueError("it has no model")
     fields = {
         "cube": cube,
-        "rule": Rule(**saved["rule"]).checked(),
+        "rule": FailureRule(**saved["rule"]).checked(),
         "x": x,
         "answers": answers,
         "evaluations": saved["evaluations"],
@@ -101,10 +102,13 @@ def _fields(saved: dict[str, Any]) -> dict[str, Any]:
     return fields
 
 
-def _part(saved: dict[str, Any], d: int) -> Part:
+def _part(saved: dict[str, Any], d: int) -> KernelExpansion:
     shapes = {"centre": (d,), "metric": (d, d), "weights": (6,)}
-    kernel = Kernel(
-        *(saved_array(name, saved["kernel"][name], *shape) for name, shape in shapes.items())
+    centre, metric, weights = (
+        saved_array(name, saved["kernel"][name], *shape) for name, shape in shapes.items()
     )
+    kernel = Kernel(centre, metric, Weights(*weights.tolist()))
     knots = saved_array("knots", saved["knots"], -1, d)
-    return Part(kernel, knots, saved_array("coefficients", saved["coefficients"], len(knots)))
+    return KernelExpansion(
+        kernel, knots, saved_array("coefficients", saved["coefficients"], len(knots))
+    )

@@ -5,10 +5,10 @@ from scipy.stats import qmc
 
 from landform.runs import Floats
 
-_FEWEST_INPUTS_TO_LEAN = 4
+_FEWEST_INPUTS_TO_LEAN = 4  # Tuned.
 
 
-class Search:
+class GlobalSearch:
     """An endless, evenly spread sequence in the unit cube."""
 
     def __init__(self, inputs: int, generator: np.random.Generator) -> None:

@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from landform.boundary.observations import Observations
-from landform.boundary.rule import Rule
+from landform.boundary.rule import FailureRule
 from landform.runs import Floats
 
 if TYPE_CHECKING:
@@ -50,7 +50,7 @@ def summary(found: "BoundaryMap") -> str:
     )
 
 
-def notes(runs: Observations, rule: Rule, answers: Floats, earlier: int) -> tuple[str, ...]:
+def notes(runs: Observations, rule: FailureRule, answers: Floats, earlier: int) -> tuple[str, ...]:
     """What a reader should know before trusting the map."""
     silent, votes = int(np.isnan(answers).sum()), runs.votes
     found = {
@@ -60,6 +60,6 @@ def notes(runs: Observations, rule: Rule, answers: Floats, earlier: int) -> tupl
         f"Repeated runs disagreed {votes.dissent:,} time(s), so the answers were treated as "
         "noisy.": votes.dissent,
         f"{rule.output} was {np.nanmax(answers):g} in every run. If that is a label and not a "
-        "margin, return true or false instead.": rule.doubts(answers),
+        "margin, return true or false instead.": rule.may_be_labels(answers),
     }
     return tuple(text for text, applies in found.items() if applies)

@@ -11,10 +11,11 @@ import numpy as np
 from landform.blackbox import Runs, Session, as_blackbox, is_journal, read_journal
 from landform.blackbox.records import SPACE_FILLING, explain
 from landform.errors import InputError, RunError, check_count
-from landform.feedback import chaos, learned, sobol
+from landform.feedback import permutation, sobol
 from landform.feedback.differences import STEP, unit_slopes
 from landform.runs import Floats
 from landform.space import Bounds, Seed, as_box, check_seed, sample
+from landform.surrogate.polynomial_chaos import Expansion, fit_expansion
 
 POOR_MODEL = 0.5
 _DIRECT_ABOVE = 0.3
@@ -174,9 +175,9 @@ def _over_box(
     return _unless_poor(_from_estimate(box.labels, estimate), "more runs")
 
 
-def _expansion(unit: Floats, y: Floats) -> chaos.Expansion:
+def _expansion(unit: Floats, y: Floats) -> Expansion:
     rows = np.flatnonzero(np.isfinite(y))[:_MOST_FITTED]
-    return chaos.fit(unit[rows], sobol.standardised(y[rows])[0])
+    return fit_expansion(unit[rows], sobol.standardised(y[rows])[0])
 
 
 def _of_table(
@@ -203,14 +204,16 @@ def of_runs(
     names: tuple[str, ...], x: Floats, y: Floats, generator: np.random.Generator
 ) -> Sensitivity:
     """The ranking that finished runs support, at whatever points they were made."""
-    points = len(set(learned.distinct_points(x)))
-    if points < learned.FEWEST_POINTS:
-        reason = f"A model needs {learned.FEWEST_POINTS} distinct points, and there are {points}."
+    points = len(set(permutation.distinct_points(x)))
+    if points < permutation.FEWEST_POINTS:
+        reason = (
+            f"A model needs {permutation.FEWEST_POINTS} distinct points, and there are {points}."
+        )
         return Sensitivity("no model", reason=reason)
     if not np.ptp(y):
         return Sensitivity("no model", reason="The output is the same in every run.")
     varying = np.flatnonzero(np.ptp(x, axis=0))
-    estimate, tied = learned.by_permutation(x[:, varying], y, generator)
+    estimate, tied = permutation.by_permutation(x[:, varying], y, generator)
     found = _from_estimate(tuple(names[column] for column in varying), estimate)
     note = (
         "Some inputs move together in these runs, so they can stand in for each other, "

@@ -5,8 +5,8 @@ from typing import NamedTuple
 import numpy as np
 
 from landform.blackbox import Session
-from landform.feedback import chaos
 from landform.runs import Floats
+from landform.surrogate.polynomial_chaos import Expansion
 
 
 class Estimate(NamedTuple):
@@ -31,7 +31,7 @@ def standardised(y: Floats) -> tuple[Floats, float, float]:
     )
 
 
-def from_expansion(unit: Floats, model: chaos.Expansion) -> Estimate:
+def from_expansion(unit: Floats, model: Expansion) -> Estimate:
     """What the model misses is shared out like the rest, but the interval lets it be anywhere."""
     (n, d), missed = unit.shape, model.unexplained
     whole, *parts = model.variances(d)
@@ -52,7 +52,7 @@ def by_pick_and_freeze(
     column: int,
     unit: Floats,
     raw: Floats,
-    model: chaos.Expansion,
+    model: Expansion,
     generator: np.random.Generator,
 ) -> Estimate | None:
     """Rerun points with one input taken from another point (Jansen 1999), for any function.

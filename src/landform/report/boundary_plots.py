@@ -8,7 +8,7 @@ import numpy as np
 from matplotlib.colors import to_rgba
 
 from landform.boundary import BoundaryMap
-from landform.boundary.kernel import Field
+from landform.boundary.field import Field
 from landform.report.drawing import BLUE, GREY, ORANGE, axis_label, image, log_axis
 from landform.runs import Floats
 

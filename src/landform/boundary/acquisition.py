@@ -6,18 +6,22 @@ import numpy as np
 from scipy.spatial import KDTree
 
 from landform.boundary.cube import unit_vectors
-from landform.boundary.kernel import Part
 from landform.boundary.observations import Observations
-from landform.boundary.posterior import Posterior
 from landform.runs import Floats
+from landform.surrogate.kernel import KernelExpansion
+from landform.surrogate.posterior import Posterior
 
-_MOST_UNANSWERED = 64
-_CHANCES = np.array([1, 0.3, 1e-3, 1e-6])  # By how many of three neighbours gave no answer.
-_CLOSEST_TWIN = 1e-3
-_MOST_FOR_DIPS = 1000
-_DEEP = 0.7
-"""A dip is followed while the margin may fall to this share of its value there."""
-_DRAWN, _COMPARED, _ANY, _KEPT = 150, 250, 1000, 100
+_MOST_UNANSWERED = 64  # Tuned.
+_CHANCES = np.array([1, 0.3, 1e-3, 1e-6])  # Tuned.
+"""The chance of an answer, by how many of three neighbours gave none."""
+_NARROWEST_BRACKET = 1e-3  # Tuned.
+_MOST_FOR_MINIMA = 1000  # Tuned.
+_DEEP = 0.7  # Tuned.
+"""A local minimum is followed while the margin may fall to this share of its value there."""
+_NEAR_ANCHORS = 150  # Tuned.
+_UNIFORM = 1000  # Tuned.
+_UNIFORM_KEPT = 100  # Tuned.
+_CANDIDATES = 250  # Tuned.
 
 
 def jump_axes(metric: Floats) -> Floats:
@@ -26,7 +30,7 @@ def jump_axes(metric: Floats) -> Floats:
     return np.asarray(turn / np.maximum(lengths, 1 / np.sqrt(len(metric))))
 
 
-def onto_surface(field: Part, x: Floats, steps: int) -> Floats:
+def onto_surface(field: KernelExpansion, x: Floats, steps: int) -> Floats:
     """Newton's steps to the field's zero, each the shortest in the metric and inside the cube."""
     axes = jump_axes(field.kernel.metric)
     for _ in range(steps):
@@ -39,7 +43,7 @@ def onto_surface(field: Part, x: Floats, steps: int) -> Floats:
     return x
 
 
-def around(anchors: Floats, metric: Floats, generator: np.random.Generator) -> Floats:
+def perturbed(anchors: Floats, metric: Floats, generator: np.random.Generator) -> Floats:
     """A jump of some size from each anchor, mirrored at the faces of the cube."""
     count, d = anchors.shape
     sizes = np.exp(generator.uniform(np.log(0.03), 0, (count, 1))) / np.sqrt(d)
@@ -49,68 +53,72 @@ def around(anchors: Floats, metric: Floats, generator: np.random.Generator) -> F
 
 class Candidates(NamedTuple):
     x: Floats
-    blur: float  # The field's uncertainty on the boundary, over its depth in the rarer side.
+    uncertainty: float  # The field's spread on the boundary, over its depth in the rarer side.
     extremes: Floats  # The points of its lowest and its highest value.
 
 
 def candidates(posterior: Posterior, anchors: Floats, generator: np.random.Generator) -> Candidates:
-    """Points on the predicted boundary near the anchors, and the most doubtful from all over."""
+    """Points on the predicted boundary near the anchors, and the least certain from all over."""
     field = posterior.mean
-    near = around(generator.choice(anchors, _DRAWN), field.kernel.metric, generator)
-    anywhere = generator.random((_ANY, anchors.shape[1]))
+    near = perturbed(generator.choice(anchors, _NEAR_ANCHORS), field.kernel.metric, generator)
+    anywhere = generator.random((_UNIFORM, anchors.shape[1]))
     means, variances = posterior.at(anywhere)
     values = np.r_[field(near), means, field(anchors[:100])]
     extremes = np.r_[near, anywhere, anchors[:100]][[values.argmin(), values.argmax()]]
-    anywhere = anywhere[np.argsort(means**2 / variances)[:_KEPT]]
+    anywhere = anywhere[np.argsort(means**2 / variances)[:_UNIFORM_KEPT]]
     x = np.r_[onto_surface(field, np.r_[near, anywhere], 3), anywhere]
     means, variances = posterior.at(x)
     depth = min(values.max(), -values.min())
-    blur = np.sqrt(np.median(variances[:_DRAWN])) / depth if depth > 0 else np.inf
+    uncertainty = np.sqrt(np.median(variances[:_NEAR_ANCHORS])) / depth if depth > 0 else np.inf
     worth = np.log(variances) - means**2 / variances
-    return Candidates(x[np.argsort(-worth, kind="stable")[:_COMPARED]], float(blur), extremes)
+    return Candidates(
+        x[np.argsort(-worth, kind="stable")[:_CANDIDATES]], float(uncertainty), extremes
+    )
 
 
-def across(posterior: Posterior, x: Floats, sides: Floats) -> Floats:
-    """A near twin of one of these runs, just far enough across the boundary to be sure of it."""
+def bracketing_point(posterior: Posterior, x: Floats, sides: Floats) -> Floats:
+    """A neighbour of one of these runs, just far enough across the boundary to be sure of it."""
     values, slopes = posterior.mean.with_slopes(x)
     spreads = np.sqrt(posterior.at(x)[1] + posterior.mean.kernel.noise)
     lengths = (np.abs(values) + 2 * spreads) / (np.linalg.norm(slopes, axis=1) + 1e-300)
     best = lengths.argmin()
-    step = np.clip(lengths[best], _CLOSEST_TWIN, 0.1) * unit_vectors(slopes[best])
+    step = np.clip(lengths[best], _NARROWEST_BRACKET, 0.1) * unit_vectors(slopes[best])
     return np.asarray(np.clip(x[best] - sides[best] * step, 0, 1))
 
 
-def into_dip(posterior: Posterior, runs: Observations, generator: np.random.Generator) -> Floats:
+def into_local_minimum(
+    posterior: Posterior, runs: Observations, generator: np.random.Generator
+) -> Floats:
     """None or one point: downhill from a passing run that is lower than all its neighbours.
 
-    A smooth model makes such a dip too shallow, so its doubt alone would not lead there.
+    A smooth model makes such a minimum too shallow, so its variance alone would not lead there.
     """
     field, answered = posterior.mean, ~np.isnan(runs.y)
-    x, y = runs.x[answered][-_MOST_FOR_DIPS:], runs.y[answered][-_MOST_FOR_DIPS:]
+    x, y = runs.x[answered][-_MOST_FOR_MINIMA:], runs.y[answered][-_MOST_FOR_MINIMA:]
     z = field.kernel.whiten(x)
     nearest = KDTree(z).query(z, min(z.shape[1] + 1, len(z)))[1]
-    dips: Floats = x[(y > 0) & (y <= y[nearest].min(axis=1))]
-    heights = field(dips)  # Once, since another sum may round a tiny height to 0.
+    minima: Floats = x[(y > 0) & (y <= y[nearest].min(axis=1))]
+    heights = field(minima)  # Once, since another sum may round a tiny height to 0.
     if not (heights > 0).any():
-        return dips[:0]
-    starts = generator.choice(np.flatnonzero(heights > 0), _DRAWN)
-    near = around(dips[starts], 1.5 * field.kernel.metric, generator)
+        return minima[:0]
+    starts = generator.choice(np.flatnonzero(heights > 0), _NEAR_ANCHORS)
+    near = perturbed(minima[starts], 1.5 * field.kernel.metric, generator)
     means, variances = posterior.at(near)
     depths = (means - 2 * np.sqrt(variances)) / heights[starts]
     depths[(means <= 0) | (_chance_of_answer(near, runs) < 1)] = np.inf
     return near[[depths.argmin()]] if depths.min() < _DEEP else near[:0]
 
 
-def most_telling(
+def stepwise_uncertainty_reduction(
     posterior: Posterior, x: Floats, runs: Observations, count: int, *, exact: bool
 ) -> Floats:
-    """The candidates whose answers would remove the most doubt about all the candidates.
+    """The candidates whose answers would remove the most uncertainty about all the candidates.
 
     This is stepwise uncertainty reduction (Bect et al. 2012) to first order. Each choice, and each
     run without an answer, lowers the variance for the next. An `exact` answer is a number.
     """
     unanswered = runs.x[np.isnan(runs.y)][-_MOST_UNANSWERED:]
-    promise = np.r_[np.zeros(len(unanswered)), _chance_of_answer(x, runs)]
+    answer_chance = np.r_[np.zeros(len(unanswered)), _chance_of_answer(x, runs)]
     x = np.r_[unanswered, x]
     means, first = posterior.at(x)
     covariance, noise = posterior.covariance(x), posterior.mean.kernel.noise
@@ -118,9 +126,9 @@ def most_telling(
     for turn in range(min(len(unanswered) + count, len(x))):
         variances = np.maximum(covariance.diagonal(), 1e-6 * first)
         squares = means**2 / variances
-        doubt = np.exp((squares.min() - squares) / 2)
-        gains = np.square(covariance) @ (promise * doubt / np.sqrt(variances))
-        gains *= promise * (1 if exact else doubt) / (variances + noise)
+        closeness = np.exp((squares.min() - squares) / 2)
+        gains = np.square(covariance) @ (answer_chance * closeness / np.sqrt(variances))
+        gains *= answer_chance * (1 if exact else closeness) / (variances + noise)
         gains[chosen] = -1
         best = turn if turn < len(unanswered) else int(gains.argmax())
         chosen.append(best)
@@ -133,8 +141,8 @@ def most_telling(
 
 def _chance_of_answer(x: Floats, runs: Observations) -> Floats:
     """Next to none where most of the nearest runs gave no answer."""
-    silent = np.isnan(runs.y)
-    if not silent.any():
+    unanswered = np.isnan(runs.y)
+    if not unanswered.any():
         return np.ones(len(x))
     nearest = KDTree(runs.x).query(x, [1, 2, 3])[1].clip(max=len(runs) - 1)
-    return np.asarray(_CHANCES[silent[nearest].sum(axis=1)])
+    return np.asarray(_CHANCES[unanswered[nearest].sum(axis=1)])

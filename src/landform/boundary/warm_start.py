@@ -2,14 +2,16 @@
 
 import numpy as np
 
-from landform.boundary.cloud import spread_out
 from landform.boundary.cube import Cube
 from landform.boundary.halfspaces import Halfspaces
 from landform.boundary.result import BoundaryMap
 from landform.errors import InputError
 from landform.runs import Floats
+from landform.surrogate.thinning import farthest_points
 
-_SHORTEST_STEP, _LONGEST_STEP, _MOST_REGIONS = 0.01, 0.15, 12
+_SHORTEST_STEP = 0.01  # Tuned.
+_LONGEST_STEP = 0.15  # Tuned.
+_MOST_REGIONS = 12  # Tuned.
 
 
 def first_points(previous: object, cube: Cube) -> Floats:
@@ -24,8 +26,8 @@ def first_points(previous: object, cube: Cube) -> Floats:
         insides = [region.inside for region in previous.regions[:_MOST_REGIONS]]
         depths = cube.inward(np.reshape(insides, (-1, len(cube.box.low))))
     old = previous.halfspaces if isinstance(previous, BoundaryMap) else previous
-    spread = spread_out(old.unit_points @ old.metric, cube.d + 3)
-    rows = np.resize(spread, (cube.d + 3) * bool(spread)).astype(np.intp).repeat(2)
+    spread = farthest_points(old.unit_points @ old.metric, cube.d + 3)
+    rows = np.resize(spread, cube.d + 3 if spread else 0).astype(np.intp).repeat(2)
     steps = np.geomspace(_SHORTEST_STEP, _LONGEST_STEP, len(rows)) * (-1) ** np.arange(len(rows))
     stepped = old.unit_points[rows] + steps[:, None] * old.unit_normals[rows]
     return np.concatenate([depths, stepped.clip(0, 1)])

@@ -12,10 +12,10 @@ from numpy.polynomial.legendre import legvander
 
 from landform.runs import Floats
 
-_MAX_DEGREE = 40
-_MAX_TERMS = 600
-_MOST_INFLATION = 4.0
-_CANDIDATE_VALUES = 3 * 10**7
+_MAX_DEGREE = 40  # Tuned.
+_MAX_TERMS = 600  # Tuned.
+_MOST_INFLATION = 4.0  # Tuned.
+_CANDIDATE_VALUES = 3 * 10**7  # Tuned. It bounds the memory.
 Term = tuple[tuple[int, int], ...]
 """(input, degree) for each input in a term."""
 
@@ -69,7 +69,7 @@ def _neighbours(term: Term, d: int, most: int) -> list[Term]:
     return [tuple(sorted(each.items())) for each in raised if max(each.values()) <= most]
 
 
-def fit(unit: Floats, y: Floats, enough: float = 1e-14) -> Expansion:
+def fit_expansion(unit: Floats, y: Floats, enough: float = 1e-14) -> Expansion:
     """y has variance 1. No more terms are added once the error is below `enough`."""
     n, d = unit.shape
     most = int(np.clip(min(1.5 * n**0.5, _CANDIDATE_VALUES / (n * d)), 2, _MAX_DEGREE))

@@ -6,29 +6,30 @@ import numpy as np
 from scipy.spatial.distance import cdist
 from scipy.stats import qmc
 
-from landform.boundary.kernel import Field, blocks
-from landform.boundary.proposals import jump_axes
-from landform.runs import Floats, Indices
+from landform.boundary.acquisition import jump_axes
+from landform.boundary.field import Field
+from landform.runs import Floats
+from landform.surrogate.kernel import blocks
+from landform.surrogate.thinning import farthest_points
 
-_ANCHORS = 64
-_GOLDEN = (5**0.5 - 1) / 2
-_SCALES = 0.5 / 3.0 ** np.arange(7)
+_ANCHORS = 64  # Tuned.
+_SCALES = 0.5 / 3.0 ** np.arange(7)  # Tuned.
 
 
-class Cloud(NamedTuple):
+class WeightedSample(NamedTuple):
     x: Floats
     weights: Floats  # The share of the cube that each point stands for.
     values: Floats
 
 
-def draw(field: Field, anchors: Floats, power: int) -> Cloud:
+def importance_sample(field: Field, anchors: Floats, power: int) -> WeightedSample:
     """2^power Sobol points, and half as many from Gaussians of many sizes about the anchors.
 
     Each weight is one over the density of both together (Veach and Guibas 1995). The points are
     always the same, so a map gives the same figures after it has been saved.
     """
     generator, (count, d) = np.random.default_rng(0), (2**power, anchors.shape[1])
-    anchors = anchors[spread_out(anchors @ field.metric, _ANCHORS)]
+    anchors = anchors[farthest_points(anchors @ field.metric, _ANCHORS)]
     axes = jump_axes(field.metric) / np.sqrt(d)
     jumps = generator.choice(_SCALES, (count // 2, 1)) * generator.normal(size=(count // 2, d))
     near = anchors[generator.integers(len(anchors), size=count // 2)] + jumps @ axes.T
@@ -42,25 +43,4 @@ def draw(field: Field, anchors: Floats, power: int) -> Cloud:
         for scale, peak in zip(_SCALES, peaks, strict=True):
             density[rows] += np.exp(np.clip(peak - squares / (2 * scale**2), -50, 500)).mean(axis=1)
     weights = 1 / (1 + density / len(_SCALES) / 2)
-    return Cloud(x, weights / weights.sum(), field(x))
-
-
-def spread_out(z: Floats, most: int, apart: float = 1e-6) -> list[int]:
-    """Rows in farthest-point order, so that any first few of them are spread over all."""
-    rows: list[int] = []
-    distances = np.full(len(z), np.inf)
-    while len(rows) < most and distances.max(initial=0) > apart:
-        rows.append(int(distances.argmax()))
-        distances = np.minimum(distances, cdist(z[rows[-1:]], z)[0])
-    return rows
-
-
-def thinned(rows: Indices, z: Floats, most: int) -> Indices:
-    """Of too many rows in order of doubt: the first few, a spread over all, and a fair draw.
-
-    The most doubtful alone would all contradict each other, and a model would learn nothing.
-    """
-    order = rows * _GOLDEN % 1  # The same draw in every round.
-    if len(rows) > most:
-        order[: most // 10] = order[spread_out(z[rows], most // 2)] = -1
-    return np.sort(rows[np.argsort(order, kind="stable")[:most]])
+    return WeightedSample(x, weights / weights.sum(), field(x))

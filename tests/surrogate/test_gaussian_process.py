@@ -6,15 +6,16 @@ from scipy.optimize import approx_fprime
 from scipy.stats import multivariate_normal
 from sklearn.gaussian_process.kernels import Matern
 
-from landform.boundary import evidence
-from landform.boundary.kernel import Kernel, Part
-from landform.boundary.posterior import Signs, Sites, propagate
+from landform.surrogate import hyperparameters
+from landform.surrogate.expectation_propagation import Signs, expectation_propagation
+from landform.surrogate.kernel import Kernel, KernelExpansion, Weights
+from landform.surrogate.posterior import Sites
 
 
 @pytest.fixture
 def kernel():
     generator = np.random.default_rng(0)
-    return Kernel(generator.random(3), generator.normal(size=(3, 3)), generator.random(6))
+    return Kernel(generator.random(3), generator.normal(size=(3, 3)), Weights(*generator.random(6)))
 
 
 X = np.random.default_rng(1).random((6, 3))
@@ -37,7 +38,7 @@ def test_the_kernel_is_its_formula(kernel):
 
 
 def test_slopes_match_differences(kernel):
-    part, point = Part(kernel, X, np.cos(np.arange(6))), np.array([0.2, 0.9, 0.4])
+    part, point = KernelExpansion(kernel, X, np.cos(np.arange(6))), np.array([0.2, 0.9, 0.4])
     expected = approx_fprime(point, lambda x: part(x[None])[0], 1e-7)
     np.testing.assert_allclose(part.with_slopes(point[None])[1][0], expected, rtol=1e-4)
 
@@ -45,7 +46,7 @@ def test_slopes_match_differences(kernel):
 def test_propagation_nears_the_exact_chance_and_mean_given_the_signs(kernel):
     sides, covariance = np.array([1.0, -1, 1, 1, -1, 1]), kernel.among(X)
     start = Sites(X, sides, np.ones(6))
-    found = propagate(covariance, start, Signs(sides, np.zeros(6)), 50)
+    found = expectation_propagation(covariance, start, Signs(sides, np.zeros(6)), 50)
     draws = multivariate_normal(cov=covariance, seed=0).rvs(400_000)
     agreeing = draws[(draws * sides > 0).all(axis=1)]
     assert np.exp(-found.cost) == pytest.approx(len(agreeing) / len(draws), rel=0.1)
@@ -53,14 +54,21 @@ def test_propagation_nears_the_exact_chance_and_mean_given_the_signs(kernel):
 
 
 def test_the_gradient_of_the_evidence_matches_differences(kernel, monkeypatch):
-    sites, no_signs = Sites(X, np.sin(np.arange(6)), np.zeros(6)), Signs(np.empty(0), np.empty(0))
-    prior, costs = evidence.Prior(np.zeros(6), np.ones(6), np.diag([1.0, 2, 3])), []
-    minimize = evidence.minimize
+    sites, no_signs = Sites(X, np.sin(np.arange(6)), np.zeros(6)), Signs.none()
+    prior, costs = hyperparameters.Prior(np.zeros(6), np.ones(6), np.diag([1.0, 2, 3])), []
+    minimize = hyperparameters.minimize
     monkeypatch.setattr(
-        evidence, "minimize", lambda cost, *a, **k: costs.append(cost) or minimize(cost, *a, **k)
+        hyperparameters,
+        "minimize",
+        lambda cost, *a, **k: costs.append(cost) or minimize(cost, *a, **k),
     )
-    evidence.improve(
-        kernel, prior, X, lambda c: propagate(c, sites, no_signs, 0)[1:], steps=1, reach=1
+    hyperparameters.fit_hyperparameters(
+        kernel,
+        prior,
+        X,
+        lambda c: expectation_propagation(c, sites, no_signs, 0)[1:],
+        steps=1,
+        reach=1,
     )
     move = np.random.default_rng(2).normal(size=16) / 3
     expected = approx_fprime(move, lambda move: costs[0](move)[0], 1e-6)

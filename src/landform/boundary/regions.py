@@ -5,25 +5,29 @@ from scipy.sparse import coo_array
 from scipy.sparse.csgraph import connected_components
 from scipy.spatial.distance import cdist
 
-from landform.boundary.cloud import Cloud, draw, spread_out
+from landform.boundary.acquisition import jump_axes
 from landform.boundary.ellipsoid import principal
-from landform.boundary.kernel import Field, blocks
+from landform.boundary.field import Field
+from landform.boundary.importance_sampling import WeightedSample, importance_sample
 from landform.boundary.observations import Observations
 from landform.boundary.parts import Region
-from landform.boundary.proposals import jump_axes
 from landform.runs import Floats, Indices
+from landform.surrogate.kernel import blocks
+from landform.surrogate.thinning import farthest_points
 
-_NODES, _LINKS, _CHECKS = 500, 5, np.linspace(0, 1, 9)[1:-1, None, None]
-_MOST_POINTS = 500
-_WORTH_LISTING = 0.01
+_NODES = 500  # Tuned.
+_LINKS = 5  # Tuned.
+_CHECKS = np.linspace(0, 1, 9)[1:-1, None, None]  # Tuned. Where a link is tested.
+_MOST_POINTS = 500  # Tuned.
+_WORTH_LISTING = 0.01  # Tuned.
 
 
-def find_regions(field: Field, cloud: Cloud, runs: Observations) -> list[Region]:
+def find_regions(field: Field, sample: WeightedSample, runs: Observations) -> list[Region]:
     """In the unit cube, the largest first. A sliver in which no run has failed is left out."""
     hits = runs.x[runs.y <= 0]
-    values = np.r_[cloud.values, field(hits)]
+    values = np.r_[sample.values, field(hits)]
     inside = values <= 0
-    x, weights = np.r_[cloud.x, hits][inside], np.r_[cloud.weights, np.zeros(len(hits))][inside]
+    x, weights = np.r_[sample.x, hits][inside], np.r_[sample.weights, np.zeros(len(hits))][inside]
     if not weights.any():
         return []
     groups, values, found = regions_of(field, x, x, _NODES), values[inside], []
@@ -49,13 +53,13 @@ def regions_of(field: Field, x: Floats, failing: Floats, most: int) -> Indices:
 
 def shape_of_regions(field: Field, runs: Observations) -> Floats:
     """The semi-axes of the largest region, or the metric's if there is none."""
-    found = find_regions(field, draw(field, runs.anchors, 13), runs)
+    found = find_regions(field, importance_sample(field, runs.anchors, 13), runs)
     return found[0].axes if found else jump_axes(field.metric)
 
 
 def _spread(field: Field, x: Floats, most: int) -> Floats:
     x = x[:: len(x) // (6 * most) + 1]
-    return x[spread_out(_whitened(field, x), most)]
+    return x[farthest_points(_whitened(field, x), most)]
 
 
 def _whitened(field: Field, x: Floats) -> Floats:
@@ -88,11 +92,11 @@ def _connected(field: Field, x: Floats, z: Floats, values: Floats) -> Indices:
     return groups
 
 
-def boundary_points(field: Field, cloud: Cloud) -> Floats:
+def boundary_points(field: Field, sample: WeightedSample) -> Floats:
     """Points just on the failing side of the boundary, spread evenly over it."""
-    sides = [cloud.x[side] for side in (cloud.values <= 0, cloud.values > 0)]
+    sides = [sample.x[side] for side in (sample.values <= 0, sample.values > 0)]
     if not all(map(len, sides)):
-        return cloud.x[:0]
+        return sample.x[:0]
     inside, outside = (_spread(field, x, _MOST_POINTS) for x in sides)
     z, z_outside = _whitened(field, inside), _whitened(field, outside)
     # Short segments reach small regions, and long ones fill the gaps between them.
@@ -106,4 +110,4 @@ def boundary_points(field: Field, cloud: Cloud) -> Floats:
         middle = (inside + outside) / 2
         fails = (field(middle) <= 0)[:, None]
         inside, outside = np.where(fails, middle, inside), np.where(fails, outside, middle)
-    return np.asarray(inside[spread_out(_whitened(field, inside), _MOST_POINTS, apart=1e-4)])
+    return np.asarray(inside[farthest_points(_whitened(field, inside), _MOST_POINTS, apart=1e-4)])

@@ -4,9 +4,10 @@ from collections.abc import Callable
 
 import numpy as np
 
-from landform.feedback import chaos
 from landform.feedback.sobol import Estimate, standardised
 from landform.runs import Floats, Indices
+from landform.surrogate.polynomial_chaos import fit_expansion
+from landform.surrogate.trees import fit_trees
 
 FEWEST_POINTS = 20
 _FOLDS = 5
@@ -53,7 +54,7 @@ def by_permutation(x: Floats, raw: Floats, generator: np.random.Generator) -> tu
     # Polynomials suit smooth functions, but run wild where shuffling breaks a link between inputs.
     tried = {} if tied else {"polynomials": cross_validated(_polynomials)}
     if tied or tried["polynomials"][0].mean() > 0.03:
-        tried["extra trees"] = cross_validated(_trees)
+        tried["extra trees"] = cross_validated(fit_trees)
     method = min(tried, key=lambda name: tried[name][0].mean())
     errors, models = tried[method]
 
@@ -77,33 +78,5 @@ def by_permutation(x: Floats, raw: Floats, generator: np.random.Generator) -> tu
 
 def _polynomials(unit: Floats, y: Floats) -> Predictor:
     # Shuffling is itself noisy, and the last digits of a fit would take most of the time.
-    model, margin = chaos.fit(unit, y, enough=1e-3), np.ptp(y) / 2
+    model, margin = fit_expansion(unit, y, enough=1e-3), np.ptp(y) / 2
     return lambda points: model.predict(points).clip(y.min() - margin, y.max() + margin)
-
-
-def _trees(unit: Floats, y: Floats) -> Predictor:
-    from sklearn.tree import ExtraTreeRegressor
-
-    # On ranks, so that an input which spans decades is cut as finely at both ends.
-    levels = [np.unique(column) for column in unit.T]
-
-    def ranked(points: Floats) -> Floats:
-        ranks = [
-            np.interp(c, own, np.arange(len(own))) for c, own in zip(points.T, levels, strict=True)
-        ]
-        return np.ascontiguousarray(np.transpose(ranks), np.float32)
-
-    known, share = ranked(unit), min(1.0, 20 / unit.shape[1])
-    trees = [
-        ExtraTreeRegressor(min_samples_leaf=2, max_features=max(share, 0.3), random_state=seed).fit(
-            known, y, check_input=False
-        )
-        for seed in range(30)
-    ]
-
-    def predict(points: Floats) -> Floats:
-        asked = ranked(points)
-        mean: Floats = np.mean([tree.predict(asked, check_input=False) for tree in trees], axis=0)
-        return mean
-
-    return predict

@@ -1,0 +1,1 @@
+"""Models of a set of runs, on the unit cube."""
