@@ -1,5 +1,6 @@
 """What running a black box costs beyond the box itself, and how exact its ranking is."""
 
+import math
 import subprocess
 import sys
 import tempfile
@@ -49,6 +50,30 @@ def overhead(folder):
     row("128 runs of 0.2 s", f"{one:.1f} s", f"{two:.1f} s", f"{one / two:.2f}×")
 
 
+def busy(x):
+    return sum(math.sin(k * x[0]) for k in range(1_500_000))
+
+
+def processes():
+    one, two = (seconds(lf.BlackBox(busy, jobs=jobs).sample, [(0, 1)], 64) for jobs in (1, 2))
+    row("64 runs of a CPU-bound callable", f"{one:.1f} s", f"{two:.1f} s", f"{one / two:.2f}×")
+
+
+def crowded(folder):
+    header("A job of two runs", "First job", "Next job", "Runs repeated")
+    for count in (0, 100_000):
+        (place := folder / str(count)).mkdir()
+        for number in range(count):
+            (place / f"{number}.dat").touch()
+        (place / "p.toml").write_text(
+            "[inputs]\na = [0, 1]\n[blackbox]\ncommand = ['sh', '-c', 'echo {a} | tee -a a.log']"
+        )
+        sample = lf.Problem.load(place / "p.toml").blackbox.sample
+        times = [f"{seconds(sample, {'a': (0, 1)}, n):.2f} s" for n in (2, 4)]
+        repeated = len((place / "a.log").read_text().split()) - 4
+        row(f"In a folder of {count:,} files", *times, str(repeated))
+
+
 def ishigami(x):
     return np.sin(x[:, 0]) * (1 + 0.1 * x[:, 2] ** 4) + 7 * np.sin(x[:, 1]) ** 2
 
@@ -95,4 +120,6 @@ def accuracy():
 if __name__ == "__main__":
     with tempfile.TemporaryDirectory() as scratch:
         overhead(Path(scratch))
+        processes()
+        crowded(Path(scratch))
     accuracy()

@@ -1,10 +1,31 @@
+import shutil
 import sys
 import textwrap
 
 import pytest
 import torch
+from samples import LOCAL_CLUSTER
 
 from landform.cli import main
+
+
+@pytest.fixture
+def needs():
+    """Skips a test, by the program's name, unless a system program is installed."""
+
+    def check(program):
+        if not shutil.which(program):
+            pytest.skip(f"{program} is not installed")
+
+    return check
+
+
+@pytest.fixture(scope="module")
+def cluster():
+    from distributed import LocalCluster
+
+    with LocalCluster(n_workers=2, **LOCAL_CLUSTER) as made:
+        yield made
 
 
 @pytest.fixture(params=["cpu", *["cuda"] * torch.cuda.is_available()])

@@ -46,3 +46,13 @@ def assert_same(found, expected, tolerance=1e-8, skip=()):
         if not (abs(a - b) <= tolerance * max(abs(b), 1e-5) or (np.isnan(a) and np.isnan(b))):
             wrong[name] = a, b
     assert not wrong, wrong
+
+
+# Without its own address, each scheduler would want the same port for its pages.
+LOCAL_CLUSTER = {
+    "threads_per_worker": 1,
+    "host": "127.0.0.1",
+    "protocol": "tcp",
+    "dashboard_address": None,
+    "scheduler_kwargs": {"dashboard_address": "127.0.0.1:0"},
+}

@@ -74,9 +74,9 @@ def readers_files(folder):
 
 
 @pytest.mark.parametrize("page", COMMANDS)
-def test_commands_run(page, readers_files):
-    if "amplifier" in COMMANDS[page] and not shutil.which("ngspice"):
-        pytest.skip("ngspice is not installed")
+def test_commands_run(page, readers_files, needs):
+    if "amplifier" in COMMANDS[page]:
+        needs("ngspice")
     script = [f'landform() {{ {shlex.quote(sys.executable)} -m landform "$@"; }}']
     for line in COMMANDS[page].splitlines():
         if line.startswith(("landform", "cd ")):
@@ -87,7 +87,9 @@ def test_commands_run(page, readers_files):
 
 
 @pytest.mark.parametrize("page", PROBLEMS)
-def test_problem_files_load(page, folder):
+def test_problem_files_load(page, folder, needs):
+    if "ngspice" in PROBLEMS[page]:
+        needs("ngspice")
     (path := folder / "examples/amplifier/shown.toml").write_text(PROBLEMS[page])
     assert lf.Problem.load(path).bounds
 

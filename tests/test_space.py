@@ -48,3 +48,18 @@ def test_a_series_is_a_point_by_name():
     two = lf.BlackBox(lambda x: pd.Series({"q": x[1], "p": x[0]}), outputs=["p", "q"])
     found = lf.steer(two, box.bounds, target=pd.Series({"q": 0.9, "p": 0.1}))
     assert found.x == pytest.approx([0.1, 0.9], abs=1e-3)
+
+
+@pytest.mark.parametrize("method", ["lhs", "sobol", "random"])
+@pytest.mark.parametrize(
+    "make", [lambda: np.random.PCG64(1).jumped(), lambda: np.random.Philox(key=1)]
+)
+def test_a_design_follows_the_state_of_its_generator(method, make):
+    def design(generator):
+        return lf.sample([(0, 1)] * 2, 4, method=method, rng=generator).tolist()
+
+    generator = np.random.Generator(make())
+    saved = generator.bit_generator.state
+    first, second = design(generator), design(generator)
+    generator.bit_generator.state = saved
+    assert design(generator) == design(np.random.Generator(make())) == first != second

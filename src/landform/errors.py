@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Callable, Iterable
+from contextlib import suppress
 from difflib import get_close_matches
 from numbers import Integral, Real
 
@@ -44,8 +45,10 @@ def check_number(
     argument: str, value: object, wanted: str, allows: Callable[[float], bool]
 ) -> None:
     """Refuse a value that is not a real number in the range that `wanted` describes."""
-    if isinstance(value, bool) or not isinstance(value, float | Real) or not allows(float(value)):
-        raise InputError(f"{argument} must be a number {wanted}: got {value!r}")
+    with suppress(OverflowError):
+        if not isinstance(value, bool) and isinstance(value, float | Real) and allows(float(value)):
+            return
+    raise InputError(f"{argument} must be a number {wanted}: got {value!r:.200}")
 
 
 def did_you_mean(name: object, known: Iterable[str]) -> str:

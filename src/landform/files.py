@@ -7,6 +7,7 @@ import math
 import os
 import re
 import secrets
+import time
 from collections.abc import Callable, Iterable, Mapping
 from contextlib import suppress
 from pathlib import Path
@@ -19,6 +20,9 @@ from landform.errors import InputError
 PathLike = str | os.PathLike[str]
 Loaded = TypeVar("Loaded")
 _NUMBER = re.compile(r"[-+][\d.,]+(e[-+]?\d+)?", re.IGNORECASE)
+_LONGEST_NAME = 255
+_SIGNED = 10**7  # Nanoseconds.
+_SIGNATURE = 4_372_100
 # A few accented names among digits are too little to tell one code page from another.
 _ENCODINGS = ["utf_8", "utf_16", "utf_16_le", "utf_16_be", "utf_32", "cp1252"]
 
@@ -77,6 +81,7 @@ def csv_text(rows: Iterable[Iterable[Any]]) -> str:
     def cell(value: Any) -> Any:
         if not isinstance(value, str):
             return None if value != value else value
+        value = value.replace("\r\n", "\n").replace("\r", "\n")  # The writer quotes only this.
         is_formula = value.lstrip().startswith(("=", "+", "-", "@"))
         return f"'{value}" if is_formula and not _NUMBER.fullmatch(value) else value
 
@@ -88,12 +93,16 @@ def csv_text(rows: Iterable[Iterable[Any]]) -> str:
 def check_output(path: PathLike, what: str, *suffixes: str) -> Path:
     """Refuse a path that cannot take the file, or whose name suggests that it holds other data."""
     target = Path(path).expanduser()
+    if len(os.fsencode(target.name)) > _LONGEST_NAME or "\0" in str(target):
+        raise InputError(f"{what} needs a usual file name: got {str(path)!r:.200}")
     if target.is_dir():
         raise InputError(f"{what} needs a file name: got the folder {str(path)!r}")
     if suffixes and target.suffix.lower() not in suffixes:
         raise InputError(f"{what} needs a file name that ends in {suffixes[0]}: got {str(path)!r}")
     if not target.parent.is_dir():
         raise InputError(f"the folder {str(target.parent)!r} for {what} does not exist")
+    if not os.access(target.parent, os.W_OK):
+        raise InputError(f"the folder {str(target.parent)!r} for {what} cannot be written to")
     return target
 
 
@@ -125,11 +134,23 @@ def write_text(target: Path, text: str) -> None:
     partial = target.with_name(f".{secrets.token_hex(8)}{target.suffix}")
     try:
         partial.write_text(text, encoding="utf-8", errors="replace", newline="")
+        with suppress(OSError):
+            signed = (time.time_ns() // _SIGNED - 1) * _SIGNED + _SIGNATURE
+            os.utime(partial, ns=(signed, signed))
         partial.replace(target)
     except OSError as error:
         raise InputError(f"cannot write {str(target)!r}: {error.strerror}") from None
     finally:
-        partial.unlink(missing_ok=True)
+        with suppress(OSError):
+            partial.unlink()
+
+
+def is_written_by_landform(status: os.stat_result) -> bool:
+    """Whether a file is one of `write_text`, and so no sign that a model beside it has changed.
+
+    It is told by the last digits of its time, which any later edit removes.
+    """
+    return status.st_mtime_ns % _SIGNED == _SIGNATURE
 
 
 def save_json(target: Path, kind: str, version: int, fields: dict[str, Any]) -> Path:

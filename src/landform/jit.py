@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import Any, TypeVar, cast
 
 import numba
+from numba.core.caching import FunctionCache
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
@@ -17,13 +18,30 @@ def _digest(folder: Path) -> str:
     return f"{zlib.crc32(b''.join(map(Path.read_bytes, sorted(folder.glob('*.py'))))):08x}"
 
 
+class _ForgivingCache(FunctionCache):  # type: ignore[misc]
+    """A damaged cache or a full disk only costs a compilation."""
+
+    def load_overload(self, *arguments: Any) -> Any:
+        try:
+            return super().load_overload(*arguments)
+        except Exception:
+            with suppress(OSError):
+                self.flush()
+            return None
+
+    def save_overload(self, *arguments: Any) -> None:
+        with suppress(Exception):
+            super().save_overload(*arguments)
+
+
 def _compile(function: Function, **options: Any) -> Function:
     # Numba's cache notices edits to a kernel's own file only, but kernels call their neighbours.
     function.__qualname__ += f"_{_digest(Path(function.__code__.co_filename).parent)}"
     # Serial and free of the GIL: Numba's own threads can kill forked children.
     compiled = numba.njit(nogil=True, error_model="numpy", **options)(function)
-    with suppress(RuntimeError):  # No folder is writable, so each process compiles for itself.
-        compiled.enable_caching()
+    if not numba.config.DISABLE_JIT:
+        with suppress(RuntimeError):  # No folder is writable, so each process compiles for itself.
+            compiled._cache = _ForgivingCache(function)  # Numba has no public way to set one.
     return cast(Function, compiled)
 
 

@@ -8,6 +8,7 @@ from typing import Any, Literal, NamedTuple, get_args
 import numpy as np
 
 from landform.errors import InputError, check_choice, check_count
+from landform.plain import with_names
 from landform.runs import Floats, check_size
 
 Bounds = Any
@@ -109,7 +110,7 @@ class Box:
 
     def point(self, argument: str, given: Any) -> Floats:
         """One point inside the box, from a sequence or a mapping by name."""
-        given = labelled(given) if self.names else given
+        given = with_names(given) if self.names else given
         if isinstance(given, Mapping):
             if set(given) != set(self.labels):
                 raise InputError(f"{argument} needs the inputs {self.labels}: got {tuple(given)}")
@@ -145,17 +146,11 @@ class Box:
             )
 
 
-def labelled(given: Any) -> Any:
-    """A pandas Series with names as a mapping, so that it is not read by position."""
-    is_series = getattr(given, "ndim", 0) == 1 and hasattr(given, "keys")
-    return dict(given) if is_series and any(isinstance(key, str) for key in given.index) else given
-
-
 def as_vector(argument: str, given: Any) -> Floats:
     """A copy of one finite number or several, with one axis."""
     try:
         vector = np.array(given, np.float64, ndmin=1)
-    except (TypeError, ValueError):
+    except (OverflowError, TypeError, ValueError):
         vector = np.empty(0)
     if vector.ndim != 1 or not vector.size or not np.isfinite(vector).all():
         raise InputError(f"{argument} needs a finite number or a list of them: got {given!r:.200}")
@@ -167,7 +162,7 @@ def as_box(bounds: Bounds, inputs: int | None = None) -> Box:
     named = isinstance(bounds, Mapping)
     try:
         pairs = np.array(list(bounds.values()) if named else bounds, dtype=np.float64)
-    except (TypeError, ValueError):
+    except (OverflowError, TypeError, ValueError):
         pairs = np.empty(0)
     if pairs.shape == (2,) and inputs and not named:
         pairs = pairs[None].repeat(inputs, axis=0)
@@ -221,6 +216,8 @@ def sample(bounds: Bounds, n: int, *, method: Method = "lhs", rng: Seed = None) 
     check_seed(rng)
     d = len(box.low)
     check_size(n, d)
+    if isinstance(rng, np.random.Generator) and method != "random":
+        rng = int(rng.integers(2**63))  # SciPy would use its first seed and ignore its state.
     generator = np.random.default_rng(rng)
     if method == "random":
         unit = generator.random((n, d))

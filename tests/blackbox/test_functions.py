@@ -29,7 +29,7 @@ def test_answers(answer, values):
 
 
 @pytest.mark.parametrize(
-    "answer", [None, np.nan, np.inf, "0.5", [], [1, None], [True, False], 1j, [[1.0]], {"y": 1}]
+    "answer", [None, np.nan, np.inf, "0.5", [], [1, None], [True, False], 1j, [[1.0]], {"y": "1"}]
 )
 def test_an_unreadable_answer_is_a_failed_run(answer):
     runs = lf.BlackBox(lambda x: answer if x[0] else 1.0).evaluate([[0, 1], [1, 1]], BOUNDS)

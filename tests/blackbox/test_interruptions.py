@@ -20,7 +20,7 @@ pytestmark = pytest.mark.skipif(os.name != "posix", reason="uses POSIX signals")
 
 SLOW = """
     import sys, time
-    with open("calls.log", "a") as log:
+    with open(CALLS, "a") as log:
         log.write(sys.argv[1] + "\\n")
     time.sleep(0.02)
     a, b = map(float, sys.argv[1:])
@@ -32,11 +32,11 @@ FAMILY = """
         if not os.fork():
             if not os.fork():
                 os.setsid()  # A daemon: out of the process group, and its parent is gone.
-                with open("calls.log", "a") as log:
+                with open(CALLS, "a") as log:
                     log.write(f"{os.getpid()}\\n")
                 time.sleep(60)
             os._exit(0)
-        with open("calls.log", "a") as log:
+        with open(CALLS, "a") as log:
             log.write(f"{os.getpid()}\\n")
         time.sleep(60)
     if __name__ == "__main__":
@@ -84,32 +84,29 @@ def unbroken(bounds, n):
     return np.c_[x, np.where(x[:, 0] > 0.1, x.prod(axis=1), np.nan)]
 
 
-@pytest.fixture(scope="module")
-def cluster():
-    from distributed import LocalCluster
-
-    with LocalCluster(
-        n_workers=2, threads_per_worker=1, host="127.0.0.1", dashboard_address=None
-    ) as made:
-        yield made
+@pytest.fixture
+def problem(problem, tmp_path):
+    """Its runs all add to one log, wherever they are made."""
+    log = repr(str(tmp_path / "calls.log"))
+    (tmp_path / "calls.log").write_text("\n")
+    return lambda script, *more: problem(script.replace("CALLS", log), *more)
 
 
-def test_twenty_kills_repeat_only_the_runs_in_flight(problem):
+def test_ten_kills_repeat_only_the_last_runs(problem):
     path, rng = problem(SLOW), np.random.default_rng(0)
-    arguments = "sample", path, "--n", 400, "--jobs", 2, "--out", path.with_suffix(".csv")
-    for _ in range(20):
+    arguments = "sample", path, "--n", 200, "--jobs", 2, "--out", path.with_suffix(".csv")
+    for _ in range(10):
         before, job = len(calls(path)), start(*arguments)
         wait_for(lambda before=before: len(calls(path)) > before + 2)
         time.sleep(rng.uniform(0, 0.1))
         job.kill()
         job.wait()
         kept = {repr(run.x[0]) for run in lf.read_journal(path.with_suffix(".journal")).runs}
-        time.sleep(0.1)  # The runs that were in flight end by themselves.
-        assert len(set(calls(path)) - kept) <= 2
+        assert len(set(calls(path)) - kept) <= 2 + 2 * 5  # In flight, or of the last 0.1 s.
     assert start(*arguments).wait() == 0
     table = np.genfromtxt(path.with_suffix(".csv"), delimiter=",", skip_header=1)
-    np.testing.assert_array_equal(table, unbroken(lf.Problem.load(path).bounds, 400))
-    assert len(calls(path)) <= 400 + 20 * 2
+    np.testing.assert_array_equal(table, unbroken(lf.Problem.load(path).bounds, 200))
+    assert len(calls(path)) <= 200 + 10 * 12
 
 
 @pytest.mark.parametrize("blackbox", [None, "python = 'sim:family'"])
@@ -128,6 +125,9 @@ def test_a_time_out_ends_the_whole_tree(problem, blackbox):
         (None, 2, signal.SIGTERM),
         ("python = 'sim:family'", 2, signal.SIGINT),
         (None, "dask", signal.SIGINT),
+        (None, 2, signal.SIGKILL),
+        ("python = 'sim:family'", 1, signal.SIGKILL),
+        (None, "dask", signal.SIGKILL),
     ],
 )
 def test_an_interrupt_leaves_no_orphan_and_no_false_failure(problem, request, blackbox, jobs, how):
@@ -140,7 +140,7 @@ def test_an_interrupt_leaves_no_orphan_and_no_false_failure(problem, request, bl
     job = start("sample", path, "--n", 9, *where)
     wait_for(lambda: len(calls(path)) == (2 if jobs == 1 else 4))
     job.send_signal(how)
-    assert job.wait(30) == 130
+    assert job.wait(30) == (-how if how == signal.SIGKILL else 130)
     assert all_gone(path)
     assert len(lf.read_journal(path.with_suffix(".journal"))) == 0
 
@@ -176,3 +176,56 @@ def test_a_run_that_works_leaves_nothing_in_the_background(problem):
     assert lf.Problem.load(path).blackbox([0.5, 2]).tolist() == [0.5, 2]
     assert len(calls(path)) == 1
     assert all_gone(path)
+
+
+def test_the_run_of_a_killed_job_ends_before_the_resumed_one_begins(problem, command):
+    """Even if the process that guards against that was killed too."""
+    script = """
+        import os, time
+        earlier = open(CALLS).read().split()
+        print(os.getpid(), file=open(CALLS, "a"), flush=True)
+        time.sleep(0 if earlier else 60)
+        state = f"/proc/{earlier[0]}/stat"
+        print(int(os.path.exists(state) and open(state).read().split()[2] != "Z"))
+    """
+    path = problem(script)
+    job = start("sample", path, "--n", 1)
+    wait_for(lambda: calls(path))
+    for child in psutil.Process(job.pid).children():
+        if "guardian" in " ".join(child.cmdline()):
+            child.kill()
+    job.kill()
+    job.wait()
+    assert psutil.pid_exists(int(calls(path)[0]))
+    assert command("sample", path, "--n", 1)[0] == 0
+    assert lf.read_journal(path.with_suffix(".journal")).y.tolist() == [[0]]
+
+
+CRASH = """
+import os, signal, time
+def f(x):
+    if x[0] > 0.5:
+        if not os.fork():
+            time.sleep(60)
+        os.kill(os.getpid(), signal.SIGKILL)
+    return x[0]
+"""
+
+
+@pytest.mark.parametrize("kind", ["problem file", "callable"])
+def test_a_crash_with_children_still_open_is_a_failed_run(problem, kind):
+    exec(CRASH, names := {})
+    box = lf.Problem.load(problem(CRASH, "python = 'sim:f'")).blackbox
+    box = lf.BlackBox(names["f"], jobs=2) if kind == "callable" else box
+    runs = box.evaluate([[0.25, 1], [0.75, 1], [0.5, 1]], {"a": (0, 1), "b": (1, 3)})
+    np.testing.assert_array_equal(runs.y[:, 0], [0.25, np.nan, 0.5])
+    assert "killed" in runs.failed[0].outcome.failure
+
+
+def test_the_command_that_is_printed_resumes_a_fresh_job(problem, command, monkeypatch):
+    path = problem(SLOW)
+    command("sample", path, "--n", 1)
+    with monkeypatch.context() as patch:
+        patch.setattr(time, "perf_counter", lambda: signal.raise_signal(signal.SIGTERM))
+        status, _, error = command("sample", path, "--fresh", "--n", 9)
+    assert (status, error.partition("To resume: ")[2]) == (130, f"landform sample {path} --n 9\n")

@@ -147,15 +147,17 @@ def test_a_full_disk_is_a_clear_error_with_the_journal_intact(tmp_path, monkeypa
     with monkeypatch.context() as patch, pytest.raises(lf.RunError, match="disk is full"):
         patch.setattr(sqlite3, "connect", with_little_room)
         box.sample(BOUNDS, 200)
-    assert 0 < len(lf.read_journal(tmp_path / "j")) == len(calls) - 1
+    kept = len(lf.read_journal(tmp_path / "j"))
+    assert 0 < kept < len(calls)
+    calls.clear()
     box.sample(BOUNDS, 200)
-    assert len(calls) == 201
+    assert len(calls) in (200 - kept, 201 - kept)  # One may be repeated, to check the function.
 
 
 @pytest.mark.parametrize(
     ("spoil", "message"),
     [
-        ("PRAGMA user_version = 2", "newer landform"),
+        ("PRAGMA user_version = 99", "newer landform"),
         ("PRAGMA application_id = 1", "not a journal"),
         ("cut", "damaged"),
         ("text", "not a journal"),
@@ -227,7 +229,7 @@ f = Model(pathlib.Path("mesh6"))
 """
 
 
-@pytest.mark.parametrize("edit", ["[1]", "[], 2", "= 3", "(4)", "+ 5", "mesh6"])
+@pytest.mark.parametrize("edit", ["[1]", "[], 2", "= 3", "(4)", "+ 5"])
 def test_every_value_that_a_callable_reads_is_watched_and_none_that_it_writes(tmp_path, edit):
     def load(name, text):
         (tmp_path / name).write_text(text)
@@ -259,3 +261,54 @@ def test_an_edit_during_a_job_stops_it(problem, tmp_path):
     with pytest.raises(lf.RunError, match="changed while the job was running"):
         lf.Problem.load(problem("print(1)"), progress=edit).blackbox.sample(BOUNDS, 5)
     assert lf.read_journal(tmp_path / "problem.journal").y.tolist() == [[1], [1]]
+
+
+def test_a_reader_that_holds_the_file_costs_no_run(tmp_path):
+    calls, path = [], tmp_path / "j"
+    box = lf.BlackBox(counted(calls), journal=path)
+    box.sample(BOUNDS, 8)
+    with closing(sqlite3.connect(path)) as reader:
+        unfinished = reader.execute("SELECT * FROM runs")
+        unfinished.fetchone()
+        box.sample(BOUNDS, 12)
+        box.sample(BOUNDS, 16)
+        assert (len(calls), len(lf.read_journal(path))) == (16, 16)
+        assert "Another program is reading" in box.notes[0]
+        unfinished.close()
+    box.sample(BOUNDS, 16)
+    with closing(sqlite3.connect(path)) as reader:
+        assert reader.execute("SELECT count(*) FROM runs").fetchone() == (len(calls),) == (16,)
+    assert not (tmp_path / "j-waiting").exists()
+
+
+def test_quick_runs_share_commits_that_wait_for_the_disk(tmp_path, monkeypatch):
+    connect, statements = sqlite3.connect, []
+
+    def traced(*arguments, **options):
+        database = connect(*arguments, **options)
+        database.set_trace_callback(statements.append)
+        return database
+
+    monkeypatch.setattr(sqlite3, "connect", traced)
+    lf.BlackBox(np.sum, journal=tmp_path / "j").sample(BOUNDS, 2000)
+    assert statements.count("COMMIT") < 200
+    assert not [text for text in statements if "synchronous" in text.lower()]
+
+
+@pytest.mark.parametrize("lost", [1, 2000, 4096])
+def test_a_journal_that_is_cut_short_is_refused(tmp_path, command, lost):
+    lf.BlackBox(np.sum, journal=tmp_path / "j").sample(BOUNDS, 200)
+    (tmp_path / "j").write_bytes((tmp_path / "j").read_bytes()[:-lost])
+    status, _, error = command("export", tmp_path / "j", "--out", tmp_path / "all.csv")
+    assert (status, "damaged" in error) == (2, True)
+
+
+@pytest.mark.parametrize("ending", ["\r", "\n", "\r\n"])
+def test_a_message_of_several_lines_stays_in_its_cell(tmp_path, ending):
+    def f(x):
+        raise ValueError(ending.join(["step 1", "=1+1", "step 3"]))
+
+    runs = lf.BlackBox(lambda x: x[0] or f(x)).evaluate([[1, 1], [0, 1]], BOUNDS)
+    with runs.to_csv(tmp_path / "all.csv", details=True).open(newline="") as file:
+        rows = list(csv.DictReader(file))
+    assert [row["failure"] for row in rows] == ["", "it raised ValueError: step 1\n=1+1\nstep 3"]

@@ -1,7 +1,9 @@
 """Problem files, and the simulators that they describe."""
 
 import json
+import os
 import shutil
+import subprocess
 import sys
 from pathlib import Path
 
@@ -163,6 +165,11 @@ def test_a_problem_file_as_windows_saves_it(tmp_path, encoding):
         ({"inputs": "a = ['0', 1]"}, "must be a number"),
         ({"inputs": "a = [0, 1]\nc = [0, 1]"}, "has {c}"),
         ({"inputs": ""}, "is empty"),
+        ({"inputs": f"a = {'[' * 2000}{']' * 2000}"}, "nested too deeply"),
+        ({"inputs": f"a = [0, 1{'0' * 400}]"}, "that is finite"),
+        ({"inputs": f"a = [0, 1{'0' * 5000}]"}, "not valid TOML"),
+        ({"more": 'files = ["a\\u0000"]'}, "null character"),
+        ({"more": f"files = ['{'a' * 300}']"}, "there is no file"),
         ({"blackbox": "command = 'sim {a}'"}, 'such as ["sim", "{a}"]'),
         ({"blackbox": "command = ['no-such-solver', '{a}', '{b}']"}, "neither on the PATH"),
         ({"blackbox": "python = 'sim.f'"}, "module:function"),
@@ -186,6 +193,7 @@ def test_a_bad_problem_file_is_named(problem, command, arguments, message):
     "arguments",
     [
         ("sample", "--n", 1, "--out", "no/folder.csv"),
+        ("sample", "--n", 1, "--out", f"{'a' * 300}.csv"),
         ("analyze", "--objective", "lift"),
         ("analyze", "--select", "nbk"),
         ("steer", "--target", "lift=1"),
@@ -198,8 +206,33 @@ def test_a_bad_option_costs_no_run(problem, command, tmp_path, arguments):
     assert not (tmp_path / "ran").exists()
 
 
-@pytest.mark.skipif(not shutil.which("ngspice"), reason="ngspice is not installed")
-def test_the_amplifier_is_sampled_analyzed_and_steered(command, tmp_path):
+@pytest.mark.parametrize("job", [("study", "--budget", 60), ("twin", "--out", "twin.json")])
+def test_too_many_inputs_cost_no_run(problem, command, tmp_path, job):
+    inputs = "\n".join(f"a{k} = [0, 1]" for k in range(101))
+    path = problem("open('ran', 'w')", "python = 'sim:f'", "[outputs.y]\nfails_below = 5", inputs)
+    status, _, error = command(job[0], path, *job[1:])
+    assert (status, "got 101" in error, (tmp_path / "ran").exists()) == (2, True, False)
+
+
+def test_a_folder_that_cannot_be_written_to_costs_no_run(problem, command, tmp_path, monkeypatch):
+    (tmp_path / "locked").mkdir()
+    monkeypatch.setattr(os, "access", lambda path, mode: Path(path).name != "locked")
+    out = tmp_path / "locked" / "runs.csv"
+    status, _, error = command("sample", problem("open('ran', 'w')"), "--n", 1, "--out", out)
+    assert (status, "cannot be written" in error, (tmp_path / "ran").exists()) == (2, True, False)
+
+
+def test_a_program_beside_the_problem_is_started_by_its_full_path(problem, tmp_path, monkeypatch):
+    (tmp_path / "solver.exe").touch()
+    started = []
+    popen = subprocess.Popen
+    monkeypatch.setattr(subprocess, "Popen", lambda a, **k: started.append(a) or popen(a, **k))
+    outcome(problem("", "command = ['./solver.exe', '{a}', '{b}']"))
+    assert started[-1][0] == str(tmp_path / "solver.exe")
+
+
+def test_the_amplifier_is_sampled_analyzed_and_steered(command, tmp_path, needs):
+    needs("ngspice")
     folder = shutil.copytree(
         Path(__file__).parents[2] / "examples" / "amplifier",
         tmp_path / "a",

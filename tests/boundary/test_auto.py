@@ -142,15 +142,16 @@ def test_failed_runs_are_neither_side_and_are_avoided(f1):
 
 
 @pytest.mark.parametrize(
-    ("f", "volume"), [(lambda x: False, 0), (lambda x: 2 + x[0], 0), (lambda x: True, 1)]
+    ("f", "volume", "uniform"),
+    [(lambda x: False, 0, 30), (lambda x: 2 + x[0], 0, 13), (lambda x: True, 1, 30)],
 )
-def test_finding_no_boundary_is_a_result_with_a_bound(f, volume):
+def test_finding_no_boundary_is_a_result_with_a_bound(f, volume, uniform):
     found = lf.map_boundary(f, cube(2), budget=31, batch=4)
     assert (found.volume, len(found.regions), found.points.shape) == (volume, volume, (0, 2))
     assert found.contains([[0.1, 0.9]]).tolist() == [bool(volume)]
     assert f"No {'passing' if volume else 'failing'} region was found in 31 runs" in found.summary
     assert (1 - found.missed) ** found.uniform_runs == pytest.approx(0.05)
-    assert found.uniform_runs == 30 or not found.rule.verdicts
+    assert found.uniform_runs == uniform
     assert np.ptp(found.volume_interval) == pytest.approx(found.missed)
     with pytest.raises(lf.InputError, match="no boundary"):
         found.nearest([0.5, 0.5])

@@ -20,12 +20,15 @@ def client(port, inputs=2, answer=lambda u: bytes([u[0] + u[1] < 0.7]), quit_aft
         for byte in struct.pack(">q", inputs):  # The stream has no framing.
             link.sendall(bytes([byte]))
             time.sleep(0.002)
-        with link.makefile("rb") as stream:
-            heard = [stream.readline()]
-            while len(heard) != quit_after and len(data := stream.read(16)) == 16:
-                heard.append(data)
-                link.sendall(answer(struct.unpack("=2d", data)))
-            return [*heard, data]
+        # As SEMBAS's own client, which is slow at times: one read for the greeting, one a point.
+        time.sleep(0.05)
+        heard = [data := link.recv(1024)]
+        if data != b"OK\n":
+            return [*heard, link.recv(16)]
+        while len(heard) != quit_after and len(data := link.recv(16)) == 16:
+            heard.append(data)
+            link.sendall(answer(struct.unpack("=2d", data)))
+        return [*heard, data]
 
 
 @pytest.fixture
@@ -77,5 +80,5 @@ def test_a_problem_file_resumes_with_a_new_client(start, problem):
     heard = start(loaded.blackbox.f.server.port)
     found = map_problem(loaded, budget=30)
     loaded.blackbox.f.server.close()
-    assert len(heard.result()) == 1 + 20 + 1
+    assert len(heard.result()) == 1 + 1 + 20 + 1  # A new client may be another simulator.
     assert found.volume == pytest.approx(0.7**2 / 2, rel=0.15)

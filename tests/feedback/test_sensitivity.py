@@ -114,8 +114,12 @@ def test_inputs_that_move_together_are_mentioned():
 
 @pytest.mark.parametrize("seed", range(6))
 def test_a_rare_jump_rules_out_no_input(seed):
-    found = lf.sensitivity(lambda x: bool(x.sum() > 2.6), [(0, 1)] * 3, rng=seed)
-    assert found.reason or min(high for _, high in found.total_interval.values()) > 0.5
+    f = lf.BlackBox(lambda x: x.sum(axis=1) > 2.6, vectorized=True)
+    found = lf.sensitivity(f, [(0, 1)] * 3, budget=12_000, rng=seed)
+    # With c = 0.4, a case fails with the chance p = c³/6, and E[Var(y | the others)] = p − c⁴/12.
+    p = 0.4**3 / 6
+    exact = (p - 0.4**4 / 12) / (p * (1 - p))
+    assert [low < exact < high for low, high in found.total_interval.values()] == [True] * 3
 
 
 @pytest.mark.parametrize(("at", "size"), [(None, 0.3), ([0.5] * 3, 0.01)])

@@ -8,7 +8,7 @@ import ioh
 import numpy as np
 import pandas as pd
 import pytest
-from samples import assert_same, design, wavy_bowl
+from samples import LOCAL_CLUSTER, assert_same, design, wavy_bowl
 from sklearn.base import clone
 from sklearn.model_selection import cross_val_score
 from sklearn.pipeline import make_pipeline
@@ -142,7 +142,7 @@ def test_executors_give_the_same_table(files):
     expected = feature_table(files).to_pandas()
     with ThreadPoolExecutor(2) as threads:
         assert feature_table(files, executor=threads).to_pandas().equals(expected)
-    with Client(processes=False, n_workers=1, dashboard_address=None) as client:
+    with Client(processes=False, n_workers=1, **LOCAL_CLUSTER) as client:
         assert feature_table(files, executor=client).to_pandas().equals(expected)
 
 

@@ -171,7 +171,7 @@ def test_only_even_designs_are_replaced_by_fresh_ones(d):
     x = lf.sample(box.bounds, 400, rng=1)
     assert trials.method_like(box, x, generator) == "lhs"
     sobol = lf.sample(box.bounds, 256, method="sobol", rng=1)
-    assert trials.method_like(box, sobol, generator) == "sobol" or d == 1
+    assert trials.method_like(box, sobol, generator) == ("lhs" if d == 1 else "sobol")
     uneven = [x**2, np.round(x * 8) / 8] + [x[:, [0] * d]] * (d > 1)
     assert not any(trials.method_like(box, each, generator) for each in uneven)
 

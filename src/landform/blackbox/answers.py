@@ -1,16 +1,17 @@
 """From whatever a function returned or raised to an outcome. A failure is never a number."""
 
+import math
 import time
 import traceback
-from collections.abc import Callable, Mapping
+from collections.abc import Callable
 from typing import Any
 
 import numpy as np
 
 from landform.blackbox.records import Outcome
 from landform.errors import LandformError
+from landform.plain import plain
 from landform.runs import Floats
-from landform.space import labelled
 
 LOG_LENGTH = 2000
 
@@ -24,58 +25,83 @@ class Stopped(LandformError):
 
 
 def attempt(
-    f: Callable[..., Any],
-    points: Floats,
-    vectorized: bool,
-    names: tuple[str, ...],
-    _token: str = "",
+    f: Callable[..., Any], points: Floats, vectorized: bool, names: tuple[str, ...]
 ) -> list[Outcome]:
-    """Run one point, or several if `vectorized`. The token keeps Dask from merging equal tasks."""
+    """Run one point, or several if `vectorized`. `names` are the outputs, where they are known."""
     started = time.perf_counter()
     try:
         # A copy, since the function may write to its argument.
-        answer = f(points.copy() if vectorized else points[0].copy())
-        outcomes = [
-            _read(each, names) for each in (_rows(answer, len(points)) if vectorized else [answer])
-        ]
+        answer = plain(f(points.copy() if vectorized else points[0].copy()))
+        rows = _rows(answer, len(points)) if vectorized else [answer]
+        outcomes = [_read(row, names) for row in rows]
     except Stopped:
         raise
-    except Failure as failure:
-        outcomes = [Outcome((), failure.args[0], failure.args[1][-LOG_LENGTH:])] * len(points)
     except (Exception, SystemExit) as error:
-        log = "".join(traceback.format_exception(type(error), error, error.__traceback__.tb_next))  # type: ignore[union-attr]
-        outcomes = [
-            Outcome((), f"it raised {type(error).__name__}: {error}"[:300], log[-LOG_LENGTH:])
-        ] * len(points)
+        outcomes = [Outcome((), *as_failure(error).args)] * len(points)
     seconds = (time.perf_counter() - started) / len(points)
     return [outcome._replace(seconds=seconds) for outcome in outcomes]
 
 
+def as_failure(error: BaseException) -> Failure:
+    """What a function raised, with its traceback but without the frame that caught it."""
+    if isinstance(error, Failure):
+        return Failure(error.args[0], error.args[1][-LOG_LENGTH:])
+    frames = error.__traceback__ and error.__traceback__.tb_next
+    log = "".join(traceback.format_exception(type(error), error, frames))
+    return Failure(f"it raised {type(error).__name__}: {error}"[:300], log[-LOG_LENGTH:])
+
+
 def _rows(answer: Any, count: int) -> list[Any]:
-    rows = answer.tolist() if hasattr(answer, "tolist") else answer
-    if not isinstance(rows, list | tuple) or len(rows) != count:
-        raise Failure(f"it is vectorized, but gave shape {np.shape(rows)} for {count} points", "")
-    return list(rows)
+    if isinstance(answer, dict):
+        columns = {
+            name: column
+            for name, column in answer.items()
+            if isinstance(column, list) and len(column) == count
+        }
+        if not columns:
+            raise Failure(f"it is vectorized, but gave no column of {count} values", "")
+        return [dict(zip(columns, row, strict=True)) for row in zip(*columns.values(), strict=True)]
+    if not isinstance(answer, list) or len(answer) != count:
+        raise Failure(f"it is vectorized, but gave shape {np.shape(answer)} for {count} points", "")
+    return answer
 
 
 def _read(answer: Any, names: tuple[str, ...]) -> Outcome:
-    answer = labelled(answer) if len(names) > 1 else answer
-    if isinstance(answer, Mapping):
-        if not names or not answer.keys() >= set(names):
-            wanted = ", ".join(names) or "none are declared"
-            return Outcome((), f"its answer has {list(answer)!r:.200}, not the outputs ({wanted})")
-        answer = [answer[name] for name in names]
-    plain = answer.tolist() if hasattr(answer, "tolist") else answer
-    items = list(plain) if isinstance(plain, list | tuple) else [plain]
-    values = tuple(item.tolist() if hasattr(item, "tolist") else item for item in items)
-    kinds = {
-        bool if isinstance(v, bool) else float if isinstance(v, int | float) else None
-        for v in values
-    }
-    if kinds != {float} and (kinds != {bool} or len(values) > 1):
+    if isinstance(answer, list) and len(answer) == 1 and isinstance(answer[0], dict):
+        answer = answer[0]
+    found: tuple[str, ...] = ()
+    if isinstance(answer, dict):
+        # A frame of one row has a list of one value under each name.
+        named = {n: v[0] if isinstance(v, list) and len(v) == 1 else v for n, v in answer.items()}
+        found = names or _names_in(named)
+        if not found or not named.keys() >= set(found):
+            wanted = f"the outputs ({', '.join(names)})" if names else "numbers or one verdict"
+            return Outcome((), f"its answer has {list(named)!r:.200}, not {wanted}")
+        answer = [named[name] for name in found]
+    values = answer if isinstance(answer, list) else [answer]
+    is_verdict = len(values) == 1 and isinstance(values[0], bool)
+    if not is_verdict and not (values and all(map(_is_number, values))):
         return Outcome((), f"its answer is neither numbers nor one verdict: {answer!r:.200}")
     if names and len(values) != len(names):
         return Outcome((), f"it gave {len(values)} value(s) for the outputs {', '.join(names)}")
-    if not np.isfinite(np.array(values, np.float64)).all():
+    if not all(map(math.isfinite, values)):
         return Outcome((), f"its answer is not finite: {answer!r:.200}")
-    return Outcome(values if kinds == {bool} else tuple(map(float, values)))
+    return Outcome(tuple(values if is_verdict else map(float, values)), names=found)
+
+
+def _is_number(value: Any) -> bool:
+    return isinstance(value, int | float) and not isinstance(value, bool)
+
+
+def _names_in(answer: dict[str, Any]) -> tuple[str, ...]:
+    """Where no outputs are declared, they are the answer's numbers, or else its verdict."""
+    numbers = tuple(name for name, value in answer.items() if _is_number(value))
+    return numbers or tuple(name for name, value in answer.items() if isinstance(value, bool))
+
+
+def in_order(outcome: Outcome, names: tuple[str, ...]) -> Outcome:
+    """The outcome of a run that began before the outputs' names were known."""
+    if not outcome.names or outcome.names == names:
+        return outcome
+    answer = dict(zip(outcome.names, outcome.values, strict=True))
+    return _read(answer, names)._replace(seconds=outcome.seconds)

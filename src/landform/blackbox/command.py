@@ -8,36 +8,21 @@ import sys
 from contextlib import ExitStack
 from dataclasses import dataclass
 from pathlib import Path
-from tempfile import TemporaryDirectory, TemporaryFile
-from typing import IO, Any, NamedTuple
+from tempfile import TemporaryDirectory
+from typing import Any, NamedTuple
 
-from landform.blackbox.answers import LOG_LENGTH, Failure
-from landform.blackbox.fingerprint import with_imports
-from landform.blackbox.processes import Child, tail
+from landform.blackbox import printed
+from landform.blackbox.answers import Failure
+from landform.blackbox.fingerprint import is_file, is_program, with_imports
+from landform.blackbox.folders import Place, check_room
+from landform.blackbox.processes import Child
 from landform.blackbox.simulator import Simulator
 from landform.errors import InputError
 from landform.runs import Floats
 
 MAX_OUTPUT = 64 * 2**20
-"""Only this many bytes at the end of an output are read."""
+"""Only this many bytes at the end of an output are kept."""
 _PLACEHOLDER = re.compile(r"\{([^{}:]+)(?::([^{}]*))?\}")
-_NUMBER = re.compile(r"(?i)[-+]?(?:(?:\d+\.?\d*|\.\d+)(?:[ed][-+]?\d+)?|nan|inf(?:inity)?)")
-_SCRIPTS = {
-    ".py",
-    ".sh",
-    ".r",
-    ".jl",
-    ".m",
-    ".js",
-    ".pl",
-    ".rb",
-    ".tcl",
-    ".lua",
-    ".ps1",
-    ".bat",
-    ".exe",
-    ".jar",
-}
 
 
 class Reading(NamedTuple):
@@ -85,11 +70,11 @@ class Command(Simulator):
 
     def sources(self) -> list[Path]:
         named = self.named_files()
-        scripts = [path for path in named if _is_program(path)]
+        scripts = [path for path in named if is_program(path)]
         if "-m" in self.arguments[:-1]:
             module = self.folder / self.arguments[self.arguments.index("-m") + 1].replace(".", "/")
             scripts += [
-                path for path in (Path(f"{module}.py"), module / "__main__.py") if _is_file(path)
+                path for path in (Path(f"{module}.py"), module / "__main__.py") if is_file(path)
             ]
         return [*self.templates, *self.files, *with_imports(scripts, self.folder)]
 
@@ -106,49 +91,57 @@ class Command(Simulator):
         program = self.folder / arguments[0]
         # The interpreter or solver itself is installed software, unless it lies with the problem.
         installed = None if program.is_relative_to(self.folder) else program
-        return [path for path in dict.fromkeys(paths) if _is_file(path) and path != installed]
+        return [path for path in dict.fromkeys(paths) if is_file(path) and path != installed]
 
     @property
     def _results(self) -> set[str]:
         """Files that each run writes in its own folder."""
         return {reading.file for reading in self.readings if reading.file}
 
-    def __call__(self, x: Floats) -> Any:
-        values: dict[str, Any] = dict(zip(self.inputs, x.tolist(), strict=True))
+    def texts(self) -> list[str]:
+        texts = [*self.arguments, *self.templates.values()]
+        return [_fill(text, {"folder": self.folder}) for text in texts]
+
+    @property
+    def needs_copy(self) -> bool:
+        return not self.templates and super().needs_copy
+
+    def run(self, x: Floats, place: Place) -> Any:
+        values = {"folder": self.folder} | dict(zip(self.inputs, x.tolist(), strict=True))
         with ExitStack() as stack:
-            out, errors = stack.enter_context(TemporaryFile()), stack.enter_context(TemporaryFile())
-            place, values = self.folder, {"folder": self.folder} | values
             if self.templates:
-                place = Path(
-                    stack.enter_context(
-                        TemporaryDirectory(prefix="landform-", ignore_cleanup_errors=True)
-                    )
-                )
-                values = {"deck": place / next(iter(self.templates)).name} | values
-                self._lay_out(place, values)
-            arguments = [
-                self._located(_fill(argument, values), place) for argument in self.arguments
-            ]
-            if arguments[0] in ("python", "python3") and not shutil.which(arguments[0]):
-                arguments[0] = sys.executable
+                own = TemporaryDirectory(prefix="landform-", ignore_cleanup_errors=True)
+                place = place._replace(folder=Path(stack.enter_context(own)))
+                values = {"deck": place.folder / next(iter(self.templates)).name} | values
+                self._lay_out(place.folder, values)
             child = Child(
                 self.owner,
-                arguments,
-                cwd=place,
+                self._command(values, place.folder),
+                kept=MAX_OUTPUT,
+                env=place.environment,
+                cwd=place.folder,
                 stdin=subprocess.DEVNULL,
-                stdout=out,
-                stderr=errors,
             )
-            with child.watched(self.timeout, out, errors):
+            with child.watched(self.timeout):
                 child.process.wait()
-            child.kill_group()  # What it left in the background.
             child.close()
+            check_room(place.folder)
+            assert child.output
             try:
-                return self._answer(out, place)
+                return self._answer(_whole_lines(child.output.text(), child.output.is_cut), place)
             except ValueError as error:
-                raise Failure(
-                    str(error), tail(out, LOG_LENGTH // 2) + tail(errors, LOG_LENGTH // 2)
-                ) from None
+                raise Failure(str(error), child.log) from None
+
+    def _command(self, values: dict[str, Any], folder: Path) -> list[str]:
+        arguments = [_fill(argument, values) for argument in self.arguments]
+        if self.templates:
+            arguments = [self._located(argument, folder) for argument in arguments]
+        program = arguments[0]
+        if program in ("python", "python3") and not shutil.which(program):
+            program = sys.executable
+        elif Path(program).name != program:
+            program = str(folder / program)  # Windows does not look in a child's own folder.
+        return [program, *arguments[1:]]
 
     def _lay_out(self, place: Path, values: dict[str, Any]) -> None:
         for path, text in self.templates.items():
@@ -160,47 +153,30 @@ class Command(Simulator):
         """From a private folder, a file of the problem needs its full path."""
         option, equals, word = argument.rpartition("=")
         path = self.folder / word
-        if place == self.folder or word in self._results or not _is_file(path):
+        if word in self._results or not is_file(path):
             return argument
         is_copied = path in (*self.templates, *self.files)
         return f"{option}{equals}{place / path.name if is_copied else path}"
 
-    def _answer(self, out: IO[bytes], place: Path) -> Any:
-        text = tail(out, MAX_OUTPUT)
-        if self.readings:
-            return [_pick(reading, text, place) for reading in self.readings]
-        line = text.strip().rpartition("\n")[2].rpartition("\r")[2].strip()
-        if not self.outputs and re.fullmatch(r"[-+]?\d+,\d+(?:[eE][-+]?\d+)?", line):
-            raise ValueError(
-                f"{line!r} is one number or two: print a decimal point, or list the outputs"
-            )
-        words = re.split(r"[\s,;]+", line.strip("[]() "))
-        if not all(map(_is_value, words)):
-            raise ValueError(f"its last line is not numbers, true or false: {line[:200]!r}")
-        return list(map(_value, words))
+    def _answer(self, text: str, place: Place) -> Any:
+        if not self.readings:
+            return printed.last_line(text, declared=bool(self.outputs))
+        return [
+            printed.last_match(pattern, _end_of(place.folder, file) if file else text)
+            for pattern, file in self.readings
+        ]
 
 
-def _pick(reading: Reading, text: str, place: Path) -> float | bool:
-    if reading.file:
-        if not _is_file(place / reading.file):
-            raise ValueError(f"it wrote no file {reading.file!r}")
-        with (place / reading.file).open("rb") as file:
-            text = tail(file, MAX_OUTPUT)
-    found = re.findall(reading.pattern, text.replace("\r\n", "\n"), re.MULTILINE)
-    if not found:
-        raise ValueError(f"nothing in its output matches '{reading.pattern}'")
-    if not _is_value(word := found[-1].strip()):
-        raise ValueError(f"'{reading.pattern}' found {word[:200]!r}, which is not a number")
-    return _value(word)
+def _end_of(folder: Path, name: str) -> str:
+    if not is_file(folder / name):
+        raise ValueError(f"it wrote no file {name!r}")
+    with (folder / name).open("rb") as file:
+        start = file.seek(max(0, file.seek(0, os.SEEK_END) - MAX_OUTPUT))
+        return _whole_lines(file.read().decode(errors="replace"), start > 0)
 
 
-def _is_value(word: str) -> bool:
-    return word.lower() in ("true", "false") or bool(_NUMBER.fullmatch(word))
-
-
-def _value(word: str) -> float | bool:
-    word = word.lower()
-    return word == "true" if word in ("true", "false") else float(word.replace("d", "e"))
+def _whole_lines(text: str, is_cut: bool) -> str:
+    return re.split("[\r\n]", text, maxsplit=1)[-1] if is_cut else text
 
 
 def _fill(text: str, values: dict[str, Any]) -> str:
@@ -208,13 +184,3 @@ def _fill(text: str, values: dict[str, Any]) -> str:
     return _PLACEHOLDER.sub(
         lambda at: format(values[at[1]], at[2] or "") if at[1] in values else at[0], text
     )
-
-
-def _is_program(path: Path) -> bool:
-    """By its name or first bytes, since on some file systems every file is executable."""
-    with path.open("rb") as file:
-        return path.suffix.lower() in _SCRIPTS or file.read(4).startswith((b"#!", b"\x7fELF"))
-
-
-def _is_file(path: Path) -> bool:
-    return os.path.isfile(path)  # noqa: PTH113  (Path.is_file raises for a long inline script.)

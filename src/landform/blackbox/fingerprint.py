@@ -3,23 +3,34 @@
 import ast
 import hashlib
 import os
-from collections.abc import Callable, Iterable, Iterator
+import sys
+import sysconfig
+from collections.abc import Iterable, Iterator
+from contextlib import suppress
+from functools import cache
 from pathlib import Path
-from typing import Any
+
+from landform.errors import InputError
+
+_PROGRAMS = {".py", ".sh", ".r", ".jl", ".m", ".js", ".pl", ".rb", ".tcl", ".lua", ".ps1", ".bat"}
+_PROGRAMS |= {".exe", ".jar"}
 
 
 def digests(paths: Iterable[Path], folder: Path) -> dict[str, str]:
     """By names that stay the same when the problem's folder is moved."""
     found = {}
     for path in filter(Path.is_file, paths):
-        with path.open("rb") as file:
-            name = (
-                Path(os.path.relpath(path, folder)).as_posix()
-                if path.is_relative_to(folder)
-                else path.name
-            )
-            found[f"the file {name}"] = hashlib.file_digest(file, "sha256").hexdigest()
+        try:
+            with path.open("rb") as file:
+                found[label(path, folder)] = hashlib.file_digest(file, "sha256").hexdigest()
+        except OSError as error:
+            raise InputError(f"cannot read {path}: {error.strerror}") from None
     return found
+
+
+def label(path: Path, folder: Path) -> str:
+    inside = path.is_relative_to(folder)
+    return f"the file {Path(os.path.relpath(path, folder)).as_posix() if inside else path.name}"
 
 
 def module_files(name: str, folders: Iterable[Path]) -> list[Path]:
@@ -49,7 +60,7 @@ def with_imports(scripts: list[Path], folder: Path) -> list[Path]:
 def _imports(path: Path) -> Iterator[tuple[str, int]]:
     try:
         tree = ast.parse(path.read_bytes())
-    except (SyntaxError, ValueError):
+    except (OSError, RecursionError, SyntaxError, ValueError):
         return  # Its first run will show the error.
     for node in ast.walk(tree):
         if isinstance(node, ast.Import):
@@ -59,21 +70,34 @@ def _imports(path: Path) -> Iterator[tuple[str, int]]:
             yield from ((prefix + alias.name, node.level) for alias in node.names)
 
 
-def watch(paths: list[Path], folder: Path) -> tuple[dict[str, str], Callable[[], list[str]]]:
-    """The files' digests now, and a cheap function that names those that have changed since."""
+def is_program(path: Path) -> bool:
+    """By its name or first bytes, since on some file systems every file is executable."""
+    if path.suffix.lower() in _PROGRAMS:
+        return True
+    with suppress(OSError), path.open("rb") as file:
+        return file.read(4).startswith((b"#!", b"\x7fELF"))
+    return False
 
-    def stamps() -> list[Any]:
-        return [
-            (s.st_mtime_ns, s.st_size) for path in paths if path.exists() for s in [path.stat()]
-        ]
 
-    known, contents = stamps(), digests(paths, folder)
+def is_file(path: Path | str) -> bool:
+    return os.path.isfile(path)  # noqa: PTH113  (Path.is_file raises for a long inline script.)
 
-    def changed() -> list[str]:
-        nonlocal known
-        if (now := stamps()) == known:
-            return []
-        known, found = now, digests(paths, folder)
-        return [name for name in contents if contents[name] != found.get(name)]
 
-    return contents, changed
+@cache
+def is_installed(file: str) -> bool:
+    """Whether a Python file is part of Python, of landform or of a package, and not the user's."""
+    if file.startswith("<"):  # Typed at a console, unless it is frozen into Python.
+        return file.startswith("<frozen")
+    path = Path(file).absolute()
+    if {"site-packages", "dist-packages"} & set(path.parts):
+        return True
+    roots = [Path(sysconfig.get_path("stdlib")), Path(__file__).parents[1]]
+    return any(map(path.is_relative_to, roots)) or any(map(_is_package, [path, *path.parents]))
+
+
+@cache
+def _is_package(path: Path) -> bool:
+    """Whether pip put it into a folder on Python's path."""
+    if str(path.parent) not in sys.path:
+        return False
+    return any(path.parent.glob("*.dist-info"))

@@ -1,27 +1,32 @@
 """A Python function of a problem file, in a process of its own, where it may crash or hang."""
 
 import json
+import re
 import subprocess
 import sys
+import threading
+import time
 from collections import defaultdict
 from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
-from tempfile import TemporaryFile
-from typing import IO, Any
+from typing import Any
 
-from landform.blackbox.answers import LOG_LENGTH, Failure
+from landform.blackbox import worker
+from landform.blackbox.answers import Failure
 from landform.blackbox.fingerprint import module_files, with_imports
-from landform.blackbox.processes import Child, tail
+from landform.blackbox.folders import Place, check_room
+from landform.blackbox.processes import Child
 from landform.blackbox.simulator import Simulator
 from landform.runs import Floats
 
-_IDLE: dict[str, list[tuple[Child, IO[bytes]]]] = defaultdict(list)
+_RUNNING: dict[str, dict[Place, Child]] = defaultdict(dict)
 _STARTUP_SECONDS = 300
+_END_OF_RUN = re.compile(rf"{worker.END_OF_RUN}\d+\0")
 
 
 @dataclass(frozen=True, kw_only=True)
-class Function(Simulator):
+class PythonFunction(Simulator):
     """`target` is "module:function". Processes are kept for the next run until the job stops."""
 
     target: str
@@ -33,55 +38,75 @@ class Function(Simulator):
         own = module_files(self.target.partition(":")[0], [self.folder, *map(Path, sys.path)])
         return [*self.files, *with_imports(own, self.folder)]
 
-    def __call__(self, x: Floats) -> Any:
-        try:
-            child, log = _IDLE[self.owner].pop()
-        except IndexError:
-            child, log = self._start()
-        log.truncate(0)
-        reply = self._exchange(child, log, self.timeout, json.dumps(x.tolist()).encode() + b"\n")
-        printed = tail(log, LOG_LENGTH) if "failure" in reply else ""
-        _IDLE[self.owner].append((child, log))
+    def run(self, x: Floats, place: Place) -> Any:
+        child = _RUNNING[self.owner].pop(place, None) or self._start(place)
+        reply = _exchange(child, self.timeout, json.dumps(x.tolist()).encode() + b"\n")
+        _RUNNING[self.owner][place] = child
         if "failure" in reply:
-            raise Failure(reply["failure"], printed)
+            raise Failure(reply["failure"], _printed_in(child, reply["run"]))
+        check_room(place.folder)
         return reply["answer"]
 
-    def _start(self) -> tuple[Child, IO[bytes]]:
-        log = TemporaryFile("a+b", buffering=0)  # noqa: SIM115  (It lives as long as the process.)
+    def _start(self, place: Place) -> Child:
         # -P keeps this package's own modules from hiding the user's.
+        script = Path(worker.__file__)
         arguments = [
             sys.executable,
             "-P",
             "-u",
-            str(Path(__file__).with_name("worker.py")),
+            script,
             self.target,
+            self.folder,
+            script.parents[2],
         ]
-        pipe = subprocess.PIPE
-        child = Child(self.owner, arguments, cwd=self.folder, stdin=pipe, stdout=pipe, stderr=log)
-        self._exchange(child, log, _STARTUP_SECONDS, b"")  # Importing is no part of a run's time.
-        return child, log
-
-    @staticmethod
-    def _exchange(child: Child, log: IO[bytes], timeout: float | None, request: bytes) -> Any:
-        process: Any = child.process
-        try:
-            with child.watched(timeout, log):
-                with suppress(BrokenPipeError):
-                    process.stdin.write(request)
-                    process.stdin.flush()
-                if not (line := process.stdout.readline()) and process.wait() == 0:
-                    raise Failure("it exited without an answer", tail(log, LOG_LENGTH))
-        except BaseException:
-            log.close()
-            raise
-        return json.loads(line)
+        child = Child(
+            self.owner,
+            list(map(str, arguments)),
+            kept=0,
+            env=place.environment,
+            cwd=place.folder,
+            stdin=subprocess.PIPE,
+        )
+        threading.Thread(target=_bury, args=[child], daemon=True).start()
+        _exchange(child, _STARTUP_SECONDS, b"")  # Importing is no part of a run's time.
+        return child
 
     def stop(self) -> None:
-        idle = _IDLE.pop(self.owner, [])
-        for child, _ in idle:  # At the end of its input it exits, and flushes what it wrote.
-            with suppress(OSError, subprocess.TimeoutExpired):
-                child.process.communicate(timeout=2)
-        super().stop()
-        for child, log in idle:
+        idle = _RUNNING.pop(self.owner, {}).values()
+        for child in idle:  # At the end of its input it exits, and flushes what it wrote.
+            with suppress(OSError):
+                child.process.stdin.close()  # type: ignore[union-attr]
+        for child in idle:
+            child.errors.reader.join(2)
+        for child in idle:
+            child.kill()
             child.close()
-            log.close()
+        super().stop()
+
+
+def _bury(child: Child) -> None:
+    """After a crash, the function's own children would hold its pipes open for ever."""
+    child.process.wait()
+    child.kill()
+
+
+def _exchange(child: Child, timeout: float | None, request: bytes) -> Any:
+    process: Any = child.process
+    try:
+        with child.watched(timeout):
+            with suppress(BrokenPipeError):
+                process.stdin.write(request)
+                process.stdin.flush()
+            line = process.stdout.readline()
+            if not line.endswith(b"\n") and process.wait() == 0:
+                raise Failure("it exited without an answer", "")
+    except Failure as failure:
+        raise Failure(failure.args[0], _END_OF_RUN.split(failure.args[1])[-1]) from None
+    return json.loads(line)
+
+
+def _printed_in(child: Child, run: int) -> str:
+    deadline, end = time.monotonic() + 1, f"{worker.END_OF_RUN}{run}\0"
+    while end not in (log := child.errors.text()) and time.monotonic() < deadline:
+        time.sleep(1e-4)
+    return _END_OF_RUN.split(log.partition(end)[0])[-1]

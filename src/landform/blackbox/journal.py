@@ -1,8 +1,13 @@
-"""The journal: one SQLite file that holds each run as soon as it ends."""
+"""The journal: one SQLite file that holds each run soon after it ends.
+
+While another program's reader blocks that file, runs go into a second one of the same form beside
+it, whose rows count over the first's and are moved there as soon as they can be.
+"""
 
 import json
+import re
 import sqlite3
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator
 from contextlib import ExitStack, closing, contextmanager
 from itertools import count
 from pathlib import Path
@@ -11,9 +16,9 @@ from typing import Any, NamedTuple
 from landform.blackbox.records import Outcome, Output, Run, Runs
 from landform.errors import InputError, RunError
 from landform.files import PathLike
-from landform.space import Box, LogScale, as_box
+from landform.space import LogScale, as_box
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 _APPLICATION = int.from_bytes(b"LNDF")
 _SCHEMA = f"""
 BEGIN;
@@ -28,19 +33,17 @@ CREATE TABLE runs (
 );
 COMMIT;
 """
-_WORTH_A_FLUSH = 0.05
-"""Seconds. Waiting for the disk would take longer than repeating a quicker run."""
+_COLUMNS = "id, purpose, place, inputs, outputs, failure, log, seconds"
+_WAITING = "-waiting"
+_BRIEF_READER = 0.25  # Seconds.
 
 
-class Identity(NamedTuple):
-    """What a journal's runs are runs of. `named` gives the digests of files that the black box is
-    handed, which count only as long as it does not write to them itself."""
+class Entry(NamedTuple):
+    """A run, with its place in the job that made it."""
 
-    box: Box
-    outputs: tuple[Output, ...]
-    facts: dict[str, Any]
-    named: Callable[[], dict[str, str]]
-    edited: Callable[[], list[str]]  # The files among the facts that have changed since.
+    id: int
+    place: int
+    run: Run
 
 
 def is_journal(path: PathLike) -> bool:
@@ -50,6 +53,12 @@ def is_journal(path: PathLike) -> bool:
             return file.read(15) == b"SQLite format 3"
     except OSError:
         return False
+
+
+def files_of(path: Path) -> list[str]:
+    """A journal, and the files that may lie beside it."""
+    endings = ("", ".lock", "-journal", _WAITING, f"{_WAITING}-journal")
+    return [f"{name}{ending}" for name in (path, path.resolve()) for ending in endings]
 
 
 def read_journal(path: PathLike, purpose: str | None = None) -> Runs:
@@ -66,113 +75,54 @@ def read_journal(path: PathLike, purpose: str | None = None) -> Runs:
             if path.exists()
             else f"there is no journal {path}"
         )
-    with _explained(path), closing(sqlite3.connect(path, timeout=30)) as database:
-        stored = _stored_problem(database, path)
-        if stored is None:
-            raise InputError(f"the journal {path} has no runs")
-        runs = [
-            run
-            for _, run in _runs(database, "purpose, place, inputs, id")
-            if purpose in (None, run.purpose)
-        ]
+    stored, entries, _ = _read(path)
+    if not stored:
+        raise InputError(f"the journal {path} has no runs")
+    entries.sort(key=lambda entry: (entry.run.purpose, entry.place, entry.run.x, entry.id))
+    runs = [entry.run for entry in entries if purpose in (None, entry.run.purpose)]
     box = as_box({name: LogScale(*ends) if log else ends for name, ends, log in stored["inputs"]})
     return Runs.of(box, tuple(Output(*output) for output in stored["outputs"]), runs)
 
 
 class Journal:
-    """The one writer of a journal file; see `opened`."""
+    """The one writer of a journal file; see `opened`. `description` is empty in a new one."""
 
-    def __init__(self, database: sqlite3.Connection, path: Path, identity: Identity) -> None:
-        self._database, self._path, self._identity, self._flushing = database, path, identity, True
-        stored = _stored_problem(database, path)
-        self.runs = _runs(database, "id") if stored else []
-        box = identity.box
-        inputs = [(name, ends, isinstance(ends, LogScale)) for name, ends in box.bounds.items()]
-        facts: dict[str, Any] = {
-            "the inputs": box.labels,
-            "the outputs": [output.name for output in identity.outputs],
-        }
-        facts |= {
-            f"the bounds of {name}": (ends, log) for name, ends, log in inputs
-        } | identity.facts
-        described = {
-            "inputs": inputs,
-            "outputs": identity.outputs,
-            "facts": facts,
-            "named": identity.named(),
-        }
-        self._problem = json.loads(json.dumps(described))
-        # Failures alone are worth nothing, and the user has probably just mended their cause.
-        self._proven = any(not run.outcome.failure for _, run in self.runs)
-        changes = _changes(stored, self._problem) if stored else []
-        if changes and self._proven:
-            raise InputError(
-                f"the journal {path} is of another problem: {', '.join(changes)} changed. Undo "
-                "that, or give --fresh (fresh=True in Python) to start a new journal and keep "
-                "this one."
-            )
-        if changes:
-            self.runs = []
-            database.execute("DELETE FROM runs")
-            database.execute("DROP TABLE IF EXISTS jobs")
-        elif self.runs:
-            self._problem["named"] = stored["named"]
-        self._describe()
-        database.commit()
+    def __init__(self, database: sqlite3.Connection, path: Path) -> None:
+        self._database, self.path = database, path
+        self.description, self.entries, self._waiting = _read(path)
+        self.last_id = max((entry.id for entry in self.entries), default=0)
 
-    def _describe(self) -> None:
-        self._database.execute("UPDATE problem SET description = ?", [json.dumps(self._problem)])
+    @property
+    def is_blocked(self) -> bool:
+        return _beside(self.path).exists()
 
-    def begin(self, job: str, batch: int) -> tuple[int, int]:
-        """The id of the last run before this job first began, and its batch then."""
-        with _explained(self._path), self._database as database:
-            database.execute("CREATE TABLE IF NOT EXISTS jobs (job TEXT PRIMARY KEY, after, batch)")
-            after = self.runs[-1][0] if self.runs else 0
-            database.execute("INSERT OR IGNORE INTO jobs VALUES (?,?,?)", (job, after, batch))
-            rows = database.execute("SELECT after, batch FROM jobs WHERE job = ?", [job])
-            return tuple(rows.fetchone())
+    def write(self, description: dict[str, Any], entries: list[Entry]) -> None:
+        """One commit, which a power cut does not undo. An entry replaces that of the same id."""
+        text = json.dumps(description)
+        with _explained(self.path):
+            try:
+                _commit(self._database, text, [*self._waiting, *entries])
+            except sqlite3.OperationalError as error:
+                if error.sqlite_errorname != "SQLITE_BUSY":
+                    raise
+                self._database.execute("PRAGMA busy_timeout = 0")
+                with closing(_connect(_beside(self.path))) as beside:
+                    _commit(beside, text, entries)
+                self._waiting += entries
+            else:
+                self._waiting = []
+                _beside(self.path).unlink(missing_ok=True)
+        self.description = description
 
-    def add(self, runs: Sequence[tuple[int, Run]], replacing: Sequence[int]) -> None:
-        """Keep runs, each with its place in its job, instead of the failed ones with these ids."""
-        if edited := self._identity.edited():
-            raise RunError(
-                f"{', '.join(edited)} changed while the job was running, so it has stopped. Undo "
-                "that to resume, or give --fresh to start a new journal."
-            )
-        flush = sum(run.outcome.seconds for _, run in runs) > _WORTH_A_FLUSH
-        rows = [
-            (
-                purpose,
-                place,
-                json.dumps(x),
-                json.dumps(values),
-                failure and _storable(failure),
-                _storable(log),
-                seconds,
-            )
-            for place, (x, purpose, (values, failure, log, seconds)) in runs
-        ]
-        with _explained(self._path):
-            if flush != self._flushing:
-                self._database.execute(f"PRAGMA synchronous = {'FULL' if flush else 'OFF'}")
-                self._flushing = flush
-            with self._database:
-                if not self._proven and self._problem["named"]:
-                    unchanged = self._problem["named"].items() & self._identity.named().items()
-                    self._problem["named"] = dict(unchanged)
-                    self._describe()
-                self._database.executemany(
-                    "DELETE FROM runs WHERE id = ?", [[id_] for id_ in replacing]
-                )
-                columns = "purpose, place, inputs, outputs, failure, log, seconds"
-                self._database.executemany(
-                    f"INSERT INTO runs ({columns}) VALUES (?,?,?,?,?,?,?)", rows
-                )
-        self._proven = self._proven or any(not run.outcome.failure for _, run in runs)
+    def clear(self) -> None:
+        with _explained(self.path), self._database:
+            self._database.execute("DELETE FROM runs")
+            _beside(self.path).unlink(missing_ok=True)
+        self.entries, self._waiting, self.last_id = [], [], 0
 
 
 @contextmanager
-def opened(path: Path, identity: Identity, *, fresh: bool) -> Iterator[Journal]:
+def opened(path: Path, *, fresh: bool) -> Iterator[Journal]:
     """Open or make a journal, and hold off other writers. With `fresh`, an old one is set aside."""
     with ExitStack() as stack:
         with _explained(path):
@@ -195,19 +145,56 @@ def opened(path: Path, identity: Identity, *, fresh: bool) -> Iterator[Journal]:
                 ) from None
             if fresh and path.exists():
                 _set_aside(path)
-            database = stack.enter_context(closing(sqlite3.connect(path, timeout=30)))
-            if not database.execute("SELECT count(*) FROM sqlite_master").fetchone()[0]:
-                database.executescript(_SCHEMA)
-            journal = Journal(database, path, identity)
-        yield journal
+            if not path.exists():
+                _beside(path).unlink(missing_ok=True)  # Its journal has been deleted.
+            database = stack.enter_context(closing(_connect(path)))
+            database.execute(f"PRAGMA busy_timeout = {1000 * _BRIEF_READER:.0f}")
+        yield Journal(database, path)
+
+
+def _beside(path: Path) -> Path:
+    return Path(f"{path.resolve()}{_WAITING}")
+
+
+def _connect(path: Path) -> sqlite3.Connection:
+    database = sqlite3.connect(path, timeout=30)
+    try:
+        if not database.execute("SELECT count(*) FROM sqlite_master").fetchone()[0]:
+            database.executescript(_SCHEMA)
+    except BaseException:
+        database.close()
+        raise
+    return database
+
+
+def _commit(database: sqlite3.Connection, description: str, entries: list[Entry]) -> None:
+    rows = (
+        (
+            id_,
+            run.purpose,
+            place,
+            json.dumps(run.x),
+            json.dumps(run.outcome.values),
+            run.outcome.failure and _storable(run.outcome.failure),
+            _storable(run.outcome.log),
+            run.outcome.seconds,
+        )
+        for id_, place, run in entries
+    )
+    with database:
+        database.execute("BEGIN EXCLUSIVE")
+        database.execute(f"PRAGMA user_version = {FORMAT_VERSION}")
+        database.execute("UPDATE problem SET description = ?", [description])
+        database.executemany(f"REPLACE INTO runs ({_COLUMNS}) VALUES (?,?,?,?,?,?,?,?)", rows)
 
 
 def _set_aside(path: Path) -> None:
     """As brake.1.journal, or the next number that is free, with any unfinished write."""
     names = (path.with_name(f"{path.stem}.{number}{path.suffix}") for number in count(1))
     kept = next(name for name in names if not name.exists())
-    if (unfinished := Path(f"{path}-journal")).exists():
-        unfinished.rename(f"{kept}-journal")
+    for ending in ("-journal", _WAITING):
+        if (unfinished := Path(f"{path}{ending}")).exists():
+            unfinished.rename(f"{kept}{ending}")
     path.rename(kept)
 
 
@@ -215,41 +202,66 @@ def _set_aside(path: Path) -> None:
 def _explained(path: Path) -> Iterator[None]:
     try:
         yield
+    except InputError:
+        raise
     except (sqlite3.OperationalError, OSError) as error:
         raise RunError(
             f"cannot use the journal {path}: {error}. Check that its folder exists and can be "
-            "written to, and that the disk is not full. The runs in it are safe, and the same "
-            "command resumes."
+            "written to, and that the disk is not full. The runs in it are safe."
         ) from None
-    except (sqlite3.DatabaseError, json.JSONDecodeError) as error:
+    except (sqlite3.DatabaseError, LookupError, TypeError, ValueError) as error:
         raise InputError(
             f"the journal {path} is damaged ({error}); --fresh starts a new one"
         ) from None
 
 
-def _stored_problem(database: sqlite3.Connection, path: Path) -> Any:
-    if database.execute("PRAGMA application_id").fetchone()[0] != _APPLICATION:
-        raise InputError(f"{path} is not a journal of landform's")
-    if database.execute("PRAGMA user_version").fetchone()[0] > FORMAT_VERSION:
-        raise InputError(f"the journal {path} comes from a newer landform; upgrade to use it")
-    return json.loads(database.execute("SELECT description FROM problem").fetchone()[0])
+def _read(path: Path) -> tuple[dict[str, Any], list[Entry], list[Entry]]:
+    """The description, all entries in order of id, and those that wait beside the journal."""
+    with _explained(path):
+        # The waiting ones first, since they may be moved at any moment.
+        latest, waiting = _read_file(_beside(path)) if is_journal(_beside(path)) else ({}, [])
+        description, entries = _read_file(path)
+    by_id = {entry.id: entry for entry in [*entries, *waiting]}
+    return latest or description, [by_id[id_] for id_ in sorted(by_id)], waiting
 
 
-def _runs(database: sqlite3.Connection, order: str) -> list[tuple[int, Run]]:
-    columns = "id, inputs, purpose, outputs, failure, log, seconds"
-    rows = database.execute(f"SELECT {columns} FROM runs ORDER BY {order}").fetchall()
-    return [
-        (id_, Run(tuple(json.loads(x)), purpose, Outcome(tuple(json.loads(values)), *rest)))
-        for id_, x, purpose, values, *rest in rows
+def _read_file(path: Path) -> tuple[dict[str, Any], list[Entry]]:
+    with closing(sqlite3.connect(path, timeout=30)) as database:
+        database.execute("BEGIN")
+        application, version, pages, size = (
+            database.execute(f"PRAGMA {name}").fetchone()[0]
+            for name in ("application_id", "user_version", "page_count", "page_size")
+        )
+        if application != _APPLICATION:
+            raise InputError(f"{path} is not a journal of landform's")
+        if version > FORMAT_VERSION:
+            raise InputError(f"the journal {path} comes from a newer landform; upgrade to use it")
+        if path.stat().st_size < pages * size:
+            raise ValueError("it is cut short")
+        description = json.loads(database.execute("SELECT description FROM problem").fetchone()[0])
+        rows = database.execute(f"SELECT {_COLUMNS} FROM runs").fetchall()
+    entries = [
+        Entry(id_, place, Run(tuple(json.loads(x)), purpose, Outcome(tuple(json.loads(y)), *rest)))
+        for id_, purpose, place, x, y, *rest in rows
     ]
+    if description and version == 1:
+        description = _from_version_1(description)
+    return description or {}, entries
 
 
-def _changes(old: dict[str, Any], new: dict[str, Any]) -> list[str]:
-    before, after = (
-        old["facts"] | old["named"],
-        new["facts"] | {name: new["named"].get(name) for name in old["named"]},
-    )
-    return [name for name in before | after if before.get(name) != after.get(name)]
+def _from_version_1(old: dict[str, Any]) -> dict[str, Any]:
+    """Its digest of a callable cannot be made again, and it has no signs, so a run is repeated."""
+    own = ("the inputs", "the outputs", "the bounds of ")
+    model = {name: fact for name, fact in old["facts"].items() if not name.startswith(own)}
+    version = None
+    if list(model) == ["the function"] and not re.fullmatch(
+        r"[\w.]+:[\w.]+", model["the function"]
+    ):
+        known_by = model.pop("the function")
+        version = None if re.fullmatch("[0-9a-f]{64}", known_by) else known_by
+    record = {"model": model, "named": old["named"], "version": version}
+    declared = old["facts"]["the outputs"]
+    return {"inputs": old["inputs"], "outputs": old["outputs"], "declared": declared} | record
 
 
 def _storable(text: str) -> str:

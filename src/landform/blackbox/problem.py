@@ -12,7 +12,8 @@ from typing import Any
 
 from landform.blackbox.box import BlackBox
 from landform.blackbox.command import Command, Reading
-from landform.blackbox.function import Function
+from landform.blackbox.fingerprint import is_file
+from landform.blackbox.function import PythonFunction
 from landform.blackbox.records import Output
 from landform.blackbox.sembas import SembasClient
 from landform.blackbox.simulator import Simulator
@@ -59,7 +60,7 @@ class Problem:
             bounds = _bounds(file.get("inputs"))
             outputs, readings = _outputs(file.get("outputs", {}), bounds)
             simulator, vectorized = _simulator(
-                file.get("blackbox"), path.parent, bounds, len(outputs), readings
+                file.get("blackbox"), path, bounds, len(outputs), readings
             )
         except InputError as error:
             raise InputError(f"{path.name}: {error}") from None
@@ -78,7 +79,9 @@ def _parse(path: Path) -> dict[str, Any]:
         raise InputError("it is not text; a problem file is TOML")
     try:
         return tomllib.loads(text[0])
-    except tomllib.TOMLDecodeError as error:
+    except RecursionError:
+        raise InputError("its brackets are nested too deeply") from None
+    except ValueError as error:
         hint = (
             " Put patterns and Windows paths in 'single quotes'."
             if "\\" in str(error) or "hex" in str(error)
@@ -122,6 +125,8 @@ def _texts(key: str, value: Any) -> list[str]:
         isinstance(item, str | int | float) and not isinstance(item, bool) for item in items
     ):
         raise InputError(f"{key} in [blackbox] must be text or a list of texts: got {value!r}")
+    if any("\0" in str(item) for item in items):
+        raise InputError(f"{key} in [blackbox] has a null character")
     return list(map(str, items))
 
 
@@ -175,7 +180,7 @@ def _outputs(
 def _checked_pattern(where: str, pattern: str) -> str:
     try:
         groups = re.compile(pattern).groups
-    except re.error as error:
+    except (re.error, OverflowError, RecursionError) as error:
         raise InputError(f"the pattern in {where} is not a regular expression: {error}") from None
     if groups != 1:
         raise InputError(
@@ -186,12 +191,12 @@ def _checked_pattern(where: str, pattern: str) -> str:
 
 def _simulator(
     blackbox: Any,
-    folder: Path,
+    path: Path,
     bounds: Mapping[str, tuple[float, float]],
     outputs: int,
     readings: tuple[Reading, ...],
 ) -> tuple[Simulator, bool]:
-    where = "[blackbox]"
+    where, folder = "[blackbox]", path.parent
     kinds = {"command", "python", "sembas"}
     table = _table(where, blackbox, kinds | {"template", "files", "timeout", "vectorized"})
     if len(kinds & set(table)) != 1:
@@ -202,19 +207,20 @@ def _simulator(
         )
     files = tuple(folder / name for name in _texts("files", table.get("files", [])))
     for file in files:
-        if not file.is_file():
+        if not is_file(file):
             raise InputError(f"there is no file {file}")
     vectorized = _typed(where, table, "vectorized", bool, False)
     if "command" not in table and ("template" in table or readings):
         raise InputError("a template or pattern needs a command, not python or sembas")
     if vectorized and "python" not in table:
         raise InputError("only a python black box can be vectorized")
+    common: dict[str, Any] = {"folder": folder, "problem": path, "timeout": timeout, "files": files}
     if "sembas" in table:
         address = _typed(where, table, "sembas", str)
-        return SembasClient.at(address, bounds, folder=folder, timeout=timeout, files=files), False
+        return SembasClient.at(address, bounds, **common), False
     if "python" in table:
         target = _checked_target(_typed(where, table, "python", str))
-        return Function(folder=folder, timeout=timeout, files=files, target=target), vectorized
+        return PythonFunction(**common, target=target), vectorized
 
     paths = [folder / name for name in _texts("template", table.get("template", []))]
     templates = {
@@ -227,9 +233,7 @@ def _simulator(
         )
     arguments = _checked_command(table["command"], folder)
     command = Command(
-        folder=folder,
-        timeout=timeout,
-        files=files,
+        **common,
         arguments=arguments,
         inputs=tuple(bounds),
         templates=templates,
@@ -258,6 +262,6 @@ def _checked_command(command: Any, folder: Path) -> tuple[str, ...]:
     is_bare = Path(program).name == program
     if program in ("python", "python3") or (is_bare and shutil.which(program)):
         return tuple(arguments)
-    if not (folder / program).is_file():
+    if not is_file(folder / program):
         raise InputError(f"the program {program!r} is neither on the PATH nor in {folder}")
     return (f"./{program}" if is_bare else program, *arguments[1:])

@@ -38,6 +38,7 @@ class Outcome(NamedTuple):
     failure: str | None = None
     log: str = ""  # The end of a failed run's output.
     seconds: float = 0.0
+    names: tuple[str, ...] = ()  # Those that the answer itself gave its values.
 
 
 class Run(NamedTuple):
@@ -65,12 +66,14 @@ class Runs:
     declared: tuple[Output, ...]
     runs: Sequence[Run]
     kind: Kind
+    notes: tuple[str, ...] = ()
 
     def __len__(self) -> int:
         return len(self.runs)
 
     def __repr__(self) -> str:
-        return f"Runs({len(self)} of {', '.join(self.box.labels)}; {len(self.failed)} failed)"
+        counts = f"Runs({len(self)} of {', '.join(self.box.labels)}; {len(self.failed)} failed)"
+        return "\n  ".join([counts, *self.notes])
 
     @property
     def inputs(self) -> tuple[str, ...]:
@@ -136,6 +139,7 @@ class Runs:
             "failed": len(self.failed),
             **names,
             "failures": dict(causes.most_common(20)),
+            "notes": list(self.notes),
         }
 
     def to_csv(self, path: PathLike, *, details: bool = False) -> Path:
@@ -144,7 +148,7 @@ class Runs:
         target = check_output(path, "the table", ".csv")
         extra = ["purpose", "seconds", "failure", "log"] if details else []
         rows: list[list[Any]] = [[*self.inputs, *(output.name for output in self.outputs), *extra]]
-        for x, purpose, (values, failure, log, seconds) in self.runs:
+        for x, purpose, (values, failure, log, seconds, _) in self.runs:
             cells = [str(value).lower() for value in values] or [""] * len(self.outputs)
             rows.append([*x, *cells, *[purpose, f"{seconds:.6g}", failure, log][: len(extra)]])
         write_text(target, csv_text(rows))

@@ -5,22 +5,25 @@ The client connects and sends its number of inputs, as 8 bytes with the highest 
 is inside the region, so it fails) or 0. "END\\n" ends the job.
 """
 
+import secrets
 import socket
 import threading
 import time
 import weakref
 from contextlib import ExitStack, suppress
 from dataclasses import dataclass
-from pathlib import Path
 from typing import Any, Self
 
 from landform.blackbox.answers import Stopped
+from landform.blackbox.folders import Place
 from landform.blackbox.simulator import Simulator
 from landform.errors import InputError, RunError, check_number
 from landform.runs import Floats
 from landform.space import Bounds, as_box
 
 DEFAULT_TIMEOUT = 600.0
+_GREETING_PAUSE = 0.5
+"""Seconds. SEMBAS's client takes all that has arrived for the greeting, and never confirms it."""
 
 
 class ConnectionLost(Stopped, RunError):
@@ -52,6 +55,7 @@ class SembasServer:
         check_number("timeout", timeout, "of seconds from above 0 to 1e7", lambda t: 0 < t <= 1e7)
         self._box, self._lock, self._open = as_box(bounds), threading.Lock(), ExitStack()
         self._address, self._timeout = (host, int(port)), timeout
+        self.token = secrets.token_hex(8)
         self._listener: socket.socket | None = None
         self._client: socket.socket | None = None
         self._finish = weakref.finalize(self, self._open.close)
@@ -113,6 +117,7 @@ class SembasServer:
             client.sendall(b"%d\n" % wanted)
             raise ConnectionError(f"it has {inputs} inputs, and the bounds have {wanted}")
         client.sendall(b"OK\n")
+        time.sleep(_GREETING_PAUSE)
         self._open.callback(_say_end, client)
         self._client = client
         return client
@@ -149,11 +154,15 @@ class SembasClient(Simulator):
         server = SembasServer(bounds, host=host or "127.0.0.1", port=int(port), timeout=timeout)
         return SembasClient(server=server, **common)
 
-    def __call__(self, x: Floats) -> bool:
+    def run(self, x: Floats, place: Place) -> bool:
         return self.server(x)
 
     def settings(self) -> dict[str, Any]:
         return {"the black box": "a SEMBAS client"}
 
-    def sources(self) -> list[Path]:
-        return list(self.files)
+    def state(self) -> str:
+        return self.server.token  # Each connection may be another simulator's.
+
+    @property
+    def needs_copy(self) -> bool:
+        return False

@@ -1,26 +1,22 @@
 """One job's runs: within its bounds and budget, from the journal where they are there already."""
 
 import math
-import secrets
 from collections import defaultdict, deque
 from collections.abc import Callable
-from concurrent.futures import Executor
 from contextlib import closing
 from dataclasses import dataclass, field
-from functools import partial
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
-from landform.blackbox.answers import attempt
-from landform.blackbox.dispatch import as_finished
-from landform.blackbox.journal import Journal
-from landform.blackbox.records import SPACE_FILLING, Kind, Output, Run, Runs, explain
+from landform.blackbox.answers import in_order
+from landform.blackbox.keeper import Keeper
+from landform.blackbox.records import SPACE_FILLING, Kind, Outcome, Output, Run, Runs, explain
+from landform.blackbox.runner import Runner
 from landform.errors import InputError, RunError
 from landform.runs import Floats
 from landform.space import Box
 
 FIRST_RUNS = 10
 """If this many runs fail before any works, the job stops."""
-_POINTS_A_CALL = 256
 
 
 class Progress(NamedTuple):
@@ -38,15 +34,12 @@ class Session:
     """Made by `BlackBox.session`. A run from the journal counts toward the budget like a new one,
     so a job that is resumed asks for exactly the same points."""
 
-    f: Callable[..., Any]
-    vectorized: bool
+    runner: Runner
     outputs: tuple[Output, ...]
     box: Box
     progress: Progress
     report: Callable[[Progress], None] | None
-    executor: Executor | None
-    width: int | None
-    journal: Journal | None
+    keeper: Keeper | None
     retry_failed: bool
     _earlier: dict[tuple[float, ...], deque[tuple[int, Run]]] = field(
         default_factory=lambda: defaultdict(deque)
@@ -56,7 +49,7 @@ class Session:
     _kind: Kind | None = None
 
     def __post_init__(self) -> None:
-        kept = self.journal.runs if self.journal else []
+        kept = [(id_, run) for id_, _, run in self.keeper.journal.entries] if self.keeper else []
         for id_, run in kept:
             self._earlier[run.x].append((id_, run))
         self._works = any(not run.outcome.failure for _, run in kept)
@@ -75,7 +68,9 @@ class Session:
 
         So a job that is resumed starts from the same runs, whatever has been added since.
         """
-        after, batch = self.journal.begin(job, batch) if self.journal else (0, batch)
+        after = 0
+        if self.keeper:
+            after, batch = self.keeper.jobs.setdefault(job, [self.keeper.journal.last_id, batch])
         return self.left_over(after), batch
 
     def left_over(self, last: float = math.inf) -> Runs:
@@ -107,31 +102,32 @@ class Session:
         self._count({first + row: run for row, run in found.items()}, reused=True)
 
         needed = [row for row in range(len(keys)) if row not in found]
-        size = _POINTS_A_CALL if self.vectorized else 1
-        if self.vectorized and self.executor:
-            size = max(1, min(size, len(needed) // (self.width or 8)))
-        groups = [needed[start : start + size] for start in range(0, len(needed), size)]
-        tasks = [partial(self._arguments, points, rows) for rows in groups]
-        with closing(as_finished(self.executor, self.width, attempt, tasks)) as results:
-            for index, outcomes in results:
-                pairs = zip(groups[index], outcomes, strict=True)
+        with closing(self.runner.outcomes(points, needed, self._names)) as batches:
+            for outcomes in batches:
                 new = {
-                    row: Run(keys[row], self.progress.purpose, outcome) for row, outcome in pairs
+                    row: Run(keys[row], self.progress.purpose, self._by_name(outcome))
+                    for row, outcome in outcomes.items()
                 }
-                placed = {first + row: run for row, run in new.items()}
-                if self.journal:
-                    self.journal.add(
-                        list(placed.items()), [replaces[r] for r in new if r in replaces]
-                    )
-                found |= new
-                self._count(placed, reused=False)
+                if self.keeper:
+                    self.keeper.add([(replaces.get(row), first + row, new[row]) for row in new])
+                if new:
+                    found |= new
+                    self._count({first + row: run for row, run in new.items()}, reused=False)
         runs = Runs.of(self.box, self.outputs, [found[row] for row in range(len(keys))], self._kind)
         self._kind = runs.kind if len(runs.failed) < len(runs) else self._kind
         return runs
 
-    def _arguments(self, points: Floats, rows: list[int]) -> tuple[Any, ...]:
-        names = tuple(output.name for output in self.outputs)
-        return self.f, points[rows], self.vectorized, names, secrets.token_hex(8)
+    def _names(self) -> tuple[str, ...]:
+        return tuple(output.name for output in self.outputs)
+
+    def _by_name(self, outcome: Outcome) -> Outcome:
+        """Where no outputs are declared, the first answer that has names gives them."""
+        if outcome.names and not self.outputs:
+            own = [name for name in outcome.names if name not in self.box.labels]
+            self.outputs = tuple(map(Output, own))
+            if self.keeper:
+                self.keeper.outputs = self.outputs
+        return in_order(outcome, self._names()) if self.outputs else outcome
 
     def _count(self, placed: dict[int, Run], *, reused: bool) -> None:
         failed = sum(bool(run.outcome.failure) for run in placed.values())

@@ -8,8 +8,8 @@ import numpy as np
 from landform.boundary.cube import Cube, lengths_of
 from landform.errors import InputError
 from landform.feedback import Sensitivity
+from landform.plain import with_names
 from landform.runs import Floats
-from landform.space import labelled
 
 Axes = Any
 """One semi-axis an input, in order or by name; a matrix whose columns are the semi-axes; or a
@@ -55,7 +55,7 @@ def unit_axes(axes: Axes, cube: Cube) -> Floats:
         effects = np.sqrt(np.maximum(_by_name(axes.total, labels), 0))[cube.free]
         lengths = 1 / np.maximum(effects, effects.max() / _MOST_STRETCH_BY_RANKING)
         return principal(np.diag(lengths / lengths.max()))
-    axes = labelled(axes) if cube.box.names else axes
+    axes = with_names(axes) if cube.box.names else axes
     given = _by_name(axes, labels) if isinstance(axes, Mapping) else axes
     matrix = _as_matrix(given, len(labels))[cube.free] / cube.lengths[:, None]
     _check_solid(matrix, axes)

@@ -23,7 +23,7 @@ def map_boundary(
     above: bool = False,
     method: Method = "auto",
     axes: Axes = None,
-    batch: int = 1,
+    batch: int | None = None,
     objective: str | int | None = None,
     previous: Previous = None,
     rng: Seed = 0,
@@ -51,9 +51,10 @@ def map_boundary(
     ([True, False], 3.1)
     """
     blackbox, outputs = as_blackbox(f), as_blackbox(f).outputs
-    check_number(
-        "batch", batch, f"from 1 to {MAX_BATCH:,}", lambda n: 1 <= n <= MAX_BATCH and n % 1 == 0
-    )
+    if batch is not None:
+        check_number(
+            "batch", batch, f"from 1 to {MAX_BATCH:,}", lambda n: 1 <= n <= MAX_BATCH and n % 1 == 0
+        )
     objective = find_output(outputs, objective) if outputs else objective or 0
     explorer = Explorer(
         bounds,
@@ -68,9 +69,9 @@ def map_boundary(
     )
     with blackbox.session(as_box(bounds), "boundary", budget) as session:
         # Another batch would ask for other points, so a job that is resumed keeps its first one.
-        earlier, batch = session.begin(f"{explorer.settings} {objective}", int(batch))
+        earlier, batch = session.begin(f"{explorer.settings} {objective}", int(batch or 0))
         _learn_from(explorer, earlier, objective)
-        while probes := explorer.ask(batch):
+        while probes := explorer.ask(batch or min(session.runner.next_batch(), MAX_BATCH)):
             runs = session.run(np.array([probe.x for probe in probes]))
             for probe, answer in zip(probes, _answers(runs, objective), strict=True):
                 explorer.tell(probe.id, answer)
@@ -115,7 +116,7 @@ def map_problem(
         threshold=(fails_below or 0.0) if fails_above is None else fails_above,
         above=fails_above is not None,
         objective=outputs.index(output),
-        batch=min(problem.blackbox.width or 1, MAX_BATCH) if batch is None else batch,
+        batch=batch,
         **options,
     )
     others = ", ".join(each.name for each in limited if each != output)

@@ -8,19 +8,17 @@ from typer import Argument, Option, echo
 from landform.cli import measuring as shared
 from landform.cli.running import (
     AsJson,
-    Fresh,
-    Jobs,
-    JournalFile,
     ReportFile,
-    RetryFailed,
+    RunOptions,
     SampleSize,
-    Scheduler,
     Seed,
     echo_json,
     file_or_problem,
+    with_run_options,
 )
 
 
+@with_run_options
 def analyze(
     table: Annotated[
         Path,
@@ -56,12 +54,9 @@ def analyze(
         Option(metavar="N", help="Further runs, for selected groups that run a problem."),
     ] = None,
     seed: Seed = 0,
-    jobs: Jobs = None,
-    scheduler: Scheduler = None,
-    journal: JournalFile = None,
-    fresh: Fresh = False,
-    retry_failed: RetryFailed = False,
     as_json: AsJson = False,
+    *,
+    run: RunOptions,
 ) -> None:
     """Say what kind of landscape a function has, and which inputs matter."""
     from rich.console import Console
@@ -71,7 +66,7 @@ def analyze(
     from landform.studies import analysis as job
 
     outputs = [report and check_report_path(report)]
-    with file_or_problem(table, jobs, scheduler, journal, fresh, retry_failed, outputs) as source:
+    with file_or_problem(table, run, outputs) as source:
         analysis = job.analyze(
             source,
             maximize=maximize,

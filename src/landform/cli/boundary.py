@@ -7,15 +7,12 @@ from typer import Option, echo
 
 from landform.cli.running import (
     AsJson,
-    Fresh,
-    Jobs,
-    JournalFile,
     ProblemFile,
-    RetryFailed,
-    Scheduler,
+    RunOptions,
     Seed,
     echo_json,
     running,
+    with_run_options,
 )
 
 
@@ -23,6 +20,7 @@ def _file(suffix: str, purpose: str) -> Any:
     return Option(metavar=f"FILE.{suffix}", help=purpose)
 
 
+@with_run_options
 def boundary(
     problem: ProblemFile,
     budget: Annotated[
@@ -54,12 +52,9 @@ def boundary(
     ] = None,
     sembas: Annotated[Path | None, _file("json", "Write the boundary as a SEMBAS report.")] = None,
     seed: Seed = 0,
-    jobs: Jobs = None,
-    scheduler: Scheduler = None,
-    journal: JournalFile = None,
-    fresh: Fresh = False,
-    retry_failed: RetryFailed = False,
     as_json: AsJson = False,
+    *,
+    run: RunOptions,
 ) -> None:
     """Map where a black box fails, from few runs."""
     from landform.boundary import BoundaryMap, map_problem, write_sembas
@@ -76,7 +71,7 @@ def boundary(
         sembas and check_sembas_path(sembas),
         report and check_report_path(report),
     )
-    with running(problem, jobs, scheduler, journal, fresh, retry_failed, outputs) as loaded:
+    with running(problem, run, outputs) as loaded:
         found = map_problem(
             loaded,
             budget=budget,

@@ -1,28 +1,28 @@
 """What the commands that run a black box share: their options, progress and clean stops."""
 
+import inspect
+import logging
+import shlex
 import signal
-from collections.abc import Iterator, Sequence
+import sys
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager
+from functools import wraps
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import TYPE_CHECKING, Annotated, Any, NamedTuple
 
 from typer import Argument, Exit, Option, echo
 
-from landform.errors import InputError
+from landform.errors import InputError, RunError, printable
 
 if TYPE_CHECKING:
     from landform.blackbox import Problem, Progress
 
 ProblemFile = Annotated[Path, Argument(metavar="PROBLEM.toml", help="The problem file.")]
-Jobs = Annotated[int | None, Option(metavar="N", help="How many runs to make at once.")]
 Scheduler = Annotated[str | None, Option(metavar="ADDRESS", help="Run on this Dask cluster.")]
 Seed = Annotated[int, Option(metavar="N", help="Decides the points that are run.")]
 JournalFile = Annotated[
     Path | None, Option(metavar="FILE", help="Where runs are kept; by default PROBLEM.journal.")
-]
-Fresh = Annotated[bool, Option("--fresh", help="Start a new journal, and keep the old one.")]
-RetryFailed = Annotated[
-    bool, Option("--retry-failed", help="Run again what the journal has as failed.")
 ]
 ReportFile = Annotated[
     Path | None, Option(metavar="FILE.html", help="Also write a page with plots.")
@@ -34,6 +34,35 @@ SampleSize = Annotated[
 AsJson = Annotated[bool, Option("--json", help="Print one JSON object instead.")]
 
 
+class RunOptions(NamedTuple):
+    jobs: Annotated[int | None, Option(metavar="N", help="How many runs to make at once.")] = None
+    scheduler: Scheduler = None
+    journal: JournalFile = None
+    fresh: Annotated[bool, Option("--fresh", help="Start a new journal; keep the old.")] = False
+    retry_failed: Annotated[
+        bool, Option("--retry-failed", help="Run again what the journal has as failed.")
+    ] = False
+    trust_journal: Annotated[
+        bool, Option("--trust-journal", help="Repeat no run to check the model, as if it is noisy.")
+    ] = False
+
+
+def with_run_options(command: Callable[..., None]) -> Callable[..., None]:
+    """Turn the command's parameter `run` into one option for each field of `RunOptions`."""
+
+    @wraps(command)
+    def gathered(**given: Any) -> None:
+        run = RunOptions(*(given.pop(name) for name in RunOptions._fields))
+        command(**given, run=run)
+
+    own = [each for each in inspect.signature(command).parameters.values() if each.name != "run"]
+    added = inspect.signature(RunOptions).parameters.values()
+    parameters = [each.replace(kind=each.KEYWORD_ONLY) for each in (*own, *added)]
+    gathered.__signature__ = inspect.Signature(parameters)  # type: ignore[attr-defined]
+    gathered.__annotations__ = {each.name: each.annotation for each in parameters}
+    return gathered
+
+
 def echo_json(result: dict[str, Any]) -> None:
     import json
 
@@ -43,11 +72,7 @@ def echo_json(result: dict[str, Any]) -> None:
 @contextmanager
 def running(
     path: Path,
-    jobs: int | None,
-    scheduler: str | None,
-    journal: Path | None,
-    fresh: bool,
-    retry_failed: bool,
+    run: RunOptions,
     outputs: Sequence[Path | None] = (),
 ) -> Iterator["Problem"]:
     """The problem, ready to run with a progress bar on standard error. It refuses `outputs` that
@@ -85,12 +110,13 @@ def running(
                 stack.callback(
                     signal.signal, number, signal.signal(number, signal.default_int_handler)
                 )
-        options: dict[str, Any] = {"journal": journal} if journal else {}
-        if scheduler:
-            options["executor"] = stack.enter_context(dask_executor(scheduler))
-        problem = Problem.load(
-            path, jobs=jobs, fresh=fresh, retry_failed=retry_failed, progress=show, **options
-        )
+        options = {name: value for name, value in run._asdict().items() if value is not None}
+        if address := options.pop("scheduler", None):
+            # Dask would log tracebacks for a lost connection, which the job reports itself.
+            logging.disable(logging.ERROR)
+            stack.callback(logging.disable, logging.NOTSET)
+            options["executor"] = stack.enter_context(dask_executor(address))
+        problem = Problem.load(path, progress=show, **options)
         for output in filter(None, outputs):
             problem.check_output(output)
         try:
@@ -100,23 +126,28 @@ def running(
             finally:
                 if bar.live.is_started:
                     bar.stop()
+                for note in problem.blackbox.notes:
+                    echo(printable(note), err=True)
         except KeyboardInterrupt:
-            echo(
-                f"Stopped. Finished runs are in {problem.blackbox.journal}; the same command "
-                "resumes.",
-                err=True,
-            )
+            echo(printable(f"Stopped. {_how_to_resume(problem)}"), err=True)
             raise Exit(130) from None
+        except RunError as error:
+            raise RunError(f"{error}\n{_how_to_resume(problem)}") from None
+
+
+def _how_to_resume(problem: "Problem") -> str:
+    # Once the old journal has been set aside, --fresh would set the new one aside too.
+    words = [word for word in sys.argv[1:] if word != "--fresh" or problem.blackbox.fresh]
+    return (
+        f"Finished runs are in {problem.blackbox.journal}. To resume: "
+        f"{shlex.join(['landform', *words])}"
+    )
 
 
 @contextmanager
 def file_or_problem(
     path: Path,
-    jobs: int | None,
-    scheduler: str | None,
-    journal: Path | None,
-    fresh: bool,
-    retry_failed: bool,
+    run: RunOptions,
     outputs: Sequence[Path | None],
 ) -> Iterator[Any]:
     """A problem file as `running` gives it, or any other path as it is."""
@@ -124,12 +155,10 @@ def file_or_problem(
     from landform.studies.sources import is_problem_file
 
     if is_problem_file(path):
-        with running(path, jobs, scheduler, journal, fresh, retry_failed, outputs) as problem:
+        with running(path, run, outputs) as problem:
             yield problem
-    elif any((jobs, scheduler, journal, fresh, retry_failed)):
-        raise InputError(
-            "--jobs, --scheduler, --journal, --fresh and --retry-failed need a problem file"
-        )
+    elif any(run):
+        raise InputError("--jobs, --scheduler, --journal, --fresh and the like need a problem file")
     else:
         check_distinct(path, *outputs)
         yield path

@@ -7,18 +7,16 @@ from typer import Option, echo
 
 from landform.cli.running import (
     AsJson,
-    Fresh,
-    Jobs,
-    JournalFile,
     ProblemFile,
-    RetryFailed,
-    Scheduler,
+    RunOptions,
     Seed,
     echo_json,
     running,
+    with_run_options,
 )
 
 
+@with_run_options
 def sample(
     problem: ProblemFile,
     n: Annotated[
@@ -31,19 +29,16 @@ def sample(
         Literal["sobol", "lhs", "random"], Option(help="The kind of design.")
     ] = "sobol",
     seed: Seed = 0,
-    jobs: Jobs = None,
-    scheduler: Scheduler = None,
-    journal: JournalFile = None,
-    fresh: Fresh = False,
-    retry_failed: RetryFailed = False,
     as_json: AsJson = False,
+    *,
+    run: RunOptions,
 ) -> None:
     """Run a black box at points spread over its bounds."""
     from landform.files import check_output
     from landform.report.feedback import print_runs
 
     outputs = [out and check_output(out, "the table", ".csv")]
-    with running(problem, jobs, scheduler, journal, fresh, retry_failed, outputs) as loaded:
+    with running(problem, run, outputs) as loaded:
         runs = loaded.blackbox.sample(loaded.bounds, n, method=method, rng=seed)
     if out:
         runs.to_csv(out)

@@ -6,20 +6,18 @@ from typer import Option
 
 from landform.cli.running import (
     AsJson,
-    Fresh,
-    Jobs,
-    JournalFile,
     ProblemFile,
-    RetryFailed,
-    Scheduler,
+    RunOptions,
     echo_json,
     running,
+    with_run_options,
 )
 from landform.errors import InputError
 
 Values = list[str] | None
 
 
+@with_run_options
 def steer(
     problem: ProblemFile,
     target: Annotated[
@@ -41,19 +39,16 @@ def steer(
         int | None, Option(metavar="N", help="The most runs; by default 20 (inputs + 2).")
     ] = None,
     seed: Annotated[int, Option(metavar="N", help="Has no effect: steering uses no chance.")] = 0,
-    jobs: Jobs = None,
-    scheduler: Scheduler = None,
-    journal: JournalFile = None,
-    fresh: Fresh = False,
-    retry_failed: RetryFailed = False,
     as_json: AsJson = False,
+    *,
+    run: RunOptions,
 ) -> None:
     """Find inputs that bring one or several outputs to their targets."""
     from landform import feedback
     from landform.report.feedback import print_steering
 
     goal = _numbers("--target", target)
-    with running(problem, jobs, scheduler, journal, fresh, retry_failed) as loaded:
+    with running(problem, run) as loaded:
         if objective and (isinstance(goal, dict) or len(goal) > 1):
             raise InputError("--objective goes with one plain --target value")
         found = feedback.steer(

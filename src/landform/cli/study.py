@@ -7,19 +7,17 @@ from typer import Option, echo
 
 from landform.cli.running import (
     AsJson,
-    Fresh,
-    Jobs,
-    JournalFile,
     ProblemFile,
-    RetryFailed,
-    Scheduler,
+    RunOptions,
     Seed,
     echo_json,
     running,
+    with_run_options,
 )
 from landform.errors import InputError
 
 
+@with_run_options
 def study(
     problem: ProblemFile,
     budget: Annotated[
@@ -38,12 +36,9 @@ def study(
         Path | None, Option(metavar="FILE.json", help="Save the map of the first limit.")
     ] = None,
     seed: Seed = 0,
-    jobs: Jobs = None,
-    scheduler: Scheduler = None,
-    journal: JournalFile = None,
-    fresh: Fresh = False,
-    retry_failed: RetryFailed = False,
     as_json: AsJson = False,
+    *,
+    run: RunOptions,
 ) -> None:
     """Learn all that one budget of runs can show, and write one report."""
     from rich.console import Console
@@ -56,13 +51,13 @@ def study(
 
     if save_twin and not twin:
         raise InputError("--save-twin does not go with --no-twin")
-    report = report or (journal or problem).with_suffix(".study.html")
+    report = report or (run.journal or problem).with_suffix(".study.html")
     outputs = (
         check_report_path(report),
         save_map and check_map_path(save_map),
         save_twin and check_replaceable(save_twin, "twin"),
     )
-    with running(problem, jobs, scheduler, journal, fresh, retry_failed, outputs) as loaded:
+    with running(problem, run, outputs) as loaded:
         found = whole.study(loaded, budget=budget, objective=objective, twin=twin, rng=seed)
     saved = [(found.boundary, save_map), (found.twin, save_twin)]
     written = [part.save(path) for part, path in saved if part and path]

@@ -8,18 +8,16 @@ from typer import Argument, Option, echo
 from landform.cli import measuring as shared
 from landform.cli.running import (
     AsJson,
-    Fresh,
-    Jobs,
-    JournalFile,
     ReportFile,
-    RetryFailed,
+    RunOptions,
     SampleSize,
-    Scheduler,
     echo_json,
     file_or_problem,
+    with_run_options,
 )
 
 
+@with_run_options
 def twin(
     source: Annotated[
         Path,
@@ -40,12 +38,9 @@ def twin(
     decimal: shared.Decimal = None,
     n: SampleSize = None,
     seed: Annotated[int, Option(metavar="N", help="Each seed gives another twin.")] = 0,
-    jobs: Jobs = None,
-    scheduler: Scheduler = None,
-    journal: JournalFile = None,
-    fresh: Fresh = False,
-    retry_failed: RetryFailed = False,
     as_json: AsJson = False,
+    *,
+    run: RunOptions,
 ) -> None:
     """Build a cheap function with the same kind of landscape."""
     from rich.console import Console
@@ -56,7 +51,7 @@ def twin(
     from landform.studies.twins import synthesize
 
     outputs = check_replaceable(out, "twin"), report and check_report_path(report)
-    with file_or_problem(source, jobs, scheduler, journal, fresh, retry_failed, outputs) as target:
+    with file_or_problem(source, run, outputs) as target:
         made = synthesize(
             target,
             n=n,

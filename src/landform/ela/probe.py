@@ -138,7 +138,7 @@ class Probe:
             from landform.blackbox.answers import attempt
 
             (outcome,) = attempt(blackbox.f, points[:1], blackbox.vectorized, ())
-            self._is_direct = len(outcome.values) == 1
+            self._is_direct = len(outcome.values) == 1 and not outcome.names
             first = outcome.values[0] if outcome.values else np.nan
             return np.append(first, self._run(points[1:]) if len(points) > 1 else [])
         if self._is_direct:

@@ -11,8 +11,9 @@ from landform.blackbox.records import explain
 from landform.errors import InputError, RunError
 from landform.feedback.search import Search, Status
 from landform.feedback.signal import Feedback, as_tolerance, error_unit, usual_rule
+from landform.plain import with_names
 from landform.runs import Floats
-from landform.space import Bounds, Box, as_box, as_vector, labelled
+from landform.space import Bounds, Box, as_box, as_vector
 
 
 @dataclass(frozen=True, eq=False)
@@ -114,13 +115,13 @@ def steer(
     """
     box = as_box(bounds)
     middle = box.from_unit(np.full(len(box.low), 0.5))
-    start = labelled(start) if box.names else start
+    start = with_names(start) if box.names else start
     if isinstance(start, Mapping):
         start = dict(zip(box.labels, middle, strict=True)) | dict(start)
     x = middle if start is None else box.point("start", start)
     blackbox = as_blackbox(f)
     if blackbox.outputs:
-        target, tolerance = labelled(target), labelled(tolerance)
+        target, tolerance = with_names(target), with_names(tolerance)
     for name in target if isinstance(target, Mapping) else ():
         blackbox.check_objective(name)
     goals = as_vector("target", list(target.values()) if isinstance(target, Mapping) else target)

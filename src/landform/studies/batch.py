@@ -10,7 +10,7 @@ from functools import partial
 from pathlib import Path
 from typing import Any, NamedTuple, get_args
 
-from landform.blackbox.cluster import as_executor, threads_of
+from landform.blackbox.cluster import workers_of
 from landform.blackbox.dispatch import as_finished
 from landform.ela import features
 from landform.ela.arguments import with_categories
@@ -90,24 +90,34 @@ def feature_table(
     rows, stopped = [job.row for job in work], None
     settings = {"select": select, "bounds": bounds, "scale": scale, "options": options}
     with ExitStack() as stack:
-        executor = as_executor(executor)
         if executor is None and min(jobs, len(work)) > 1:
             context = multiprocessing.get_context("spawn")
             quietly = signal.SIGINT, signal.SIG_DFL  # Ctrl-C ends a worker without a traceback.
             executor = stack.enter_context(
                 ProcessPoolExecutor(min(jobs, len(work)), context, signal.signal, quietly)
             )
-        width = threads_of(executor) or getattr(executor, "_max_workers", 1)
+        workers = None
+        if executor is not None:
+            workers = stack.enter_context(closing(workers_of(executor, None)))
+        width = (workers.width or max(jobs, 2)) if workers else 1
         size = min(_SAMPLES_A_TASK, len(work) // (8 * width) + 1)
         starts = range(0, len(work), size)
-        tasks = [
-            partial(_arguments, work[at : at + size], settings, reading, width) for at in starts
-        ]
+
+        def arguments(task: int) -> tuple[Any, ...]:
+            return _arguments(work[starts[task] : starts[task] + size], settings, reading, width)
+
+        results = ((task, _measure_all(*arguments(task))) for task in range(len(starts)))
+        if crew := workers:
+            results = as_finished(
+                crew, len(starts), lambda task: crew.submit(_measure_all, *arguments(task))
+            )
         done, report = 0, progress or (lambda *_: None)
         try:
             report(done, len(work))
-            with closing(as_finished(executor, 2 * width, _measure_all, tasks)) as results:
+            with closing(results):
                 for index, measured in results:
+                    if measured is None:
+                        raise RunError("measuring a sample killed its Dask worker, twice")
                     rows[starts[index] : starts[index] + size] = measured
                     report(done := done + len(measured), len(work))
         except (KeyboardInterrupt, RunError) as error:

@@ -8,6 +8,7 @@ from typing import Any
 
 import numpy as np
 
+from landform.blackbox import Problem
 from landform.ela import Design, Features
 from landform.ela.arguments import with_categories
 from landform.ela.request import Select, resolve
@@ -16,7 +17,7 @@ from landform.files import has_suffix, read_json
 from landform.runs import check_flag
 from landform.space import Bounds, Box, Seed, as_box, check_seed
 from landform.studies.repeats import average_repeats
-from landform.studies.sources import load
+from landform.studies.sources import is_problem_file, load
 from landform.twin.function import Twin
 from landform.twin.target import Target, as_target
 
@@ -145,9 +146,12 @@ def _of_runs(
     rng: Seed,
     reading: dict[str, Any],
 ) -> tuple[Target, Box, Any]:
-    from landform.twin.synthesis import Original
+    from landform.twin import synthesis
 
     resolve(select, None, tensors=False)  # A misspelt name must not cost any runs.
+    source = Problem.load(source) if is_problem_file(source) else source
+    if isinstance(source, Problem):
+        synthesis.check_inputs(as_box(source.bounds if bounds is None else bounds))
     table, own_bounds, maximize = load(source, maximize, n, rng, reading)
     x, y, noise = average_repeats(table.x, table.y)
     notes = list(table.notes)
@@ -171,4 +175,8 @@ def _of_runs(
         notes.append(f"The twin takes {name} as a number: {levels}.")
     box = replace(design.box or Box(x.min(axis=0), x.max(axis=0), None), names=table.inputs)
     features = design.features(y, select, maximize=maximize)
-    return as_target(features), box, Original(table.objective, x, y, (*notes, *design.notes))
+    return (
+        as_target(features),
+        box,
+        synthesis.Original(table.objective, x, y, (*notes, *design.notes)),
+    )

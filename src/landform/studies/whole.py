@@ -11,6 +11,7 @@ from landform.blackbox import Problem, read_journal
 from landform.blackbox.records import SPACE_FILLING
 from landform.blackbox.session import FIRST_RUNS
 from landform.boundary import BoundaryMap, map_problem
+from landform.boundary.cube import Cube
 from landform.boundary.explorer import MAX_RUNS
 from landform.errors import InputError, MissingExtraError, check_count
 from landform.feedback import Sensitivity
@@ -98,6 +99,8 @@ def study(
             raise InputError(f"problem needs a Problem or a .toml file: got {problem!r:.200}")
         problem = Problem.load(problem)
     problem.blackbox.check_objective(objective)
+    if any(output.has_limit for output in problem.outputs):
+        Cube(as_box(problem.bounds))  # It refuses too many inputs.
     with ExitStack() as stack:
         if problem.blackbox.journal is None:  # The parts share their runs through it.
             problem = replace(problem, blackbox=copy(problem.blackbox))

@@ -1,0 +1,90 @@
+"""Notices when parallel runs rewrite one file that no private folder can keep apart."""
+
+import os
+import time
+from collections.abc import Iterable
+from contextlib import suppress
+from pathlib import Path
+from typing import NamedTuple
+
+from landform.blackbox.surroundings import Stamp, stamp
+
+_END = 256  # Bytes that show whether a file has only grown.
+_RESTS = 10  # The time between two looks, over that of one.
+
+
+class _Seen(NamedTuple):
+    stamp: Stamp
+    end: bytes
+
+
+class SharedFiles:
+    """Watches the files that a black box names. Adding to one, as to a log, does no harm."""
+
+    def __init__(self, paths: Iterable[str]) -> None:
+        self._paths = list(paths)
+        self._next_look = 0.0
+        self._proven_at = 0  # The count of finished runs that will show what a new file is for.
+        self.forget()
+
+    def __bool__(self) -> bool:
+        return bool(self._paths)
+
+    def forget(self) -> None:
+        """Take the files as they are now."""
+        self._seen = {path: _see(path) for path in self._paths}
+
+    @property
+    def is_due(self) -> bool:
+        return time.monotonic() >= self._next_look
+
+    def is_proven(self, finished: int) -> bool:
+        """False while a file is new: only a later run shows whether it is added to or rewritten."""
+        return finished >= self._proven_at
+
+    def accept(self) -> None:
+        self._proven_at = 0
+
+    def rewritten(self, finished: int, running: int) -> str | None:
+        """A file that has been rewritten or removed since the last look."""
+        began = time.monotonic()
+        for path in self._paths:
+            old = self._seen.get(path)
+            if not old and not os.access(path, os.F_OK):
+                continue
+            new = _see(path, old)
+            if new is old:
+                continue
+            if old and old.end:
+                if not new or not _has_grown(path, old):
+                    return path
+            elif new and new.end:
+                self._proven_at = max(self._proven_at, finished + running + 1)
+            self._seen[path] = new
+        self._next_look = began + _RESTS * (time.monotonic() - began)
+        return None
+
+
+def _see(path: str, old: _Seen | None = None) -> _Seen | None:
+    with suppress(OSError):
+        now = stamp(os.stat(path))
+        if old and now == old.stamp:
+            return old
+        if os.path.isfile(path):
+            return _Seen(now, _end(path, now[0]))
+    return None
+
+
+def _end(path: str, size: int) -> bytes:
+    with Path(path).open("rb") as file:
+        file.seek(max(size - _END, 0))
+        return file.read(min(size, _END))
+
+
+def _has_grown(path: str, old: _Seen) -> bool:
+    size = old.stamp[0]
+    with suppress(OSError):
+        if Path(path).stat().st_size == size:
+            time.sleep(0.01)  # A write sets the time before the size.
+        return Path(path).stat().st_size > size and _end(path, size) == old.end
+    return False
