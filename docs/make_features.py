@@ -4,7 +4,7 @@ import inspect
 from pathlib import Path
 
 from landform.ela.catalogue import GROUPS, default_options
-from landform.ela.cell_map import APPROACHES
+from landform.ela.cells.markov_chain import APPROACHES
 
 PAGE = Path(__file__).with_name("features.md")
 INTRODUCTION = """\

@@ -4,22 +4,27 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
-    from landform.blackbox import BlackBox, Problem, read_journal
+    from landform.analysis.atlas import Atlas
+    from landform.analysis.batch import feature_table
+    from landform.analysis.feature_rows import FeatureTable
+    from landform.analysis.landscape import Analysis, analyze
+    from landform.analysis.study import Study, study
+    from landform.analysis.transformer import FeatureTransformer
+    from landform.analysis.twins import synthesize
+    from landform.analysis.uncertainty import Uncertainty, feature_uncertainty
+    from landform.blackbox import BlackBox, Problem
+    from landform.blackbox.sources import read_runs
     from landform.boundary import BoundaryMap, map_boundary
+    from landform.campaign import Campaign
     from landform.ela import Design, FeatureInfo, Features, feature_costs, features, list_features
     from landform.errors import InputError, LandformError, RunError
-    from landform.feedback import sensitivity, steer
+    from landform.ranking import sensitivity
     from landform.report import write_report
-    from landform.space import LogScale, sample
-    from landform.studies.analysis import Analysis, analyze
-    from landform.studies.atlas import Atlas
-    from landform.studies.batch import feature_table
-    from landform.studies.feature_rows import FeatureTable
-    from landform.studies.transformer import FeatureTransformer
-    from landform.studies.twins import synthesize
-    from landform.studies.uncertainty import Uncertainty, feature_uncertainty
-    from landform.studies.whole import Study, study
-    from landform.tables import Table, read_table
+    from landform.runs import Output, Runs, read_journal
+    from landform.runs.tables import Table, read_table
+    from landform.space import Choice, Integer, LogScale, Space, sample
+    from landform.steering import steer
+    from landform.surrogate.surrogate import Surrogate
     from landform.twin.function import Twin
 
 __version__ = "0.1.0"
@@ -28,17 +33,24 @@ __all__ = [
     "Atlas",
     "BlackBox",
     "BoundaryMap",
+    "Campaign",
+    "Choice",
     "Design",
     "FeatureInfo",
     "FeatureTable",
     "FeatureTransformer",
     "Features",
     "InputError",
+    "Integer",
     "LandformError",
     "LogScale",
+    "Output",
     "Problem",
     "RunError",
+    "Runs",
+    "Space",
     "Study",
+    "Surrogate",
     "Table",
     "Twin",
     "Uncertainty",
@@ -50,6 +62,7 @@ __all__ = [
     "list_features",
     "map_boundary",
     "read_journal",
+    "read_runs",
     "read_table",
     "sample",
     "sensitivity",
@@ -62,22 +75,27 @@ __all__ = [
 # Names load on first use, so that the command starts quickly.
 _PACKAGES = ("blackbox", "boundary", "feedback", "neat", "report")
 _HOMES = {
-    "blackbox": ("BlackBox", "Problem", "read_journal"),
+    "analysis.atlas": ("Atlas",),
+    "analysis.batch": ("feature_table",),
+    "analysis.feature_rows": ("FeatureTable",),
+    "analysis.landscape": ("Analysis", "analyze"),
+    "analysis.study": ("Study", "study"),
+    "analysis.transformer": ("FeatureTransformer",),
+    "analysis.twins": ("synthesize",),
+    "analysis.uncertainty": ("Uncertainty", "feature_uncertainty"),
+    "blackbox": ("BlackBox", "Problem"),
+    "blackbox.sources": ("read_runs",),
     "boundary": ("BoundaryMap", "map_boundary"),
+    "campaign": ("Campaign",),
     "ela": ("Design", "FeatureInfo", "Features", "feature_costs", "features", "list_features"),
     "errors": ("InputError", "LandformError", "RunError"),
-    "feedback": ("sensitivity", "steer"),
+    "ranking": ("sensitivity",),
     "report": ("write_report",),
-    "space": ("LogScale", "sample"),
-    "studies.analysis": ("Analysis", "analyze"),
-    "studies.atlas": ("Atlas",),
-    "studies.batch": ("feature_table",),
-    "studies.feature_rows": ("FeatureTable",),
-    "studies.transformer": ("FeatureTransformer",),
-    "studies.twins": ("synthesize",),
-    "studies.uncertainty": ("Uncertainty", "feature_uncertainty"),
-    "studies.whole": ("Study", "study"),
-    "tables": ("Table", "read_table"),
+    "runs": ("Output", "Runs", "read_journal"),
+    "runs.tables": ("Table", "read_table"),
+    "space": ("Choice", "Integer", "LogScale", "Space", "sample"),
+    "steering": ("steer",),
+    "surrogate.surrogate": ("Surrogate",),
     "twin.function": ("Twin",),
 }
 

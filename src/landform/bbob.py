@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from landform.runs import Floats
+from landform.arrays import Floats
 
 FUNCTIONS = range(1, 25)
 

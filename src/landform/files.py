@@ -3,22 +3,20 @@
 import csv
 import io
 import json
-import math
 import os
 import re
 import secrets
 import time
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Iterable
 from contextlib import suppress
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any
 
 import charset_normalizer
 
 from landform.errors import InputError
 
 PathLike = str | os.PathLike[str]
-Loaded = TypeVar("Loaded")
 _NUMBER = re.compile(r"[-+][\d.,]+(e[-+]?\d+)?", re.IGNORECASE)
 _LONGEST_NAME = 255
 _SIGNED = 10**7  # Nanoseconds.
@@ -70,11 +68,6 @@ def read_json(path: PathLike, what: str, limit: int) -> Any:
         ) from None
 
 
-def nan_as_none(values: Mapping[str, float]) -> dict[str, float | None]:
-    """For JSON, which has no NaN."""
-    return {name: None if math.isnan(value) else value for name, value in values.items()}
-
-
 def csv_text(rows: Iterable[Iterable[Any]]) -> str:
     """Exact numbers, nothing for None or NaN, and text that no spreadsheet takes for a formula."""
 
@@ -109,16 +102,16 @@ def check_output(path: PathLike, what: str, *suffixes: str) -> Path:
 def check_distinct(*paths: PathLike | None) -> None:
     """Refuse a command's outputs if one would overwrite another, or an input."""
     named = [Path(path).expanduser().resolve() for path in paths if path]
-    for path in {path for path in named if named.count(path) > 1}:
+    if twice := [path for path in named if named.count(path) > 1]:
         raise InputError(
-            f"{path.name} is named twice, which would overwrite it; the inputs and outputs each "
-            "need a file of their own"
+            f"{twice[0].name} is named twice, which would overwrite it; the inputs and outputs "
+            "each need a file of their own"
         )
 
 
 def check_replaceable(path: PathLike, kind: str, *suffixes: str, mark: str = "") -> Path:
     """As `check_output`, and refuse to replace a file of another kind. One of this kind has `mark`
-    near its start: by default, what `save_json` writes."""
+    near its start: by default, a saved result's header."""
     target = check_output(path, f"the {kind}", *suffixes)
     if target.exists():
         with suppress(OSError), target.open("rb") as file:
@@ -151,29 +144,3 @@ def is_written_by_landform(status: os.stat_result) -> bool:
     It is told by the last digits of its time, which any later edit removes.
     """
     return status.st_mtime_ns % _SIGNED == _SIGNATURE
-
-
-def save_json(target: Path, kind: str, version: int, fields: dict[str, Any]) -> Path:
-    """Write a result, such as a "twin", in one of landform's versioned formats."""
-    header = {"format": f"landform {kind}", "version": version}
-    write_text(target, json.dumps(header | fields, allow_nan=False) + "\n")
-    return target
-
-
-def load_json(
-    path: PathLike, kind: str, version: int, limit: int, build: Callable[[dict[str, Any]], Loaded]
-) -> Loaded:
-    """Read what `save_json` wrote. `build` makes the result, and raises on bad fields."""
-    fields = read_json(path, f"a saved {kind}", limit)
-    if not isinstance(fields, dict) or fields.get("format") != f"landform {kind}":
-        raise InputError(f"{path} is not a saved {kind}")
-    if fields.get("version") != version:
-        raise InputError(
-            f"{path} has format version {fields.get('version')!r}, and this landform reads version "
-            f"{version}; a newer landform may open it"
-        )
-    try:
-        return build(fields)
-    except (ArithmeticError, AttributeError, LookupError, TypeError, ValueError) as error:
-        cause = f"it lacks {error}" if isinstance(error, KeyError) else error
-        raise InputError(f"{path} is a damaged {kind}: {cause}") from None

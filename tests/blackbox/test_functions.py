@@ -8,7 +8,7 @@ import numpy as np
 import pytest
 
 import landform as lf
-from landform.space import as_box
+from landform.space import as_space
 
 BOUNDS = {"a": (0, 1), "b": lf.LogScale(1e-3, 1e3)}
 
@@ -111,7 +111,7 @@ def test_a_process_pool_and_a_function_that_it_cannot_take():
 
 
 def test_a_session_keeps_to_its_bounds_and_budget():
-    with lf.BlackBox(np.sum).session(as_box(BOUNDS), "test", 2) as session:
+    with lf.BlackBox(np.sum).session(as_space(BOUNDS), "test", 2) as session:
         with pytest.raises(lf.InputError, match="outside its bounds"):
             session.run(np.array([[1.5, 1.0]]))
         with pytest.raises(lf.InputError, match="past the budget"):

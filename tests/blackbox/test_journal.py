@@ -11,7 +11,7 @@ import numpy as np
 import pytest
 
 import landform as lf
-from landform.space import as_box
+from landform.space import as_space
 
 BOUNDS = {"a": (0, 1), "b": (1, 3)}
 SUM = "import sys; print(float(sys.argv[1]) + float(sys.argv[2]))"
@@ -75,8 +75,6 @@ def test_a_function_is_known_by_its_code_and_constants_but_not_its_counters(tmp_
 @pytest.mark.parametrize(
     ("file", "old", "new", "named"),
     [
-        ("problem.toml", "[1, 3]", "[1, 4]", "the bounds of b"),
-        ("problem.toml", "[1, 3]", "{bounds = [1, 3], log = true}", "the bounds of b"),
         ("problem.toml", "'-E'", "'-B'", "the command"),
         ("sim.py", "print(1,", "print( 1,", "the file sim.py"),
         ("helper.py", "1", "2", "the file helper.py"),
@@ -127,7 +125,7 @@ def test_comments_time_outs_and_moving_the_folder_change_nothing(problem, comman
 
 def test_a_second_writer_is_refused_but_a_reader_is_not(tmp_path):
     box = lf.BlackBox(np.sum, journal=tmp_path / "j")
-    with box.session(as_box(BOUNDS), "test", 1) as session:
+    with box.session(as_space(BOUNDS), "test", 1) as session:
         session.run(np.ones((1, 2)))
         with pytest.raises(lf.InputError, match="in use by another job"):
             lf.BlackBox(np.sum, journal=tmp_path / "j", fresh=True).sample(BOUNDS, 1)

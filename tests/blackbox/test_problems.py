@@ -17,7 +17,7 @@ PYTHON = f"'{sys.executable}', '-SE'"
 
 def outcome(path, x=(0.25, 2.0)):
     loaded = lf.Problem.load(path, journal=None)
-    with loaded.blackbox.session(lf.space.as_box(loaded.bounds), "test", 2) as session:
+    with loaded.blackbox.session(lf.space.as_space(loaded.bounds), "test", 2) as session:
         return session.run(np.array([x])).runs[0].outcome
 
 

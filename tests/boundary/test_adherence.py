@@ -6,9 +6,10 @@ from scipy.spatial.distance import cdist, pdist
 from scipy.spatial.transform import Rotation
 
 import landform as lf
-from landform.boundary import Adherence, Halfspaces, adherers, ellipsoid_jump
-from landform.boundary.adherers import Geometry, Node
-from landform.boundary.mesh import Mesh
+from landform.boundary import Adherence, Halfspaces, ellipsoid_jump
+from landform.boundary.adherence import adherers
+from landform.boundary.adherence.adherers import Geometry, Node
+from landform.boundary.adherence.mesh import Mesh
 
 DISC = Rotation.from_rotvec([0.5, -0.4, 0.9]).as_matrix() * [0.45, 0.35, 0.009]
 

@@ -143,7 +143,7 @@ def test_failed_runs_are_neither_side_and_are_avoided(f1):
 
 @pytest.mark.parametrize(
     ("f", "volume", "uniform"),
-    [(lambda x: False, 0, 30), (lambda x: 2 + x[0], 0, 13), (lambda x: True, 1, 30)],
+    [(lambda x: False, 0, 30), (lambda x: 2 + x[0], 0, 23), (lambda x: True, 1, 30)],
 )
 def test_finding_no_boundary_is_a_result_with_a_bound(f, volume, uniform):
     found = lf.map_boundary(f, cube(2), budget=31, batch=4)

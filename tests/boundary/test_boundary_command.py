@@ -39,7 +39,7 @@ def test_it_maps_the_output_with_a_limit_and_writes_its_files(command, problem, 
     [
         ("[outputs.free]\n[outputs.load]", [], "free has no limit"),
         (LIMITED, ["--objective", "lode"], "Did you mean 'load'"),
-        (LIMITED, ["--fails-above", 1, "--fails-below", 0], "not both"),
+        (LIMITED, ["--fails-above", 0, "--fails-below", 1], "lower first"),
         (LIMITED, ["--out", "missing/m.json"], "does not exist"),
         (LIMITED, ["--report", "r.txt"], "ends in .html"),
         (LIMITED, ["--out", "m.json", "--sembas", "m.json"], "a file of their own"),

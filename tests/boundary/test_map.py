@@ -102,7 +102,7 @@ def test_a_saved_map_answers_the_same(tmp_path):
         {"doubt": None},
         {"rule": {"threshold": "a"}},
         {"field": {"parts": [], "union": True}},
-        {"bounds": [[1, 0]] * 3},
+        {"space": {"inputs": list("abc"), "named": True, "bounds": [[1, 0]] * 3, "log_inputs": []}},
         {"uniform_runs": -1},
     ],
 )

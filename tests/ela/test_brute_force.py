@@ -10,7 +10,7 @@ from sklearn.discriminant_analysis import LinearDiscriminantAnalysis
 from sklearn.model_selection import PredefinedSplit, cross_val_score
 
 import landform as lf
-from landform.ela import pairs
+from landform.ela.geometry import pairs
 
 # Short lists alone, blocks alone, and both together.
 SIZES = [(120, 2), (700, 2), (1300, 3), (300, 12), (2100, 4)]

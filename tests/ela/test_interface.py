@@ -10,7 +10,8 @@ import pytest
 from samples import assert_same, base, design, wavy_bowl
 
 import landform as lf
-from landform.ela import evaluate, frame
+from landform.ela import evaluate
+from landform.ela.geometry import frame
 
 X, Y = base()
 

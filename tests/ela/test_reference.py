@@ -8,7 +8,7 @@ from sklearn.model_selection import StratifiedKFold
 
 import landform as lf
 from landform.ela.groups.level import fold_errors
-from landform.ela.peaks import bandwidth
+from landform.ela.numerics.peaks import bandwidth
 
 # The stored values break ties by row number; there our rule is checked by brute force.
 TIED = ("plateau_d2_n300", "duplicates_d3_n240", "grid_d2_n441")

@@ -10,8 +10,8 @@ import torch
 from samples import DATA, assert_same, base, design, load, wavy_bowl
 
 import landform as lf
-from landform.ela.neighbours import Neighbours
-from landform.ela.soft_links import soft_links
+from landform.ela.geometry.neighbours import Neighbours
+from landform.ela.geometry.soft_links import soft_links
 
 STORED = json.loads((DATA / "soft.json").read_text())
 SHAPES = {

@@ -126,3 +126,29 @@ def test_the_evaluator_and_the_rule_can_be_replaced():
 def test_bad_input_is_named(misuse, message):
     with pytest.raises(lf.InputError, match=message):
         misuse()
+
+
+def test_a_pass_keeps_its_target_and_a_signal_that_is_directed(capsys):
+    found = Pipeline([lambda x: -3 * x[0] - 4 * x[1]]).run([1, 1], target=0)
+    assert found.signal == pytest.approx([-21, -28])
+    lf.report.print_feedback(found)
+    labels = [line.split()[0] for line in capsys.readouterr().out.splitlines()]
+    assert (found.target.tolist(), labels[2:5]) == ([0], ["prediction", "target", "error"])
+
+
+@pytest.mark.parametrize("last", [[], [Dense([1.0], name="sum")]])
+def test_a_saturated_stage_is_named(last):
+    action = Pipeline([Dense([-20.0], activation="sigmoid", name="gate"), *last]).run(1, 1).action
+    assert (action, "'gate' is saturated" in action.reason) == ("reject", True)
+
+
+def test_the_signal_of_each_weight_is_minus_the_gradient():
+    rng = np.random.default_rng(0)
+    hidden = Dense(rng.normal(size=(3, 2)), [0.1, 0.2], "tanh")
+    pipeline, x = Pipeline([hidden, Dense(rng.normal(size=(2, 2)), 0.3, "sigmoid")]), [1, 0.5, -1]
+    signals = pipeline.weight_signals(pipeline.run(x, target=[1, 0]))
+    for weights, signal in zip(pipeline.weights, signals, strict=True):
+        before = np.square(pipeline(x) - [1, 0]).sum() / 2
+        weights += (step := 1e-7 * rng.normal(size=weights.shape))
+        change = np.square(pipeline(x) - [1, 0]).sum() / 2 - before
+        assert change == pytest.approx(-np.vdot(signal, step), rel=1e-4)

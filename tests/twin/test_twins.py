@@ -12,7 +12,7 @@ import torch
 from scipy import optimize
 
 import landform as lf
-from landform.space import as_box
+from landform.space import as_space
 from landform.twin import model, stages, starts, trials
 from landform.twin.target import as_target
 
@@ -167,18 +167,18 @@ def test_unscaled_features_give_one_input_its_units():
 
 @pytest.mark.parametrize("d", [1, 2, 6])
 def test_only_even_designs_are_replaced_by_fresh_ones(d):
-    box, generator = as_box([(0, 1)] * d), np.random.default_rng(0)
-    x = lf.sample(box.bounds, 400, rng=1)
+    box, generator = as_space([(0, 1)] * d), np.random.default_rng(0)
+    x = lf.sample(box, 400, rng=1)
     assert trials.method_like(box, x, generator) == "lhs"
-    sobol = lf.sample(box.bounds, 256, method="sobol", rng=1)
-    assert trials.method_like(box, sobol, generator) == ("lhs" if d == 1 else "sobol")
+    sobol = lf.sample(box, 256, method="sobol", rng=1)
+    assert trials.method_like(box, sobol, np.random.default_rng(0)) == "sobol"
     uneven = [x**2, np.round(x * 8) / 8] + [x[:, [0] * d]] * (d > 1)
     assert not any(trials.method_like(box, each, generator) for each in uneven)
 
 
 def test_slopes_agree_with_differences_of_the_exact_features():
     names = ["ela_meta.quad_simple.cond", "ela_distr.skewness", "disp.ratio_mean_25"]
-    generator, box = np.random.default_rng(0), as_box([(0, 1)] * 3)
+    generator, box = np.random.default_rng(0), as_space([(0, 1)] * 3)
     target, waves = as_target(dict.fromkeys(names, 1.0)), model.draw_waves(3, generator)
     bench = stages.Bench(trials.fresh(target, box, 4000, "lhs", generator), waves)
     ground = bench.trial.points, bench.waves, generator

@@ -8,12 +8,12 @@ from typing import Any
 
 import numpy as np
 
-from landform.blackbox.records import Outcome
 from landform.errors import LandformError
 from landform.plain import plain
-from landform.runs import Floats
+from landform.runs.records import Outcome
 
 LOG_LENGTH = 2000
+_MOST_EXTRAS = 200
 
 
 class Failure(LandformError):
@@ -24,21 +24,23 @@ class Stopped(LandformError):
     """A run that was ended on purpose, and so says nothing about the function."""
 
 
+def call(f: Callable[..., Any], argument: Any) -> Any:
+    return f(**argument) if isinstance(argument, dict) else f(argument)
+
+
 def attempt(
-    f: Callable[..., Any], points: Floats, vectorized: bool, names: tuple[str, ...]
+    f: Callable[..., Any], argument: Any, count: int | None, names: tuple[str, ...]
 ) -> list[Outcome]:
-    """Run one point, or several if `vectorized`. `names` are the outputs, where they are known."""
+    """Run one point, or `count` of them in one call. `names` are the outputs, where known."""
     started = time.perf_counter()
     try:
-        # A copy, since the function may write to its argument.
-        answer = plain(f(points.copy() if vectorized else points[0].copy()))
-        rows = _rows(answer, len(points)) if vectorized else [answer]
-        outcomes = [_read(row, names) for row in rows]
+        answer = plain(call(f, argument))
+        outcomes = [_read(row, names) for row in (_rows(answer, count) if count else [answer])]
     except Stopped:
         raise
     except (Exception, SystemExit) as error:
-        outcomes = [Outcome((), *as_failure(error).args)] * len(points)
-    seconds = (time.perf_counter() - started) / len(points)
+        outcomes = [Outcome((), *as_failure(error).args)] * (count or 1)
+    seconds = (time.perf_counter() - started) / len(outcomes)
     return [outcome._replace(seconds=seconds) for outcome in outcomes]
 
 
@@ -69,7 +71,7 @@ def _rows(answer: Any, count: int) -> list[Any]:
 def _read(answer: Any, names: tuple[str, ...]) -> Outcome:
     if isinstance(answer, list) and len(answer) == 1 and isinstance(answer[0], dict):
         answer = answer[0]
-    found: tuple[str, ...] = ()
+    found, extras = names, {}
     if isinstance(answer, dict):
         # A frame of one row has a list of one value under each name.
         named = {n: v[0] if isinstance(v, list) and len(v) == 1 else v for n, v in answer.items()}
@@ -78,6 +80,9 @@ def _read(answer: Any, names: tuple[str, ...]) -> Outcome:
             wanted = f"the outputs ({', '.join(names)})" if names else "numbers or one verdict"
             return Outcome((), f"its answer has {list(named)!r:.200}, not {wanted}")
         answer = [named[name] for name in found]
+        # They are kept too, so that the runs still serve if one is declared later.
+        others = [name for name in named if name not in found and _is_number(named[name])]
+        extras = {n: named[n] for n in others[:_MOST_EXTRAS] if abs(named[n]) < 1e308}
     values = answer if isinstance(answer, list) else [answer]
     is_verdict = len(values) == 1 and isinstance(values[0], bool)
     if not is_verdict and not (values and all(map(_is_number, values))):
@@ -86,7 +91,9 @@ def _read(answer: Any, names: tuple[str, ...]) -> Outcome:
         return Outcome((), f"it gave {len(values)} value(s) for the outputs {', '.join(names)}")
     if not all(map(math.isfinite, values)):
         return Outcome((), f"its answer is not finite: {answer!r:.200}")
-    return Outcome(tuple(values if is_verdict else map(float, values)), names=found)
+    if is_verdict:
+        return Outcome(tuple(values), names=found)
+    return Outcome(tuple(map(float, [*values, *extras.values()])), names=(*found, *extras))
 
 
 def _is_number(value: Any) -> bool:
@@ -101,7 +108,7 @@ def _names_in(answer: dict[str, Any]) -> tuple[str, ...]:
 
 def in_order(outcome: Outcome, names: tuple[str, ...]) -> Outcome:
     """The outcome of a run that began before the outputs' names were known."""
-    if not outcome.names or outcome.names == names:
+    if not outcome.values or outcome.names[: len(names)] == names:
         return outcome
-    answer = dict(zip(outcome.names, outcome.values, strict=True))
+    answer = outcome.by_name if outcome.names else list(outcome.values)
     return _read(answer, names)._replace(seconds=outcome.seconds)

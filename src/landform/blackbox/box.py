@@ -1,6 +1,6 @@
 """`BlackBox`: a function, and the one place for the options of running it."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from concurrent.futures import Executor
 from contextlib import ExitStack, closing, contextmanager
 from dataclasses import replace
@@ -10,18 +10,22 @@ from typing import Any
 
 import numpy as np
 
+from landform.arrays import Floats, check_flag, check_size
 from landform.blackbox.changes import Changes
-from landform.blackbox.identity import identify
-from landform.blackbox.journal import Journal, files_of, opened
+from landform.blackbox.identity import Identity, identify
 from landform.blackbox.keeper import Keeper
-from landform.blackbox.records import SPACE_FILLING, Output, Runs, find_output
 from landform.blackbox.runner import Runner
+from landform.blackbox.sampling import Sampling
 from landform.blackbox.session import Progress, Session
 from landform.blackbox.simulator import Simulator
+from landform.blackbox.strategy import Found, Stepwise, Strategy
 from landform.errors import InputError, RunError, check_count
 from landform.files import PathLike
-from landform.runs import check_size
-from landform.space import Bounds, Box, Method, Seed, as_box, as_vector, sample
+from landform.plain import with_names
+from landform.runs.history import History, read_history
+from landform.runs.journal import Journal, explained, files_of, opened
+from landform.runs.records import Output, Runs, as_outputs, find_output
+from landform.space import Bounds, Method, Seed, Space, as_space, as_vector
 
 
 class BlackBox:
@@ -31,6 +35,7 @@ class BlackBox:
 
     Args:
         f: The function. If `vectorized`, it takes shape (m, d) and returns one answer a row.
+        keywords: Call `f(**point)`, with each input by its name.
         executor: Any `concurrent.futures.Executor`, for parallel runs.
         jobs: How many runs are in flight at once. Without an executor, each has a process.
         journal: A file that keeps every run, so that a job that is repeated or resumed reuses them.
@@ -52,6 +57,7 @@ class BlackBox:
         f: Callable[..., Any],
         *,
         vectorized: bool = False,
+        keywords: bool = False,
         executor: Executor | None = None,
         journal: PathLike | None = None,
         jobs: int | None = None,
@@ -72,46 +78,96 @@ class BlackBox:
         self.executor = executor
         self.notes: tuple[str, ...] = ()  # On how its jobs were run.
         self.journal = None if journal is None else Path(journal).expanduser().absolute()
-        named = [outputs] if isinstance(outputs, str) else outputs
-        self.outputs = tuple(each if isinstance(each, Output) else Output(each) for each in named)
+        check_flag("keywords", keywords)
+        self.outputs, self.keywords = as_outputs(outputs), keywords
+        self.space: Space | None = None  # A problem's own, which says what f takes.
+        self.memory: History | None = None  # Without a journal, it lets jobs share their runs.
         self.fresh, self._retry_failed, self._trusted = fresh, retry_failed, trust_journal
         self._version = None if version is None or isinstance(f, Simulator) else str(version)
 
     def __call__(self, x: Any) -> Any:
         """One run, outside any job or journal. A failure is raised as `RunError`."""
-        with closing(Runner(self.f, vectorized=self.vectorized)) as runner:
-            outcome = runner.alone(as_vector("x", x), tuple(each.name for each in self.outputs))
+        if isinstance(self.f, Simulator):
+            self.f.check()
+        if self.space:
+            argument = self._argument(self.space, self.space.rows("x", x).ravel())
+        elif self.keywords:
+            if not isinstance(with_names(x), Mapping):
+                raise InputError(f"with keywords, x needs its inputs by name: got {x!r:.200}")
+            argument = dict(with_names(x))
+        else:
+            has_objects = getattr(x, "dtype", None) == np.dtype(object)
+            argument = np.array(x) if has_objects else as_vector("x", x)
+        if self.vectorized and isinstance(argument, dict):
+            argument = {name: np.array([value]) for name, value in argument.items()}
+        elif self.vectorized:
+            argument = argument[None]
+        runner = Runner(self.f, argument=lambda _: argument, vectorized=self.vectorized)
+        with closing(runner):
+            outcome = runner.alone(np.empty(0), tuple(each.name for each in self.outputs))
         if outcome.failure:
             raise RunError(f"the run failed: {outcome.failure}\n{outcome.log}".strip())
-        return outcome.values[0] if len(outcome.values) == 1 else np.array(outcome.values)
+        values = outcome.values[: len(self.outputs) or None]
+        return values[0] if len(values) == 1 else np.array(values)
 
-    def check_objective(self, objective: str | int | None) -> None:
-        """Refuse a misspelt output before it has cost any runs, where the outputs are declared."""
-        if self.outputs:
-            find_output(self.outputs, objective)
+    def needs(self, objective: str | int | None) -> tuple[str, ...] | None:
+        """The one output that a job looks at. A misspelt one is refused before it has cost runs."""
+        return (self.outputs[find_output(self.outputs, objective)].name,) if self.outputs else None
 
     def evaluate(self, points: Any, bounds: Bounds, *, purpose: str = "evaluate") -> Runs:
-        """Run the given points, shape (m, d)."""
-        box = as_box(bounds)
-        rows = np.array([box.point("points", point) for point in points])
-        with self.session(box, purpose, len(rows)) as session:
-            runs = session.run(rows)
-        return replace(runs, notes=tuple(session.runner.notes))
+        """Run the given points: shape (m, d), or a frame with the inputs' names."""
+        space = as_space(bounds)
+        if len(space) == 1 and np.ndim(points) == 1 and with_names(points) is points:
+            points = np.reshape(points, (-1, 1))
+        rows = np.atleast_2d(
+            space.rows("points", points if hasattr(points, "__len__") else [*points])
+        )
+        space.check_inside("points", rows)
+        return self.drive(Stepwise(lambda job: job.run(rows), space, purpose, len(rows)))
 
     def sample(self, bounds: Bounds, n: int, *, method: Method = "sobol", rng: Seed = 0) -> Runs:
         """Run a space-filling design. A larger Sobol design begins with the smaller one's points,
         so with a journal, raising n costs only the new runs."""
-        points = sample(bounds, n, method=method, rng=rng)
-        with self.session(as_box(bounds), SPACE_FILLING, n) as session:
-            runs = session.run(points)
-        return replace(runs, notes=tuple(session.runner.notes))
+        return self.drive(Sampling(as_space(bounds), n, method, rng))
+
+    def drive(self, strategy: Strategy[Found]) -> Found:
+        """Run a job to its end, in batches as large as the workers can take."""
+        if not strategy.budget and not isinstance(strategy, Stepwise):
+            history = self.history(strategy.space)
+            strategy.start(history, history.known(strategy.needs or ()))
+            return strategy.result()
+        with self.session(
+            strategy.space, strategy.purpose, strategy.budget, strategy.needs
+        ) as session:
+            job = session.history.job(strategy.purpose, strategy.settings)
+            strategy.batch = strategy.batch or session.runner.steady_batch
+            if (spent := strategy.start(session.history, session.known)) is not None:
+                session.resume(spent)
+            while proposal := strategy.propose(strategy.batch or session.runner.next_batch()):
+                strategy.observe(session.run(proposal, job))
+        found: Any = strategy.result()
+        notes = session.runner.notes if hasattr(found, "notes") else ()
+        return replace(found, notes=(*found.notes, *notes)) if notes else found  # type: ignore[no-any-return]
+
+    def history(self, space: Space) -> History:
+        """Its stored runs, which are only read."""
+        if self.journal:
+            return read_history(self.journal, space, self.outputs)
+        if not self.memory:
+            raise InputError("the budget must be at least 1, since there is no journal with runs")
+        return self.memory
 
     @contextmanager
-    def session(self, box: Box, purpose: str, budget: int) -> Iterator[Session]:
+    def session(
+        self, space: Space, purpose: str, budget: int, needs: Collection[str] | None = None
+    ) -> Iterator[Session]:
         """For a job that asks for its points in turns. On leaving, no process of it is left."""
         check_count("budget", budget, least=1)
-        check_size(budget, len(box.low))
-        identity = cache(partial(identify, self.f))
+        check_size(budget, len(space))
+        self._check_inputs(space)
+        if isinstance(self.f, Simulator):
+            self.f.check()
+        identity = cache(partial(identify, self.f, space))
         with ExitStack() as stack:
             journal = None
             if self.journal:
@@ -119,37 +175,77 @@ class BlackBox:
             self.fresh = False  # Later jobs go on with the new journal.
             last_steps = stack.enter_context(ExitStack())  # Taken once the processes have ended.
             runner = Runner(
-                self.f, vectorized=self.vectorized, executor=self.executor, jobs=self.jobs
+                self.f,
+                argument=partial(self._argument, space),
+                vectorized=self.vectorized,
+                executor=self.executor,
+                jobs=self.jobs,
             )
             stack.callback(runner.close)
             last_steps.callback(self._note, runner, journal)
-            keeper = None
+            history, keeper = self.memory or History(space, self.outputs), None
             if journal:
-                if killed := journal.description.get("owner"):
-                    runner.clear_up(killed)
-                keeper = Keeper(
-                    journal,
-                    Changes(identity(), self._version, journal.description, files_of(journal.path)),
-                    box,
-                    self.outputs,
-                    repeat=lambda x, names: runner.alone(np.array(x), names),
-                    owner=runner.owner,
-                    trusted=self._trusted,
-                )
+                history, keeper = self._keep(journal, space, runner, identity())
                 last_steps.callback(keeper.close)
             if runner.is_parallel:
                 runner.watch(identity().around)
             yield Session(
-                runner=runner,
-                outputs=keeper.outputs if keeper else self.outputs,
-                box=box,
-                progress=Progress(purpose, budget),
+                runner,
+                history,
+                keeper,
+                Progress(purpose, budget),
                 report=self.progress,
-                keeper=keeper,
+                needs=needs,
                 retry_failed=self._retry_failed,
             )
             if keeper:
                 keeper.check(final=True)
+
+    def _check_inputs(self, space: Space) -> None:
+        if self.space is not None and space is not self.space:
+            if (
+                len(space) != len(self.space)
+                or (space.names or self.space.labels) != self.space.labels
+            ):
+                raise InputError(
+                    f"the problem needs the inputs {self.space.labels}: got {space.labels}"
+                )
+        elif self.keywords and not space.names:
+            raise InputError("with keywords, bounds needs the inputs' names")
+
+    def _argument(self, space: Space, x: Floats) -> Any:
+        """What f is called with, for one point or rows of them. It may write to that."""
+        if not self.keywords:
+            return space.decode(x.copy())
+        names, objects = (self.space or space).labels, space.objects(x)
+        if x.ndim == 1:
+            return dict(zip(names, objects.tolist(), strict=True))
+        columns = [
+            c if at in space.choices else np.array(c.tolist()) for at, c in enumerate(objects.T)
+        ]
+        return dict(zip(names, columns, strict=True))
+
+    def _keep(
+        self, journal: Journal, space: Space, runner: Runner, identity: Identity
+    ) -> tuple[History, Keeper]:
+        def compare() -> tuple[History, Changes]:
+            with explained(journal.path):
+                history = History(space, self.outputs, journal.description, journal.runs)
+                model = journal.description.get("model", {})
+                return history, Changes(identity, self._version, model, files_of(journal.path))
+
+        if killed := journal.description.get("model", {}).get("owner"):
+            runner.clear_up(killed)
+        history, changes = compare()
+        only_failures = all(run.outcome.failure and run.outcome.seconds for run in journal.runs)
+        has_changed = history.changed or changes.certain or changes.perhaps
+        if journal.description and only_failures and has_changed:
+            # They are worth nothing, and the user has probably just mended their cause.
+            journal.clear()
+            history, changes = compare()
+        history.refuse_if_changed(journal.path)
+        options = {"repeat": runner.alone, "owner": runner.owner, "trusted": self._trusted}
+        return history, Keeper(journal, history, changes, **options)  # type: ignore[arg-type]
 
     def _note(self, runner: Runner, journal: Journal | None) -> None:
         if journal and journal.is_blocked:

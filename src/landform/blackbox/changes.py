@@ -4,6 +4,7 @@ import json
 import os
 import time
 import zlib
+from collections import ChainMap
 from contextlib import suppress
 from itertools import islice
 from pathlib import Path
@@ -34,6 +35,7 @@ class Changes:
         self._contents = digests(identity.sources, self._folder)
         self._named = digests(identity.named, self._folder)
         self._named_stamps = dict(zip(identity.named, _stamps_of(identity.named), strict=True))
+        self._parts: dict[str, Any] = stored.get("parts", {})
         self._states: list[str | None] = stored.get("states", [])
         self._state = None if version else identity.state()
         # What the job's own printing is redirected to.
@@ -45,32 +47,34 @@ class Changes:
         self._first_changes: set[str] | None = None
         self._unsettled: dict[str, Stamp] = {}  # Changed during the job, with their old stamps.
         self._cost = self._next_look = 0.0
+        self._apart: dict[str, None] = {}  # Files that count only because it names them.
         self._files = self._look()
         self._digest: tuple[Any, int] | None = None
         self.certain = self._certain(stored) if stored else []
-        self.perhaps = self._perhaps(stored) if stored and not version else None
+        self.perhaps = self._perhaps(stored) if not version else None
         if stored and not self.certain:  # A file that has appeared since is one that runs write.
             self._named = {n: d for n, d in self._named.items() if n in stored["named"]}
 
     def _certain(self, stored: dict[str, Any]) -> list[str]:
         if self._version is not None and stored.get("version") is not None:
             return [] if self._version == stored["version"] else ["the function"]
-        before, after = dict(stored["model"]), self._facts
-        code = stored.get("code", {})
+        before, after = dict(stored["facts"]), self._facts
         if "python" in after and before.get("python", after["python"]) != after["python"]:
+            self._parts = {}
             return []
-        if "python" in after and "python" not in before and set(before) <= {"the function"}:
-            return [] if stored.get("version") in (None, self._version) else ["the function"]
+        if "python" in after and not before:  # Its journal is of version 1.
+            return [] if stored["version"] in (None, self._version) else ["the function"]
         before |= stored["named"]
         after |= {name: self._named.get(name) for name in stored["named"]}
         changed = [name for name in before | after if before.get(name) != after.get(name)]
-        edited = [name for name in code if self._identity.code.get(name, code[name]) != code[name]]
-        return changed or [f"the function changed: the code of {name}" for name in edited[:1]]
+        parts = _as_stored(self._identity.parts)
+        return changed or [
+            name for name in parts if self._parts.get(name, parts[name]) != parts[name]
+        ]
 
     @property
     def _facts(self) -> dict[str, Any]:
-        facts: dict[str, Any] = json.loads(json.dumps(self._identity.facts))
-        return facts | self._contents
+        return _as_stored(self._identity.facts) | self._contents
 
     def _perhaps(self, stored: dict[str, Any]) -> str | None:
         if self._state is None or self._files is None or stored.get("files") is None:
@@ -83,6 +87,15 @@ class Changes:
         for name, old in () if stored["owner"] else stored["scratch"].items():
             now = self._files.get(name)
             if now and now[0] and list(now) != old:
+                return f"{name} has changed"
+        # What it names may differ with what it holds, so those files are compared one by one.
+        for name in (self._apart | stored["apart"]).keys() - self._scratch.keys() - self._ignored:
+            (now,) = _stamps_of([self._folder / name])
+            if name in stored["apart"]:
+                has_changed = list(now or ()) != stored["apart"][name]
+            else:
+                has_changed = bool(now and now[2] > stored["time"])
+            if has_changed:
                 return f"{name} has changed"
         if self._sum(self._files, self._scratch) == stored["files"]:
             return None
@@ -141,17 +154,18 @@ class Changes:
             name = self._short(str(path))
             if _stamps_of([path]) != [old] and (name in self._scratch or name in self._unsettled):
                 self._named.pop(label(path, self._folder), None)
-        files = self._files
+        files, settled = self._files, ChainMap(self._unsettled, self._files or {})
         scratch = dict.fromkeys(islice(self._scratch, _MOST_SCRATCH))
         return {
-            "model": self._facts,
+            "facts": self._facts,
             "version": self._version,
-            "code": self._identity.code,
+            "parts": self._parts | self._identity.parts,
             "named": self._named,
             "states": list(dict.fromkeys(filter(None, reversed(states))))[_MOST_STATES::-1],
             "variables": self._variables,
             "files": None if files is None else self._sum(files, scratch),
             "scratch": {name: (files or {}).get(name) for name in scratch},
+            "apart": {name: settled[name] for name in self._apart if name in settled},
             "printed": sorted(self._printed),
             "time": time.time_ns(),
             "owner": owner,
@@ -162,11 +176,15 @@ class Changes:
         return zlib.crc32(ascii(self._identity.around.variables).encode())
 
     def _look(self) -> dict[str, Stamp] | None:
-        began = time.monotonic()
-        found = None if self._version else stamps(self._identity.around, self._identity.skipped)
+        began, around = time.monotonic(), self._identity.around
+        found = None if self._version else stamps(around, self._identity.skipped)
+        if found is not None:
+            named = stamps_of_named(around)
+            self._apart = dict.fromkeys(named.keys() - found.keys())
+            found = self._without_ignored(found | named)
         self._cost = time.monotonic() - began
         self._next_look = began + _RESTS * self._cost if self._cost > _QUICK_LOOK / 20 else 0.0
-        return found if found is None else self._without_ignored(found)
+        return found
 
     def _without_ignored(self, files: dict[str, Stamp]) -> dict[str, Stamp]:
         for name in self._ignored:
@@ -179,8 +197,17 @@ class Changes:
 
         if not self._digest or self._digest[0] is not files:
             self._digest = files, sum(map(part, files, files.values()))
-        total = self._digest[1] + sum(part(*old) for old in self._unsettled.items())
-        return total - sum(part(n, files[n]) for n in scratch | self._unsettled if n in files)
+        total = self._digest[1] + sum(
+            part(n, old) for n, old in self._unsettled.items() if n not in self._apart
+        )
+        return total - sum(
+            part(n, files[n]) for n in scratch | self._unsettled | self._apart if n in files
+        )
+
+
+def _as_stored(facts: dict[str, Any]) -> dict[str, Any]:
+    stored: dict[str, Any] = json.loads(json.dumps(facts))
+    return stored
 
 
 def _stamps_of(paths: list[Path]) -> list[Stamp | None]:

@@ -18,7 +18,6 @@ from landform.blackbox.folders import Place, check_room
 from landform.blackbox.processes import Child
 from landform.blackbox.simulator import Simulator
 from landform.errors import InputError
-from landform.runs import Floats
 
 MAX_OUTPUT = 64 * 2**20
 """Only this many bytes at the end of an output are kept."""
@@ -37,10 +36,11 @@ class Command(Simulator):
     """With `templates`, each run has a private folder that holds them, filled, and `files`."""
 
     arguments: tuple[str, ...]
-    inputs: tuple[str, ...]
+    example: dict[str, Any]  # A value for each input.
+    varying: tuple[str, ...]
     templates: dict[Path, str]
     readings: tuple[Reading, ...]
-    outputs: int  # How many are declared.
+    outputs: tuple[str, ...]  # Those that are declared.
 
     def __post_init__(self) -> None:
         copied = [path.name for path in (*self.templates, *self.files)] if self.templates else []
@@ -51,7 +51,7 @@ class Command(Simulator):
                 )
         texts = [*self.arguments, *self.templates.values()]
         used = {found[1] for text in texts for found in _PLACEHOLDER.finditer(text)}
-        for name in self.inputs:
+        for name in self.varying:
             if name not in used:
                 raise InputError(
                     f"neither the command nor a template has {{{name}}}, so that input would do "
@@ -59,14 +59,18 @@ class Command(Simulator):
                 )
         try:
             for text in texts:
-                _fill(text, dict.fromkeys(self.inputs, 1.0))
-        except ValueError as error:
+                _fill(text, self.example)
+        except (TypeError, ValueError) as error:
             raise InputError(
-                f"a placeholder has a format that is not for floats: {error}"
+                f"a placeholder has a format that does not suit its input: {error}"
             ) from None
 
     def settings(self) -> dict[str, Any]:
-        return {"the command": self.arguments, "the patterns": self.readings}
+        return {"the command": self.arguments, "the patterns": bool(self.readings)}
+
+    def parts(self) -> dict[str, Any]:
+        readings = zip(self.outputs, self.readings, strict=False)
+        return {f"the pattern of {name}": reading for name, reading in readings}
 
     def sources(self) -> list[Path]:
         named = self.named_files()
@@ -106,8 +110,8 @@ class Command(Simulator):
     def needs_copy(self) -> bool:
         return not self.templates and super().needs_copy
 
-    def run(self, x: Floats, place: Place) -> Any:
-        values = {"folder": self.folder} | dict(zip(self.inputs, x.tolist(), strict=True))
+    def run(self, x: dict[str, Any], place: Place) -> Any:
+        values = {"folder": self.folder} | x
         with ExitStack() as stack:
             if self.templates:
                 own = TemporaryDirectory(prefix="landform-", ignore_cleanup_errors=True)

@@ -18,7 +18,6 @@ from landform.blackbox.fingerprint import module_files, with_imports
 from landform.blackbox.folders import Place, check_room
 from landform.blackbox.processes import Child
 from landform.blackbox.simulator import Simulator
-from landform.runs import Floats
 
 _RUNNING: dict[str, dict[Place, Child]] = defaultdict(dict)
 _STARTUP_SECONDS = 300
@@ -38,9 +37,10 @@ class PythonFunction(Simulator):
         own = module_files(self.target.partition(":")[0], [self.folder, *map(Path, sys.path)])
         return [*self.files, *with_imports(own, self.folder)]
 
-    def run(self, x: Floats, place: Place) -> Any:
+    def run(self, x: Any, place: Place) -> Any:
         child = _RUNNING[self.owner].pop(place, None) or self._start(place)
-        reply = _exchange(child, self.timeout, json.dumps(x.tolist()).encode() + b"\n")
+        request = json.dumps([x, None] if isinstance(x, dict) else [x.tolist(), x.dtype.name])
+        reply = _exchange(child, self.timeout, request.encode() + b"\n")
         _RUNNING[self.owner][place] = child
         if "failure" in reply:
             raise Failure(reply["failure"], _printed_in(child, reply["run"]))

@@ -20,12 +20,11 @@ import loky
 import psutil
 
 from landform.blackbox import guardian, processes
-from landform.blackbox.answers import Failure, Stopped, as_failure
+from landform.blackbox.answers import Failure, Stopped, as_failure, call
 from landform.blackbox.folders import Place, check_room
 from landform.blackbox.simulator import NotPrivate, Simulator
 from landform.blackbox.state import held_by, own_variables
 from landform.plain import plain
-from landform.runs import Floats
 
 Variable = tuple[str, str]
 """A module's name, and a name in it."""
@@ -76,7 +75,7 @@ def _has_ended(pid: int) -> bool:
 class Pooled(Simulator):
     f: Any
 
-    def run(self, x: Floats, place: Place) -> Any:
+    def run(self, x: Any, place: Place) -> Any:
         worker = _RUNNING[self.owner].pop(place, None) or self._start(place)
         answer = worker.call(_run, x)
         _RUNNING[self.owner][place] = worker
@@ -175,8 +174,8 @@ def _load(packed: bytes) -> None:
     _LOADED.append(f)
 
 
-def _run(x: Floats) -> Any:
+def _run(x: Any) -> Any:
     try:
-        return plain(_LOADED[0](x))
+        return plain(call(_LOADED[0], x))
     except (Exception, SystemExit) as error:
         return as_failure(error)

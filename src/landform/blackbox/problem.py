@@ -1,38 +1,57 @@
-"""A problem file: named inputs, a black box and its outputs, in TOML."""
+"""A problem: named inputs, a black box and its outputs, from a TOML file."""
 
-import json
-import math
 import re
 import shutil
-import tomllib
-from collections.abc import Mapping
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
 
 from landform.blackbox.box import BlackBox
 from landform.blackbox.command import Command, Reading
 from landform.blackbox.fingerprint import is_file
+from landform.blackbox.folders import Place
 from landform.blackbox.function import PythonFunction
-from landform.blackbox.records import Output
 from landform.blackbox.sembas import SembasClient
 from landform.blackbox.simulator import Simulator
-from landform.errors import InputError, check_number, did_you_mean
-from landform.files import PathLike, decode, read_bytes
-from landform.space import LogScale, as_box
+from landform.errors import InputError, check_number
+from landform.files import PathLike, has_suffix, read_bytes
+from landform.runs.records import Output
+from landform.space import Space
 
-_MAX_BYTES = 10**6
+if TYPE_CHECKING:
+    from landform.blackbox.problem_file import BlackBoxTable, ProblemFile
+
 _MAX_TEMPLATE_BYTES = 10**8
+
+
+@dataclass(frozen=True, kw_only=True)
+class Elsewhere(Simulator):
+    """Stands for a black box that cannot be run here, for the given `reason`."""
+
+    reason: str
+
+    def check(self) -> None:
+        raise InputError(self.reason)
+
+    def run(self, x: Any, place: Place) -> Any:
+        self.check()
 
 
 @dataclass(frozen=True, eq=False)
 class Problem:
-    """`bounds` and `blackbox` go straight to `sensitivity`, `steer` and `BlackBox.sample`."""
+    """`bounds`, which is a `Space`, and `blackbox` go straight to any job."""
 
     path: Path
-    bounds: Mapping[str, tuple[float, float]]
+    bounds: Space
     outputs: tuple[Output, ...]
     blackbox: BlackBox
+
+    @property
+    def can_run(self) -> bool:
+        """False if its runs are made elsewhere, so that jobs use its journal alone."""
+        return not isinstance(self.blackbox.f, Elsewhere)
 
     def check_output(self, path: PathLike) -> None:
         """Before any run, refuse to write a file that the problem needs."""
@@ -43,138 +62,83 @@ class Problem:
             raise InputError(f"the output would overwrite {target.name}, which the problem uses")
 
     @staticmethod
-    def load(path: PathLike, **options: Any) -> "Problem":
+    def load(path: PathLike, *, run: bool = True, **options: Any) -> "Problem":
         """Read a problem file; docs/problems.md has its format. Nothing is run.
 
         `options` are those of `BlackBox`. The journal is by default beside the file, with the
-        suffix .journal; `journal=None` keeps none.
+        suffix .journal; `journal=None` keeps none. With `run=False`, the simulator need not be on
+        this machine.
 
         >>> problem = Problem.load("brake.toml", jobs=4)  # doctest: +SKIP
         >>> problem.blackbox.sample(problem.bounds, 200)  # doctest: +SKIP
         """
+        from landform.blackbox.problem_file import read_problem_file  # Pydantic is slow to import.
+
         path = Path(path).expanduser().absolute()
         try:
-            file = _table(
-                "the file", _parse(path), {"inputs", "blackbox", "outputs", "name", "description"}
-            )
-            bounds = _bounds(file.get("inputs"))
-            outputs, readings = _outputs(file.get("outputs", {}), bounds)
-            simulator, vectorized = _simulator(
-                file.get("blackbox"), path, bounds, len(outputs), readings
-            )
+            file = read_problem_file(path)
+            space, outputs = _space(file), _outputs(file)
+            simulator = _simulator(file, path, space) if run and file.blackbox else None
         except InputError as error:
             raise InputError(f"{path.name}: {error}") from None
+        reason = (
+            f"{path.name} has no [blackbox] to run here. Use landform ask and landform tell, and "
+            "then --budget 0 for the result."
+        )
         options = {"journal": path.with_suffix(".journal")} | options
-        return Problem(
-            path,
-            bounds,
-            outputs,
-            BlackBox(simulator, vectorized=vectorized, outputs=outputs, **options),
+        blackbox = BlackBox(
+            simulator or Elsewhere(folder=path.parent, reason=reason),
+            vectorized=bool(file.blackbox and file.blackbox.vectorized),
+            keywords=isinstance(simulator, Command)
+            or bool(file.blackbox and file.blackbox.keywords),
+            outputs=outputs,
+            **options,
         )
+        blackbox.space = space
+        return Problem(path, space, outputs, blackbox)
 
 
-def _parse(path: Path) -> dict[str, Any]:
-    text = decode(read_bytes(path, _MAX_BYTES))
-    if text is None:
-        raise InputError("it is not text; a problem file is TOML")
-    try:
-        return tomllib.loads(text[0])
-    except RecursionError:
-        raise InputError("its brackets are nested too deeply") from None
-    except ValueError as error:
-        hint = (
-            " Put patterns and Windows paths in 'single quotes'."
-            if "\\" in str(error) or "hex" in str(error)
-            else ""
-        )
-        raise InputError(f"it is not valid TOML: {error}.{hint}") from None
+def is_problem_file(source: Any) -> bool:
+    return has_suffix(source, ".toml")
 
 
-def _table(where: str, value: Any, keys: set[str] | None = None) -> dict[str, Any]:
-    """A table whose keys, in any letter case, are among `keys`."""
-    if not isinstance(value, dict):
-        raise InputError(
-            f"{where} is missing" if value is None else f"{where} must be a table: got {value!r}"
-        )
-    if keys is None:
-        return value
-    for key in value:
-        if key.lower() not in keys:
-            raise InputError(
-                f"{where} has an unknown key {key!r}.{did_you_mean(key, keys)} It takes "
-                f"{', '.join(sorted(keys))}."
-            )
-    return {key.lower(): each for key, each in value.items()}
+def _space(file: "ProblemFile") -> Space:
+    from landform.blackbox.problem_file import read_input
 
-
-def _typed(where: str, table: dict[str, Any], key: str, kind: type, default: Any = None) -> Any:
-    value = table.get(key, default)
-    if key in table and kind is float:
-        check_number(f"{key} in {where}", value, "that is finite", math.isfinite)
-    elif key in table and not isinstance(value, kind):
-        raise InputError(
-            f"{key} in {where} must be {'true or false' if kind is bool else 'text in quotes'}: "
-            f"got {value!r}"
-        )
-    return value
-
-
-def _texts(key: str, value: Any) -> list[str]:
-    items = value if isinstance(value, list) else [value]
-    if not all(
-        isinstance(item, str | int | float) and not isinstance(item, bool) for item in items
-    ):
-        raise InputError(f"{key} in [blackbox] must be text or a list of texts: got {value!r}")
-    if any("\0" in str(item) for item in items):
-        raise InputError(f"{key} in [blackbox] has a null character")
-    return list(map(str, items))
-
-
-def _bounds(inputs: Any) -> dict[str, tuple[float, float]]:
-    bounds: dict[str, tuple[float, float]] = {}
-    for name, given in _table("[inputs]", inputs).items():
-        where = f"the input {name!r}"
-        table = (
-            _table(where, given, {"bounds", "log"})
-            if isinstance(given, dict)
-            else {"bounds": given}
-        )
-        ends = table.get("bounds")
-        if not isinstance(ends, list) or len(ends) != 2:
-            raise InputError(
-                f"{where} needs [low, high], with points as decimal marks: got {ends!r}"
-            )
-        for end in ends:
-            check_number(f"each bound of {where}", end, "that is finite", math.isfinite)
-        low, high = map(float, ends)
-        bounds[name] = LogScale(low, high) if _typed(where, table, "log", bool) else (low, high)
-    if not bounds:
+    if not file.inputs:
         raise InputError("[inputs] is empty; add a line such as speed = [10, 40]")
-    as_box(bounds)
-    return bounds
+    return Space(
+        {name: read_input(name, given) for name, given in file.inputs.items()},
+        require=file.require,
+        correlation={(each.inputs[0], each.inputs[1]): each.value for each in file.correlation},
+    )
 
 
-def _outputs(
-    outputs: Any, inputs: Mapping[str, Any]
-) -> tuple[tuple[Output, ...], tuple[Reading, ...]]:
-    found, readings = [], []
-    for name, given in _table("[outputs]", outputs).items():
-        where = f"[outputs.{name}]"
-        table = _table(where, given, {"maximize", "fails_below", "fails_above", "pattern", "file"})
-        if name in inputs:
+def _outputs(file: "ProblemFile") -> tuple[Output, ...]:
+    for name, table in file.outputs.items():
+        if name in file.inputs:
             raise InputError(f"{name!r} is both an input and an output")
-        below, above = (_typed(where, table, key, float) for key in ("fails_below", "fails_above"))
-        if below is not None and above is not None:
-            raise InputError(f"{where} takes fails_below or fails_above, not both")
-        found.append(Output(name, _typed(where, table, "maximize", bool, False), below, above))
-        pattern, file = (_typed(where, table, key, str) for key in ("pattern", "file"))
-        if pattern is not None:
-            readings.append(Reading(_checked_pattern(where, pattern), file))
-        elif file is not None:
-            raise InputError(f"{where} has a file, so it needs a pattern too")
-    if 0 < len(readings) < len(found):
+        below, above = table.fails_below, table.fails_above
+        if below is not None and above is not None and not below < above:
+            raise InputError(f"[outputs.{name}] needs fails_below under fails_above, or all fails")
+    return tuple(
+        Output(name, table.maximize, table.fails_below, table.fails_above)
+        for name, table in file.outputs.items()
+    )
+
+
+def _readings(file: "ProblemFile") -> tuple[Reading, ...]:
+    readings = []
+    for name, table in file.outputs.items():
+        if table.pattern is not None:
+            readings.append(
+                Reading(_checked_pattern(f"[outputs.{name}]", table.pattern), table.file)
+            )
+        elif table.file is not None:
+            raise InputError(f"[outputs.{name}] has a file, so it needs a pattern too")
+    if 0 < len(readings) < len(file.outputs):
         raise InputError("give every output a pattern, or none")
-    return tuple(found), tuple(readings)
+    return tuple(readings)
 
 
 def _checked_pattern(where: str, pattern: str) -> str:
@@ -189,58 +153,55 @@ def _checked_pattern(where: str, pattern: str) -> str:
     return pattern
 
 
-def _simulator(
-    blackbox: Any,
-    path: Path,
-    bounds: Mapping[str, tuple[float, float]],
-    outputs: int,
-    readings: tuple[Reading, ...],
-) -> tuple[Simulator, bool]:
-    where, folder = "[blackbox]", path.parent
-    kinds = {"command", "python", "sembas"}
-    table = _table(where, blackbox, kinds | {"template", "files", "timeout", "vectorized"})
-    if len(kinds & set(table)) != 1:
-        raise InputError(f"{where} needs either command or python, or else sembas")
-    if (timeout := table.get("timeout")) is not None:
-        check_number(
-            f"timeout in {where}", timeout, "of seconds from above 0 to 1e7", lambda t: 0 < t <= 1e7
-        )
-    files = tuple(folder / name for name in _texts("files", table.get("files", [])))
-    for file in files:
-        if not is_file(file):
-            raise InputError(f"there is no file {file}")
-    vectorized = _typed(where, table, "vectorized", bool, False)
-    if "command" not in table and ("template" in table or readings):
+def _check_settings(table: "BlackBoxTable", readings: tuple[Reading, ...]) -> None:
+    if [table.command, table.python, table.sembas].count(None) != 2:
+        raise InputError("[blackbox] needs either command or python, or else sembas")
+    if table.timeout is not None:
+        wanted = "of seconds from above 0 to 1e7"
+        check_number("timeout in [blackbox]", table.timeout, wanted, lambda t: 0 < t <= 1e7)
+    if table.command is None and (table.template or readings):
         raise InputError("a template or pattern needs a command, not python or sembas")
-    if vectorized and "python" not in table:
-        raise InputError("only a python black box can be vectorized")
-    common: dict[str, Any] = {"folder": folder, "problem": path, "timeout": timeout, "files": files}
-    if "sembas" in table:
-        address = _typed(where, table, "sembas", str)
-        return SembasClient.at(address, bounds, **common), False
-    if "python" in table:
-        target = _checked_target(_typed(where, table, "python", str))
-        return PythonFunction(**common, target=target), vectorized
-
-    paths = [folder / name for name in _texts("template", table.get("template", []))]
-    templates = {
-        path: read_bytes(path, _MAX_TEMPLATE_BYTES).decode(errors="surrogateescape")
-        for path in paths
-    }
-    if not templates and any(reading.file for reading in readings):
+    if (table.vectorized or table.keywords) and table.python is None:
+        raise InputError("only a python black box can be vectorized or take keywords")
+    if not table.template and any(reading.file for reading in readings):
         raise InputError(
             "an output's file needs a template, so that each run has a folder of its own"
         )
-    arguments = _checked_command(table["command"], folder)
-    command = Command(
+
+
+def _simulator(file: "ProblemFile", path: Path, space: Space) -> Simulator:
+    table, folder, readings = file.blackbox, path.parent, _readings(file)
+    assert table
+    _check_settings(table, readings)
+    files = tuple(folder / name for name in table.files)
+    for each in files:
+        if not is_file(each):
+            raise InputError(f"there is no file {each}")
+    common: dict[str, Any] = {
+        "folder": folder,
+        "problem": path,
+        "timeout": table.timeout,
+        "files": files,
+    }
+    if table.sembas is not None:
+        return SembasClient.at(table.sembas, space, **common)
+    if table.python is not None:
+        return PythonFunction(**common, target=_checked_target(table.python))
+    templates = {
+        folder / name: read_bytes(folder / name, _MAX_TEMPLATE_BYTES).decode(
+            errors="surrogateescape"
+        )
+        for name in table.template
+    }
+    return Command(
         **common,
-        arguments=arguments,
-        inputs=tuple(bounds),
+        arguments=_checked_command(table.command or [], folder),
+        example=space.by_name(space.from_unit(np.full(len(space), 0.5))),
+        varying=tuple(space.labels[at] for at in space.free),
         templates=templates,
         readings=readings,
-        outputs=outputs,
+        outputs=tuple(file.outputs),
     )
-    return command, False
 
 
 def _checked_target(target: str) -> str:
@@ -251,13 +212,7 @@ def _checked_target(target: str) -> str:
     return f"{module}:{name}"
 
 
-def _checked_command(command: Any, folder: Path) -> tuple[str, ...]:
-    if isinstance(command, str):
-        raise InputError(
-            "no shell is used, so the command must be a list, such as "
-            f"{json.dumps(command.split())}"
-        )
-    arguments = _texts("command", command)
+def _checked_command(arguments: list[str], folder: Path) -> tuple[str, ...]:
     program = arguments[0] if arguments else ""
     is_bare = Path(program).name == program
     if program in ("python", "python3") or (is_bare and shutil.which(program)):

@@ -8,33 +8,35 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
+from landform.arrays import Floats
 from landform.blackbox import folders, guardian
 from landform.blackbox.answers import attempt
 from landform.blackbox.cluster import workers_of
 from landform.blackbox.dispatch import Dispatch, Workers, as_finished
-from landform.blackbox.records import Outcome
 from landform.blackbox.sharing import SharedFiles
 from landform.blackbox.simulator import NotPrivate, Simulator
 from landform.blackbox.surroundings import Surroundings
-from landform.runs import Floats
+from landform.runs.records import Outcome
 
 _POINTS_PER_CALL = 256
 Names = Callable[[], tuple[str, ...]]
 
 
 class Runner:
-    """`notes` say what a user may not expect."""
+    """`argument` turns codes into what f takes. `notes` say what a user may not expect."""
 
     def __init__(
         self,
         f: Callable[..., Any],
         *,
+        argument: Callable[[Floats], Any],
         vectorized: bool,
         executor: Executor | None = None,
         jobs: int | None = None,
     ) -> None:
         self.owner, self._vectorized = secrets.token_hex(8), vectorized
         self.notes: list[str] = []
+        self._argument = argument
         self._folder = f.folder if isinstance(f, Simulator) else Path.cwd()
         self._serial = self._parallel = (
             replace(f, owner=self.owner) if isinstance(f, Simulator) else f
@@ -66,6 +68,13 @@ class Runner:
     def watch(self, around: Surroundings) -> None:
         """From now on, notice if runs share a file that the black box names."""
         self._shared = SharedFiles(around.named | around.absent)
+
+    @property
+    def steady_batch(self) -> int:
+        """How many runs are made at once, or 0 if that changes during the job."""
+        if not self._workers or not self.is_parallel:
+            return 1
+        return self._workers.jobs or (0 if self._workers.width else 1)
 
     def next_batch(self) -> int:
         return self._workers.next_batch() if self._workers and self.is_parallel else 1
@@ -108,7 +117,7 @@ class Runner:
                 yield _by_row(groups, {task: result})
             return
         for rows in groups:
-            outcomes = attempt(self._serial, points[rows], self._vectorized, names())
+            outcomes = attempt(self._serial, *self._arguments(points[rows]), names())
             yield dict(zip(rows, outcomes, strict=True))
 
     def _side_by_side(
@@ -157,8 +166,13 @@ class Runner:
         names: Names,
     ) -> Callable[[int], Future[Any]]:
         return lambda task: workers.submit(
-            attempt, f, points[groups[task]], self._vectorized, names()
+            attempt, f, *self._arguments(points[groups[task]]), names()
         )
+
+    def _arguments(self, points: Floats) -> tuple[Any, int | None]:
+        if self._vectorized:
+            return self._argument(points), len(points)
+        return self._argument(points[0]), None
 
     def clear_up(self, owner: str) -> None:
         """End what is left of a job that was killed."""

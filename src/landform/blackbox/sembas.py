@@ -14,12 +14,12 @@ from contextlib import ExitStack, suppress
 from dataclasses import dataclass
 from typing import Any, Self
 
+from landform.arrays import Floats
 from landform.blackbox.answers import Stopped
 from landform.blackbox.folders import Place
 from landform.blackbox.simulator import Simulator
 from landform.errors import InputError, RunError, check_number
-from landform.runs import Floats
-from landform.space import Bounds, as_box
+from landform.space import Bounds, as_space
 
 DEFAULT_TIMEOUT = 600.0
 _GREETING_PAUSE = 0.5
@@ -53,7 +53,9 @@ class SembasServer:
     ) -> None:
         check_number("port", port, "from 0 to 65535", lambda n: 0 <= n < 2**16 and n % 1 == 0)
         check_number("timeout", timeout, "of seconds from above 0 to 1e7", lambda t: 0 < t <= 1e7)
-        self._box, self._lock, self._open = as_box(bounds), threading.Lock(), ExitStack()
+        self._space, self._lock, self._open = as_space(bounds), threading.Lock(), ExitStack()
+        if self._space.whole:
+            raise InputError("a SEMBAS client takes only continuous inputs")
         self._address, self._timeout = (host, int(port)), timeout
         self.token = secrets.token_hex(8)
         self._listener: socket.socket | None = None
@@ -77,7 +79,7 @@ class SembasServer:
         self._finish()
 
     def __call__(self, x: Floats) -> bool:
-        point = self._box.to_unit(self._box.point("x", x)).clip(0, 1).tobytes()
+        point = self._space.to_unit(self._space.point("x", x)).clip(0, 1).tobytes()
         with self._lock:
             try:
                 client = self._client or self._accept()
@@ -112,7 +114,7 @@ class SembasServer:
         listener.settimeout(self._timeout)
         client = self._open.enter_context(listener.accept()[0])
         client.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
-        inputs, wanted = int.from_bytes(self._read(client, 8)), len(self._box.low)
+        inputs, wanted = int.from_bytes(self._read(client, 8)), len(self._space.low)
         if inputs != wanted:
             client.sendall(b"%d\n" % wanted)
             raise ConnectionError(f"it has {inputs} inputs, and the bounds have {wanted}")
@@ -154,7 +156,7 @@ class SembasClient(Simulator):
         server = SembasServer(bounds, host=host or "127.0.0.1", port=int(port), timeout=timeout)
         return SembasClient(server=server, **common)
 
-    def run(self, x: Floats, place: Place) -> bool:
+    def run(self, x: Any, place: Place) -> bool:
         return self.server(x)
 
     def settings(self) -> dict[str, Any]:

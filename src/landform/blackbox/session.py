@@ -1,19 +1,20 @@
-"""One job's runs: within its bounds and budget, from the journal where they are there already."""
+"""One job's runs: within its space and budget, from its history where they are there already."""
 
-import math
 from collections import defaultdict, deque
-from collections.abc import Callable
+from collections.abc import Callable, Collection, Sequence
 from contextlib import closing
-from dataclasses import dataclass, field
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
+import numpy as np
+
+from landform.arrays import Floats
 from landform.blackbox.answers import in_order
 from landform.blackbox.keeper import Keeper
-from landform.blackbox.records import SPACE_FILLING, Kind, Outcome, Output, Run, Runs, explain
 from landform.blackbox.runner import Runner
+from landform.blackbox.strategy import Proposal
 from landform.errors import InputError, RunError
-from landform.runs import Floats
-from landform.space import Box
+from landform.runs.history import History
+from landform.runs.records import SPACE_FILLING, Kind, Outcome, Output, Run, Runs, explain, keys_of
 
 FIRST_RUNS = 10
 """If this many runs fail before any works, the job stops."""
@@ -29,105 +30,103 @@ class Progress(NamedTuple):
     failed: int = 0
 
 
-@dataclass(kw_only=True)
 class Session:
-    """Made by `BlackBox.session`. A run from the journal counts toward the budget like a new one,
-    so a job that is resumed asks for exactly the same points."""
+    """Made by `BlackBox.session`. A stored run counts toward the budget like a new one.
 
-    runner: Runner
-    outputs: tuple[Output, ...]
-    box: Box
-    progress: Progress
-    report: Callable[[Progress], None] | None
-    keeper: Keeper | None
-    retry_failed: bool
-    _earlier: dict[tuple[float, ...], deque[tuple[int, Run]]] = field(
-        default_factory=lambda: defaultdict(deque)
-    )
-    _opening: dict[int, Run] = field(default_factory=dict)  # The first runs, by place.
-    _works: bool = False
-    _kind: Kind | None = None
+    `known` are the stored runs that the job can use: those with the outputs that it `needs`.
+    """
 
-    def __post_init__(self) -> None:
-        kept = [(id_, run) for id_, _, run in self.keeper.journal.entries] if self.keeper else []
-        for id_, run in kept:
-            self._earlier[run.x].append((id_, run))
-        self._works = any(not run.outcome.failure for _, run in kept)
+    def __init__(
+        self,
+        runner: Runner,
+        history: History,
+        keeper: Keeper | None,
+        progress: Progress,
+        *,
+        report: Callable[[Progress], None] | None,
+        needs: Collection[str] | None,
+        retry_failed: bool,
+    ) -> None:
+        self.runner, self.history, self.progress = runner, history, progress
+        self._keeper, self._report, self._works = keeper, report, history.has_answers
+        self._opening: dict[int, Run] = {}  # The first runs, by place.
+        self._kind: Kind | None = None
         # A job that gave up is run again because its cause may have been mended.
-        enough = (
-            min(FIRST_RUNS, self.progress.budget) if self.progress.purpose == SPACE_FILLING else 1
-        )
-        self.retry_failed |= not self._works and len(kept) >= enough
+        enough = min(FIRST_RUNS, progress.budget) if progress.purpose == SPACE_FILLING else 1
+        retry_failed = retry_failed or (not self._works and len(history.runs) >= enough)
+        self.known = history.known(needs)
+        if retry_failed:
+            self.known = self.known.where([not run.outcome.failure for run in self.known.runs])
+        self._usable = {run.id for run in self.known.runs if run.state != "pending"}
+        self._earlier: dict[tuple[Any, ...], deque[Run]] = defaultdict(deque)
+        for run in history.runs.values():
+            # What was measured elsewhere is never replaced.
+            if run.id in self._usable or run.outcome.failure or run.outcome.seconds:
+                self._earlier[run.x].append(run)
 
     @property
     def remaining(self) -> int:
         return self.progress.budget - self.progress.done
 
-    def begin(self, job: str, batch: int) -> tuple[Runs, int]:
-        """For a job that learns from all runs: those from before it began, and its first batch.
-
-        So a job that is resumed starts from the same runs, whatever has been added since.
-        """
-        after = 0
-        if self.keeper:
-            after, batch = self.keeper.jobs.setdefault(job, [self.keeper.journal.last_id, batch])
-        return self.left_over(after), batch
-
-    def left_over(self, last: float = math.inf) -> Runs:
-        """Take the journal's runs that this job has not used, up to an id, in a fixed order."""
-        taken = []
+    def resume(self, spent: Sequence[Run]) -> None:
+        """For a job that has looked at the `known` runs itself, and counts these as its own."""
         for runs in self._earlier.values():
-            while runs and runs[0][0] <= last:
-                taken.append(runs.popleft()[1])
-        kept = [run for run in taken if not (self.retry_failed and run.outcome.failure)]
-        return Runs.of(self.box, self.outputs, sorted(kept, key=lambda run: run.x), self._kind)
+            for run in [run for run in runs if run.id in self._usable]:
+                runs.remove(run)
+        self._count(dict(enumerate(spent)), reused=True)
 
-    def run(self, points: Floats) -> Runs:
-        """Points in the user's units, shape (m, d). One that is asked for twice is run twice."""
-        self.box.check_inside("a point to run", points)
+    def run(self, points: Floats | Proposal, job: str = "") -> Runs:
+        """Codes of shape (m, d). A point that is asked for twice is run twice."""
+        proposal = points if isinstance(points, Proposal) else Proposal(points)
+        points, history = proposal.points, self.history
+        history.space.check_inside("a point to run", points)
         if len(points) > self.remaining:
             raise InputError(
                 f"{len(points)} more runs are past the budget of {self.progress.budget}"
             )
-        first, keys = self.progress.done, list(map(tuple, points.tolist()))
+        first, keys = self.progress.done, keys_of(history.space, points)
         found: dict[int, Run] = {}
         replaces: dict[int, int] = {}
         for row, key in enumerate(keys):
             if earlier := self._earlier.get(key):
-                id_, run = earlier.popleft()
-                if run.outcome.failure and self.retry_failed:
-                    replaces[row] = id_
+                run = earlier.popleft()
+                if run.id in self._usable:
+                    found[row] = history.named(run)
                 else:
-                    found[row] = run
+                    replaces[row] = run.id
         self._count({first + row: run for row, run in found.items()}, reused=True)
 
         needed = [row for row in range(len(keys)) if row not in found]
-        with closing(self.runner.outcomes(points, needed, self._names)) as batches:
+        with closing(self.runner.outcomes(points, needed, lambda: history.names)) as batches:
             for outcomes in batches:
-                new = {
-                    row: Run(keys[row], self.progress.purpose, self._by_name(outcome))
-                    for row, outcome in outcomes.items()
-                }
-                if self.keeper:
-                    self.keeper.add([(replaces.get(row), first + row, new[row]) for row in new])
-                if new:
-                    found |= new
-                    self._count({first + row: run for row, run in new.items()}, reused=False)
-        runs = Runs.of(self.box, self.outputs, [found[row] for row in range(len(keys))], self._kind)
-        self._kind = runs.kind if len(runs.failed) < len(runs) else self._kind
+                if self._keeper and outcomes:
+                    self._keeper.admit(list(outcomes.values()))
+                for row, outcome in outcomes.items():
+                    run = Run(
+                        keys[row],
+                        self.progress.purpose,
+                        self._by_name(outcome),
+                        replaces.get(row, 0),
+                        job,
+                    )
+                    found[row] = history.add(proposal.placed(run, row, first, history.design))
+                if self._keeper:
+                    self._keeper.save_if_due()
+                if outcomes:
+                    self._count({first + row: found[row] for row in outcomes}, reused=False)
+        ordered = [found[row] for row in range(len(keys))]
+        runs = Runs.of(history.space, history.outputs, ordered, self._kind, np.array(points))
+        if len(runs.failed) < len(runs):
+            self._kind = runs.y.shape[1], runs.verdicts
         return runs
-
-    def _names(self) -> tuple[str, ...]:
-        return tuple(output.name for output in self.outputs)
 
     def _by_name(self, outcome: Outcome) -> Outcome:
         """Where no outputs are declared, the first answer that has names gives them."""
-        if outcome.names and not self.outputs:
-            own = [name for name in outcome.names if name not in self.box.labels]
-            self.outputs = tuple(map(Output, own))
-            if self.keeper:
-                self.keeper.outputs = self.outputs
-        return in_order(outcome, self._names()) if self.outputs else outcome
+        history = self.history
+        if outcome.names and not history.outputs:
+            own = [name for name in outcome.names if name not in history.space.labels]
+            history.outputs = tuple(map(Output, own))
+        return in_order(outcome, history.names) if history.outputs else outcome
 
     def _count(self, placed: dict[int, Run], *, reused: bool) -> None:
         failed = sum(bool(run.outcome.failure) for run in placed.values())
@@ -135,8 +134,8 @@ class Session:
         self.progress = Progress(
             purpose, budget, done + len(placed), old + reused * len(placed), bad + failed
         )
-        if self.report:
-            self.report(self.progress)
+        if self._report:
+            self._report(self.progress)
         self._works = self._works or failed < len(placed)
         if not self._works:
             # By place, so that quick failures cannot outrun slow successes.
@@ -144,5 +143,5 @@ class Session:
             if len(self._opening) == min(FIRST_RUNS, budget):
                 raise RunError(
                     f"the first {len(self._opening)} run(s) all failed, so no more were made. "
-                    + explain(self._opening[0], self.box)
+                    + explain(self._opening[0], self.history.space)
                 )

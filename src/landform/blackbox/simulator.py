@@ -15,7 +15,6 @@ from landform.blackbox import processes
 from landform.blackbox.answers import Stopped
 from landform.blackbox.folders import Place, private_copy
 from landform.errors import RunError
-from landform.runs import Floats
 
 _FREE: dict[tuple[str, bool], list[Place]] = defaultdict(list)
 _TEMPORARY: dict[str, list[Path]] = defaultdict(list)
@@ -37,14 +36,14 @@ class Simulator(ABC):
     owner: str = field(default_factory=lambda: secrets.token_hex(8))
     private: bool = False  # Whether runs may overlap, so that each needs a place of its own.
 
-    def __call__(self, x: Floats) -> Any:
+    def __call__(self, /, *point: Any, **by_name: Any) -> Any:
         free = _FREE[self.owner, self.private]
         try:
             place = free.pop()
         except IndexError:
             place = self._new_place()
         try:
-            return self.run(x, place)
+            return self.run(point[0] if point else by_name, place)
         finally:
             free.append(place)
 
@@ -67,10 +66,18 @@ class Simulator(ABC):
         return os.access(self.folder, os.W_OK)
 
     @abstractmethod
-    def run(self, x: Floats, place: Place) -> Any: ...
+    def run(self, x: Any, place: Place) -> Any: ...
+
+    def check(self) -> None:
+        """Raise if no run can be made."""
+        return
 
     def settings(self) -> dict[str, Any]:
         """What decides the answers, apart from files, by the name that a message gives it."""
+        return {}
+
+    def parts(self) -> dict[str, Any]:
+        """Settings that count only for as long as they are there."""
         return {}
 
     def sources(self) -> list[Path]:

@@ -191,7 +191,7 @@ def stamps(around: Surroundings, skipped: tuple[str, ...]) -> dict[str, Stamp] |
                         waiting.append((below, True))
                 except OSError:  # It has gone.
                     continue
-    return found | stamps_of_named(around)
+    return found
 
 
 def stamps_of_named(around: Surroundings) -> dict[str, Stamp]:

@@ -33,7 +33,8 @@ def serve(target: str, folder: str) -> None:
     print("{}", file=replies)
     for count, line in enumerate(requests, 1):
         try:
-            reply = {"answer": plain(function(np.array(json.loads(line))))}
+            x, kind = json.loads(line)
+            reply = {"answer": plain(function(np.array(x, kind)) if kind else function(**x))}
         except Exception as error:
             traceback.print_exception(type(error), error, error.__traceback__.tb_next)  # type: ignore[union-attr]
             reply = {"failure": f"it raised {type(error).__name__}: {error}"[:300], "run": count}

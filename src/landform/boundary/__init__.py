@@ -1,7 +1,7 @@
 """Where does a black box fail? A map of the pass/fail boundary, from few runs."""
 
 from landform.blackbox import SembasServer
-from landform.boundary.adherence import Adherence
+from landform.boundary.adherence.walker import Adherence
 from landform.boundary.ellipsoid import ellipsoid_jump
 from landform.boundary.explorer import Explorer, Probe
 from landform.boundary.halfspaces import Halfspaces

@@ -5,9 +5,9 @@ from typing import NamedTuple
 import numpy as np
 from scipy.spatial import KDTree
 
-from landform.boundary.cube import unit_vectors
+from landform.arrays import Flags, Floats
+from landform.boundary.cube import Cube, unit_vectors
 from landform.boundary.observations import Observations
-from landform.runs import Floats
 from landform.surrogate.kernel import KernelExpansion
 from landform.surrogate.posterior import Posterior
 
@@ -30,9 +30,12 @@ def jump_axes(metric: Floats) -> Floats:
     return np.asarray(turn / np.maximum(lengths, 1 / np.sqrt(len(metric))))
 
 
-def onto_surface(field: KernelExpansion, x: Floats, steps: int) -> Floats:
+def onto_surface(field: KernelExpansion, x: Floats, steps: int, moved: Flags) -> Floats:
     """Newton's steps to the field's zero, each the shortest in the metric and inside the cube."""
-    axes = jump_axes(field.kernel.metric)
+    if not moved.any():
+        return x
+    axes = np.zeros((len(moved), moved.sum()))
+    axes[moved] = jump_axes(field.kernel.metric[moved])
     for _ in range(steps):
         values, slopes = field.with_slopes(x)
         leaving = np.where(values[:, None] * slopes > 0, x <= 0, x >= 1)
@@ -57,16 +60,24 @@ class Candidates(NamedTuple):
     extremes: Floats  # The points of its lowest and its highest value.
 
 
-def candidates(posterior: Posterior, anchors: Floats, generator: np.random.Generator) -> Candidates:
+def candidates(
+    posterior: Posterior, cube: Cube, anchors: Floats, generator: np.random.Generator
+) -> Candidates:
     """Points on the predicted boundary near the anchors, and the least certain from all over."""
     field = posterior.mean
     near = perturbed(generator.choice(anchors, _NEAR_ANCHORS), field.kernel.metric, generator)
-    anywhere = generator.random((_UNIFORM, anchors.shape[1]))
+    if cube.is_plain:
+        anywhere = generator.random((_UNIFORM, cube.d))
+    else:
+        near, anywhere = cube.valid(near), cube.snap(generator.choice(cube.design(13), _UNIFORM))
     means, variances = posterior.at(anywhere)
     values = np.r_[field(near), means, field(anchors[:100])]
     extremes = np.r_[near, anywhere, anchors[:100]][[values.argmin(), values.argmax()]]
     anywhere = anywhere[np.argsort(means**2 / variances)[:_UNIFORM_KEPT]]
-    x = np.r_[onto_surface(field, np.r_[near, anywhere], 3), anywhere]
+    x = onto_surface(field, np.r_[near, anywhere], 3, cube.numeric)
+    if (cube.numeric != cube.continuous).any():
+        x = onto_surface(field, cube.snap(x), 2, cube.continuous)
+    x = np.r_[cube.valid(x), anywhere]
     means, variances = posterior.at(x)
     depth = min(values.max(), -values.min())
     uncertainty = np.sqrt(np.median(variances[:_NEAR_ANCHORS])) / depth if depth > 0 else np.inf
@@ -76,9 +87,10 @@ def candidates(posterior: Posterior, anchors: Floats, generator: np.random.Gener
     )
 
 
-def bracketing_point(posterior: Posterior, x: Floats, sides: Floats) -> Floats:
+def bracketing_point(posterior: Posterior, x: Floats, sides: Floats, moved: Flags) -> Floats:
     """A neighbour of one of these runs, just far enough across the boundary to be sure of it."""
     values, slopes = posterior.mean.with_slopes(x)
+    slopes *= moved
     spreads = np.sqrt(posterior.at(x)[1] + posterior.mean.kernel.noise)
     lengths = (np.abs(values) + 2 * spreads) / (np.linalg.norm(slopes, axis=1) + 1e-300)
     best = lengths.argmin()
@@ -102,10 +114,10 @@ def into_local_minimum(
     if not (heights > 0).any():
         return minima[:0]
     starts = generator.choice(np.flatnonzero(heights > 0), _NEAR_ANCHORS)
-    near = perturbed(minima[starts], 1.5 * field.kernel.metric, generator)
+    near = runs.cube.snap(perturbed(minima[starts], 1.5 * field.kernel.metric, generator))
     means, variances = posterior.at(near)
     depths = (means - 2 * np.sqrt(variances)) / heights[starts]
-    depths[(means <= 0) | (_chance_of_answer(near, runs) < 1)] = np.inf
+    depths[(means <= 0) | ~runs.cube.allows(near) | (_chance_of_answer(near, runs) < 1)] = np.inf
     return near[[depths.argmin()]] if depths.min() < _DEEP else near[:0]
 
 

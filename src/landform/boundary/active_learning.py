@@ -1,18 +1,20 @@
 """`method="auto"`: runs go where a model of all earlier runs is least certain."""
 
+from collections.abc import Callable
+
 import numpy as np
 from scipy.spatial.distance import cdist
 
+from landform.arrays import Floats, Indices
 from landform.boundary.acquisition import (
     bracketing_point,
     candidates,
     into_local_minimum,
     stepwise_uncertainty_reduction,
 )
-from landform.boundary.learner import BoundaryModel, learn
+from landform.boundary.learner import BoundaryModel, conclude, learn
 from landform.boundary.observations import CERTAIN, Observations, repeats_of
 from landform.boundary.search import GlobalSearch
-from landform.runs import Floats, Indices
 
 _RUNS_PER_PROPOSAL = 15  # Tuned. A round has one point for so many earlier runs.
 _LARGEST_ROUND = 128  # Tuned.
@@ -26,6 +28,7 @@ _SURPRISE = -1.5  # Tuned. In standard deviations.
 _MOST_VOTES = 10  # Tuned.
 _RUNS_PER_CHECK = 40  # Tuned.
 _CONFIRMED = 2  # Tuned.
+_DRAWS_PER_KNOWN_POINT = 10  # Then one point that is left is missed with a chance of e^-10.
 
 
 class ActiveLearner:
@@ -43,20 +46,26 @@ class ActiveLearner:
         self.learned = learned = learn(runs, self._shape, self.learned)
         size = self.guided if learned else len(runs) // 4
         count *= max(min(size // _RUNS_PER_PROPOSAL, _LARGEST_ROUND) // count, 1)
-        points = list(repeats_of(runs.x[self._suspects(runs)[:count]], self._generator))
+        cube, suspects = runs.cube, runs.x[self._suspects(runs)[:count]]
+        points = list(cube.valid(repeats_of(suspects, self._generator)))
         if not len(runs):
             # The nominal case, but not exactly, since boundaries like to run through the middle.
-            points.append(self._generator.uniform(0.49, 0.51, len(self._shape)))
+            points += list(cube.valid(self._generator.uniform(0.49, 0.51, (1, cube.d))))
         if not learned:
-            return points + [self.search.leaning() for _ in range(count - len(points))]
+            return _filled(points, count, self.search.leaning, runs)
         self.guided += count
         points += _unknown(self._refining(learned, runs, count - len(points)), runs)
-        return points + [self.search.uniform() for _ in range(count - len(points))]
+        return _filled(points, count, self.search.uniform, runs)
+
+    def resume(self, runs: Observations) -> None:
+        """Catch up with runs that it did not choose itself, as if it had."""
+        self.learned = conclude(runs, self._shape, None)
+        self._owed = self._generator.random(2)
 
     def _refining(self, learned: BoundaryModel, runs: Observations, count: int) -> list[Floats]:
         """At most `count` points. The sharper the boundary, the more are left to the search."""
         pools = [
-            candidates(model.posterior, learned.anchors(runs, index), self._generator)
+            candidates(model.posterior, runs.cube, learned.anchors(runs, index), self._generator)
             for index, model in enumerate(learned.models)
         ]
         uncertainties = np.clip([pool.uncertainty for pool in pools], 1e-9, _MOST_UNCERTAINTY)
@@ -73,7 +82,9 @@ class ActiveLearner:
             recent = np.flatnonzero(~np.isnan(runs.y))[-_RECENT:]
             posterior = learned.models[self._generator.integers(len(pools))].posterior
             points.append(
-                bracketing_point(posterior, runs.x[recent], runs.votes.signs.sides[recent])
+                bracketing_point(
+                    posterior, runs.x[recent], runs.votes.signs.sides[recent], runs.cube.numeric
+                )
             )
         elif count and not runs.has_both_sides and np.isfinite(pools[0].uncertainty):
             # Only a run can confirm a region that the margins predict.
@@ -114,10 +125,25 @@ class ActiveLearner:
         return rows if votes.dissent else rows[:spare]
 
 
+def _filled(
+    points: list[Floats], count: int, draw: Callable[[], Floats], runs: Observations
+) -> list[Floats]:
+    """Up to `count`; fewer only when every point of a finite space has been run."""
+    if runs.cube.continuous.any():
+        return points + [draw() for _ in range(count - len(points))]
+    known, repeats = {point.tobytes() for point in (*runs.x, *points)}, 0
+    while len(points) < count and repeats < _DRAWS_PER_KNOWN_POINT * (len(known) + 10):
+        point, repeats = draw(), repeats + 1
+        if point.tobytes() not in known:
+            known.add(point.tobytes())
+            points, repeats = [*points, point], 0
+    return points
+
+
 def _unknown(points: list[Floats], runs: Observations) -> list[Floats]:
     """Without those that all but repeat a run, as they do once a boundary is pinned down."""
     kept: list[Floats] = []
-    for point in points:
+    for point in runs.cube.valid(np.reshape(points, (-1, runs.cube.d))):
         if cdist([point], np.vstack([runs.x, *kept])).min() > _RESOLUTION:
             kept.append(point)
     return kept

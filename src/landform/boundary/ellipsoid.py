@@ -5,11 +5,11 @@ from typing import Any
 
 import numpy as np
 
+from landform.arrays import Floats
 from landform.boundary.cube import Cube, lengths_of
 from landform.errors import InputError
-from landform.feedback import Sensitivity
 from landform.plain import with_names
-from landform.runs import Floats
+from landform.ranking import Sensitivity
 
 Axes = Any
 """One semi-axis an input, in order or by name; a matrix whose columns are the semi-axes; or a
@@ -47,15 +47,18 @@ def onto_ellipsoid(v: Floats, to_ball: Floats) -> Floats:
 
 def unit_axes(axes: Axes, cube: Cube) -> Floats:
     """The user's axes as the principal semi-axes of the same ellipsoid in the cube."""
-    labels = cube.box.labels
+    labels = cube.space.labels
     if isinstance(axes, Sensitivity):
         if not axes.total:
             raise InputError(f"axes is a sensitivity without a ranking. {axes.reason}")
         # The output changes alike along each axis if its length is inverse to the input's effect.
-        effects = np.sqrt(np.maximum(_by_name(axes.total, labels), 0))[cube.free]
+        fixed = dict.fromkeys(set(labels) - {labels[at] for at in cube.free}, 0.0)
+        effects = np.sqrt(np.maximum(_by_name(fixed | dict(axes.total), labels), 0))[cube.free]
         lengths = 1 / np.maximum(effects, effects.max() / _MOST_STRETCH_BY_RANKING)
         return principal(np.diag(lengths / lengths.max()))
-    axes = with_names(axes) if cube.box.names else axes
+    if not cube.numeric.all():
+        raise InputError("a choice has no length, so axes can only be the result of sensitivity")
+    axes = with_names(axes) if cube.space.names else axes
     given = _by_name(axes, labels) if isinstance(axes, Mapping) else axes
     matrix = _as_matrix(given, len(labels))[cube.free] / cube.lengths[:, None]
     _check_solid(matrix, axes)

@@ -2,14 +2,16 @@
 
 import zlib
 from collections import deque
+from itertools import compress
 from numbers import Real
 from typing import Any, Literal, NamedTuple
 
 import numpy as np
 
+from landform.arrays import Flags, Floats
 from landform.boundary import wording
 from landform.boundary.active_learning import ActiveLearner
-from landform.boundary.adherence import Adherence, Walker
+from landform.boundary.adherence.walker import Adherence, Walker
 from landform.boundary.cube import Cube
 from landform.boundary.ellipsoid import Axes, metric_of, unit_axes
 from landform.boundary.field import Field
@@ -22,19 +24,19 @@ from landform.boundary.search import GlobalSearch
 from landform.boundary.warm_start import first_points
 from landform.errors import InputError, check_choice, check_count
 from landform.parallel import serial_products
-from landform.runs import Floats
-from landform.space import Bounds, Seed, as_box, check_seed
+from landform.space import Bounds, Seed, as_space, check_seed
 
 Method = Literal["auto", "adherence"] | Adherence
 Previous = BoundaryMap | Halfspaces | None
-MAX_RUNS, MAX_BATCH = 50_000, 1_000
+MAX_RUNS = 50_000
+MAX_BATCH = 1_000
 
 
 class Probe(NamedTuple):
     """A point to run, in the user's units."""
 
     id: int
-    x: Floats
+    x: Any
 
 
 class Explorer:
@@ -56,7 +58,7 @@ class Explorer:
         bounds: Bounds,
         *,
         budget: int,
-        threshold: float = 0.0,
+        threshold: float | tuple[float, float] = 0.0,
         above: bool = False,
         method: Method = "auto",
         axes: Axes = None,
@@ -64,8 +66,8 @@ class Explorer:
         output: str = "y",
         rng: Seed = 0,
     ) -> None:
-        self._cube = cube = Cube(as_box(bounds))
-        self._rule = FailureRule(threshold, above, output).checked()
+        self._cube = cube = Cube(as_space(bounds))
+        self._rule = FailureRule.of(threshold, above, output)
         _check_limited("budget", budget, MAX_RUNS)
         check_seed(rng)
         if not isinstance(method, Adherence):
@@ -73,6 +75,8 @@ class Explorer:
             self._adherence = Adherence() if method == "adherence" else None
         else:
             self._adherence = method
+        if self._adherence:
+            cube.check_plain("adherence")
         self._axes = None if axes is None else unit_axes(axes, cube)
         self._shape = np.eye(cube.d) if self._axes is None else metric_of(self._axes)
         self._opening = first_points(previous, cube)
@@ -80,8 +84,12 @@ class Explorer:
         self.budget, self.asked = int(budget), 0
 
         self._count = self._added = self._uniform = 0
-        self._unit, self._x = np.empty((0, cube.d)), np.empty((0, len(cube.box.low)))
-        self._answers, self._pending = np.empty(0), np.empty(0, bool)
+        self._unit, self._x = np.empty((0, cube.d)), np.empty((0, len(cube.space)))
+        self._answers, self._pending, self._counted = (
+            np.empty(0),
+            np.empty(0, bool),
+            np.empty(0, bool),
+        )
         self._queue: deque[int] = deque()  # Rows that are planned and not yet handed out.
         self._out: set[int] = set()
         self._answered = False
@@ -93,29 +101,46 @@ class Explorer:
         """All that decides the probes apart from the answers; a journal knows the job by it."""
         arrays = (self._opening, np.empty(0) if self._axes is None else self._axes)
         digests = [zlib.crc32(each.astype(np.float32).tobytes()) for each in arrays]
-        return repr((*self._rule[:3], self._adherence, self._seed, *digests))
+        upper = [] if self._rule.upper is None else [self._rule.upper]
+        return repr((*self._rule[:3], self._adherence, self._seed, *digests, *upper))
 
     def add(self, points: Any, answers: Any, *, uniform: bool = False) -> None:
         """Learn from runs made elsewhere, shape (m, d), which do not count toward the budget.
 
         Say that they are `uniform` over the box, and they tighten the bound on what was missed.
         """
-        x, answers = (
-            np.atleast_2d(self._cube.box.rows("points", points)),
-            np.ravel(np.array(answers, object)),
-        )
-        self._cube.box.check_inside("points", x)
+        x = np.atleast_2d(self._cube.space.rows("points", points))
+        answers = np.ravel(np.array(answers, object))
+        self._cube.space.check_inside("points", x)
         if len(answers) != len(x):
             raise InputError(f"answers needs one for each point: got {len(answers)} for {len(x)}")
+        self.adopt(x, answers, np.full(len(x), uniform), np.zeros(len(x), bool), counted=False)
+
+    def adopt(
+        self, x: Floats, answers: Any, uniform: Flags, pending: Flags, *, counted: bool
+    ) -> range:
+        """Runs that it did not ask for, as codes. The `pending` can be told by their ids."""
         _check_limited("the number of added runs", max(self._added + len(x), 1), 2 * MAX_RUNS)
         numbers = np.array([self._number(answer) for answer in answers])
         rows = self._append(self._cube.inward(x), x)
-        self._answers[rows], self._pending[rows] = numbers, False
-        self._added += len(x)
-        self._uniform += uniform * int(np.isfinite(numbers).sum())
+        self._answers[rows], self._pending[rows], self._counted[rows] = numbers, pending, counted
+        self._out.update(compress(rows, pending))
+        self._added += 0 if counted else len(x)
+        self.asked += len(x) if counted else 0
+        self._uniform += int((uniform & np.isfinite(numbers)).sum())
+        return rows
 
     def ask(self, count: int = 1) -> list[Probe]:
-        """So many probes, or what is left of the budget."""
+        """So many probes, or what is left of the budget or of a finite space."""
+        rows = self.ask_ids(count)
+        return list(map(Probe, rows, self._cube.space.decode(self._x[rows])))
+
+    def codes(self, ids: list[int]) -> Floats:
+        """The points of some probes, with each choice as its option's position."""
+        return self._x[ids]
+
+    def ask_ids(self, count: int) -> list[int]:
+        """As `ask`, without the points."""
         _check_limited("count", count, MAX_BATCH)
         wanted = min(count, self.budget - self.asked)
         while len(self._queue) < wanted:
@@ -123,11 +148,13 @@ class Explorer:
             # Several threads would round differently, and a resumed job would then go astray.
             with serial_products(2):
                 unit = np.array(self._propose(count))
+            if not len(unit):
+                break
             self._queue.extend(self._append(unit, self._cube.outward(unit)))
-        rows = [self._queue.popleft() for _ in range(wanted)]
+        rows = [self._queue.popleft() for _ in range(min(wanted, len(self._queue)))]
         self._out.update(rows)
-        self.asked += wanted
-        return [Probe(row, self._x[row].copy()) for row in rows]
+        self.asked += len(rows)
+        return rows
 
     def tell(self, id: int, answer: float | bool | None) -> None:
         """A probe's number or verdict (True: it fails). None, NaN or infinity is a failed run."""
@@ -135,16 +162,22 @@ class Explorer:
             raise InputError(f"id must be that of a probe that has not been told yet: got {id!r}")
         self._answers[id], self._pending[id] = self._number(answer), False
         self._out.remove(id)
-        assert self._guided
-        if np.isfinite(self._answers[id]) and self._guided.search.is_uniform(self._unit[id]):
+        if np.isfinite(self._answers[id]) and self.is_uniform(id):
             self._uniform += 1
+
+    def is_uniform(self, id: int) -> bool:
+        """Whether a probe was drawn evenly from the space, and not chosen by the model."""
+        return bool(self._guided and self._guided.search.is_uniform(self._unit[id]))
 
     def result(self) -> BoundaryMap:
         """The map from the answers so far. It does not change what is asked next."""
         if not self._answered:
             raise InputError("there is no map, since no run has given an answer")
         every, ended = self._observations(), np.flatnonzero(~self._pending[: self._count])
-        answers, runs = self._answers[ended], Observations.ended(every.x[ended], every.y[ended])
+        answers, runs = (
+            self._answers[ended],
+            Observations.ended(every.x[ended], every.y[ended], self._cube),
+        )
         self._rule.check_meaning(answers, final=True)
         mesh = self._walker.best_mesh if self._walker else None
         with serial_products(2):
@@ -154,47 +187,49 @@ class Explorer:
             return BoundaryMap(
                 cube=self._cube,
                 rule=self._rule,
-                x=self._x[ended],
+                codes=self._x[ended],
                 answers=answers,
-                evaluations=len(ended) - self._added,
+                evaluations=int(self._counted[ended].sum()),
                 uniform_runs=self._uniform,
                 field=learned.field if learned else Field.constant(len(shape), fails=mostly_fails),
                 doubt=learned.misclassified_volumes(runs) if learned else (0.0, 0.0),
                 adherence=self._adherence,
                 mesh=mesh.refined().halfspaces(self._cube) if mesh else None,
                 jump_axes=mesh.geometry.axes if mesh else None,
-                notes=wording.notes(runs, self._rule, answers, self._added),
+                notes=wording.notes(runs, self._rule, answers, int((~self._counted[ended]).sum())),
             )
 
     def _propose(self, count: int) -> list[Floats]:
         if not self._guided:
             # With earlier runs comes another stream, so that their points are not asked again.
-            generator = np.random.default_rng([self._seed, self._added])
+            generator = np.random.default_rng([self._seed, self._count])
             self._guided = ActiveLearner(
-                self._shape, GlobalSearch(self._cube.d, generator), generator
+                self._shape, GlobalSearch(self._cube, generator), generator
             )
             if self._adherence:
                 self._walker = Walker(
                     self._adherence, self._cube, self._axes, self._guided, generator
                 )
-            if len(self._opening):
+            if self.asked:  # Its first runs were chosen in another process.
+                self._guided.resume(self._observations())
+            elif len(self._opening):
                 return list(self._opening)
         return (self._walker or self._guided).propose(self._observations(), count)
 
     def _observations(self) -> Observations:
         rows = slice(self._count)
         margins = self._rule.margins(self._answers[rows])
-        return Observations(self._unit[rows], margins, self._pending[rows])
+        return Observations(self._unit[rows], margins, self._pending[rows], self._cube)
 
     def _append(self, unit: Floats, x: Floats) -> range:
         rows = range(self._count, self._count + len(x))
         if rows.stop > len(self._x):
-            self._unit, self._x, self._answers, self._pending = (
+            self._unit, self._x, self._answers, self._pending, self._counted = (
                 np.resize(each, (2 * rows.stop, *each.shape[1:]))
-                for each in (self._unit, self._x, self._answers, self._pending)
+                for each in (self._unit, self._x, self._answers, self._pending, self._counted)
             )
         self._unit[rows], self._x[rows] = unit, x
-        self._answers[rows], self._pending[rows] = np.nan, True
+        self._answers[rows], self._pending[rows], self._counted[rows] = np.nan, True, True
         self._count = rows.stop
         return rows
 

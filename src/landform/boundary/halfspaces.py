@@ -6,9 +6,9 @@ from typing import Any
 import numpy as np
 from scipy.spatial import KDTree
 
+from landform.arrays import Flags, Floats
 from landform.boundary.cube import Cube
 from landform.errors import check_count
-from landform.runs import Flags, Floats
 
 
 @dataclass(frozen=True, eq=False)
@@ -24,8 +24,8 @@ class Halfspaces:
     metric: Floats  # Nearness is measured between points @ metric.
 
     @property
-    def points(self) -> Floats:
-        return self.cube.outward(self.unit_points)
+    def points(self) -> Any:
+        return self.cube.to_user(self.unit_points)
 
     @property
     def normals(self) -> Floats:
@@ -34,7 +34,7 @@ class Halfspaces:
     def contains(self, points: Any, *, neighbours: int = 1) -> Flags:
         """Whether each point is behind all of its nearest halfspaces."""
         check_count("neighbours", neighbours, least=1)
-        return self.behind(self.cube.nearest_inside(points), neighbours)
+        return self.behind(self.cube.from_user(points), neighbours)
 
     def behind(self, unit: Floats, neighbours: int = 1) -> Flags:
         if not len(self.unit_points):

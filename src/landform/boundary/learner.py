@@ -9,11 +9,12 @@ from typing import NamedTuple
 import numpy as np
 from scipy.special import ndtr
 
+from landform.arrays import Floats, Indices
+from landform.boundary.cube import Cube
 from landform.boundary.field import Field
 from landform.boundary.importance_sampling import importance_sample
 from landform.boundary.observations import Observations, exact_margins
 from landform.boundary.regions import regions_of
-from landform.runs import Floats, Indices
 from landform.surrogate.classification import fit_classification
 from landform.surrogate.expectation_propagation import Signs
 from landform.surrogate.gaussian_process import GaussianProcess
@@ -67,7 +68,7 @@ class BoundaryModel(NamedTuple):
 
     def misclassified_volumes(self, runs: Observations) -> tuple[float, float]:
         """The volumes that are expected to be wrongly called failing, and wrongly passing."""
-        x, weights, values = importance_sample(self.field, runs.anchors, 12)
+        x, weights, values = importance_sample(self.field, runs.cube, runs.anchors, 12)
         predictions = [model.posterior.at(x) for model in self.models]
         z_scores = self.field.combined([means / np.sqrt(spread) for means, spread in predictions])
         wrong = weights * ndtr(-np.abs(z_scores))
@@ -81,7 +82,7 @@ def learn(runs: Observations, shape: Floats, last: BoundaryModel | None) -> Boun
     if found and last and last.runs > _MANY_RUNS:
         # Runs on the boundary are a toss-up for any model, so spread ones validate it.
         rows = farthest_points(runs.x, min(len(runs) // 2, _MOST_VALIDATION_RUNS))
-        validation = Observations.ended(runs.x[rows], runs.y[rows])
+        validation = Observations.ended(runs.x[rows], runs.y[rows], runs.cube)
         if found.errors(validation) > last.errors(validation):
             return last._replace(fits=found.fits, runs=len(runs))
     return found
@@ -163,7 +164,7 @@ def _next_of_labels(
     groups = owners.copy()
     if review:
         groups[rare] = _separate(
-            last.field if last.rare_fails else last.field.opposite(), runs.x[rare]
+            last.field if last.rare_fails else last.field.opposite(), runs.cube, runs.x[rare]
         )
     groups[rare] = np.unique(groups[rare], return_inverse=True)[1]
     models = []
@@ -177,9 +178,9 @@ def _next_of_labels(
     return BoundaryModel(tuple(models), len(runs), groups, last.rare_fails)
 
 
-def _separate(field: Field, hits: Floats) -> Indices:
+def _separate(field: Field, cube: Cube, hits: Floats) -> Indices:
     """The region of each hit. One with too few hits for a model joins its neighbour."""
-    x, _, values = importance_sample(field, hits, 10)
+    x, _, values = importance_sample(field, cube, hits, 10)
     inside = np.r_[x[values <= 0], hits[field(hits) <= 0]]
     groups = regions_of(field, hits, inside, 120) if len(inside) else np.zeros(len(hits), np.intp)
     sizes = np.bincount(groups)

@@ -6,7 +6,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from landform.runs import Flags, Floats, Indices
+from landform.arrays import Flags, Floats, Indices
+from landform.boundary.cube import Cube
+from landform.space import Space
 from landform.surrogate.expectation_propagation import Signs
 
 _CELLS = 2**20  # Tuned.
@@ -49,10 +51,14 @@ class Observations:
     x: Floats
     y: Floats
     pending: Flags
+    cube: Cube
 
     @staticmethod
-    def ended(x: Floats, y: Floats) -> "Observations":
-        return Observations(x, y, np.zeros(len(y), bool))
+    def ended(x: Floats, y: Floats, cube: Cube | None = None) -> "Observations":
+        """By default, of inputs that are plain ranges."""
+        return Observations(
+            x, y, np.zeros(len(y), bool), cube or Cube(Space([(0, 1)] * x.shape[1]))
+        )
 
     def __len__(self) -> int:
         return len(self.y)

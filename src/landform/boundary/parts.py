@@ -1,19 +1,22 @@
 """The small records that a map hands out, in the user's units."""
 
-from typing import NamedTuple
+from collections.abc import Mapping
+from itertools import compress
+from typing import Any, NamedTuple
 
 import numpy as np
 
+from landform.arrays import Floats
 from landform.boundary.cube import Cube
-from landform.runs import Floats
 
 
 class Region(NamedTuple):
-    """One connected failing region. Volumes are shares of the box.
+    """One connected failing region. Volumes are shares of the space.
 
     `centre` is its centre of mass, which a bent region need not contain; `inside` is a point deep
     in it. It extends from `low` to `high`. The columns of `axes` are the semi-axes of the ellipsoid
-    with the same second moments. `runs` counts the runs that failed in it.
+    with the same second moments. `runs` counts the runs that failed in it, and `options` has
+    those of each choice with which it occurs.
     """
 
     volume: float
@@ -23,15 +26,20 @@ class Region(NamedTuple):
     inside: Floats
     axes: Floats
     runs: int
+    options: Mapping[str, tuple[Any, ...]] = {}
 
     def outward(self, cube: Cube) -> "Region":
         """A region of the unit cube, in the user's units."""
-        centre, low, high, inside = cube.outward(
-            np.array([self.centre, self.low, self.high, self.inside])
-        )
-        return Region(
-            self.volume, centre, low, high, inside, cube.outward_axes(self.axes), self.runs
-        )
+        # A choice has no low or high end, so it has the centre's option there.
+        ends = np.where(cube.numeric, [self.low, self.high], self.centre)
+        centre, low, high, inside = cube.to_user(np.array([self.centre, *ends, self.inside]))
+        options = {
+            cube.space.labels[at]: tuple(compress(choice.labels, self.high[cube.free == at] > 0.5))
+            for at, choice in cube.space.choices.items()
+            if at in cube.free
+        }
+        axes = cube.outward_axes(self.axes)
+        return Region(self.volume, centre, low, high, inside, axes, self.runs, options)
 
 
 class Pair(NamedTuple):

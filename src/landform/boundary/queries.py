@@ -6,9 +6,10 @@ import numpy as np
 from scipy.optimize import minimize
 from scipy.spatial import KDTree
 
+from landform.arrays import Floats
+from landform.boundary.cube import Cube
 from landform.boundary.field import Field
 from landform.boundary.observations import Observations
-from landform.runs import Floats
 
 _STARTS = 4  # Tuned.
 _DISTANCES = np.r_[0, np.geomspace(1e-4, 1, 40)]  # Tuned.
@@ -17,9 +18,11 @@ _NEAR = 0.03  # Tuned.
 _PAIRS_APART = 0.1  # Tuned.
 
 
-def nearest_on_boundary(field: Field, known: Floats, point: Floats) -> Floats:
+def nearest_on_boundary(field: Field, cube: Cube, known: Floats, point: Floats) -> Floats:
     """Minimise the distance subject to field = 0, from the nearest `known` boundary points."""
     starts = known[np.argsort(np.linalg.norm(known - point, axis=1))[:_STARTS]]
+    if not cube.continuous.any():
+        return np.asarray(starts[0])
     steepness = np.linalg.norm(field.with_slopes(starts)[1], axis=1).max()
     on_boundary = {
         "type": "eq",
@@ -27,17 +30,20 @@ def nearest_on_boundary(field: Field, known: Floats, point: Floats) -> Floats:
         "jac": lambda x: field.with_slopes(x[None])[1] / steepness,
     }
     found: list[Floats] = [starts[0]]
-    for start in starts:
+    # Integers and choices stay as they are at each start, and the point's own are tried too.
+    for start in (
+        starts if cube.continuous.all() else [*starts, np.where(cube.continuous, starts[0], point)]
+    ):
         x = minimize(
             lambda x: ((x - point) @ (x - point) / 2, x - point),
             start,
             jac=True,
             method="SLSQP",
-            bounds=[(0, 1)] * len(point),
+            bounds=np.where(cube.continuous[:, None], [0, 1], start[:, None]),
             constraints=on_boundary,
             options={"ftol": 1e-10},
         ).x
-        if abs(field(x[None])[0]) < 1e-6 * steepness:
+        if abs(field(x[None])[0]) < 1e-6 * steepness and cube.allows(x[None])[0]:
             found.append(x)
     return min(found, key=lambda x: float(np.linalg.norm(x - point)))
 

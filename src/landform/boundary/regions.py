@@ -5,13 +5,14 @@ from scipy.sparse import coo_array
 from scipy.sparse.csgraph import connected_components
 from scipy.spatial.distance import cdist
 
+from landform.arrays import Floats, Indices
 from landform.boundary.acquisition import jump_axes
+from landform.boundary.cube import Cube
 from landform.boundary.ellipsoid import principal
 from landform.boundary.field import Field
 from landform.boundary.importance_sampling import WeightedSample, importance_sample
 from landform.boundary.observations import Observations
 from landform.boundary.parts import Region
-from landform.runs import Floats, Indices
 from landform.surrogate.kernel import blocks
 from landform.surrogate.thinning import farthest_points
 
@@ -53,7 +54,7 @@ def regions_of(field: Field, x: Floats, failing: Floats, most: int) -> Indices:
 
 def shape_of_regions(field: Field, runs: Observations) -> Floats:
     """The semi-axes of the largest region, or the metric's if there is none."""
-    found = find_regions(field, importance_sample(field, runs.anchors, 13), runs)
+    found = find_regions(field, importance_sample(field, runs.cube, runs.anchors, 13), runs)
     return found[0].axes if found else jump_axes(field.metric)
 
 
@@ -92,7 +93,7 @@ def _connected(field: Field, x: Floats, z: Floats, values: Floats) -> Indices:
     return groups
 
 
-def boundary_points(field: Field, sample: WeightedSample) -> Floats:
+def boundary_points(field: Field, cube: Cube, sample: WeightedSample) -> Floats:
     """Points just on the failing side of the boundary, spread evenly over it."""
     sides = [sample.x[side] for side in (sample.values <= 0, sample.values > 0)]
     if not all(map(len, sides)):
@@ -106,8 +107,14 @@ def boundary_points(field: Field, sample: WeightedSample) -> Floats:
             outside[_nearest(z, z_outside)], outside, np.resize(outside, (2 * len(z), z.shape[1]))
         ],
     )
+    if not cube.continuous.all():
+        # Where the continuous inputs alone can cross the boundary, the others stay as they are.
+        alike: Floats = np.asarray(np.where(cube.continuous, outside, inside))
+        if (crosses := field(alike) > 0).any():
+            inside, outside = inside[crosses], alike[crosses]
     for _ in range(24):
         middle = (inside + outside) / 2
-        fails = (field(middle) <= 0)[:, None]
+        fails = (field(cube.snap(middle)) <= 0)[:, None]
         inside, outside = np.where(fails, middle, inside), np.where(fails, outside, middle)
+    inside = cube.valid(inside)
     return np.asarray(inside[farthest_points(_whitened(field, inside), _MOST_POINTS, apart=1e-4)])

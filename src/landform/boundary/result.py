@@ -7,8 +7,9 @@ from typing import Any
 
 import numpy as np
 
+from landform.arrays import Flags, Floats
 from landform.boundary import queries, saving, wording
-from landform.boundary.adherence import Adherence
+from landform.boundary.adherence.walker import Adherence
 from landform.boundary.cube import Cube, unit_vectors
 from landform.boundary.field import Field
 from landform.boundary.halfspaces import Halfspaces
@@ -20,22 +21,24 @@ from landform.boundary.rule import FailureRule
 from landform.boundary.search import missed_volume
 from landform.errors import InputError
 from landform.files import PathLike
-from landform.runs import Flags, Floats
+from landform.result import result_dict
+from landform.saved import SavedSpace
 
 _CLOUD_POWER = 15
 
 
 @dataclass(frozen=True, eq=False, repr=False, kw_only=True)
 class BoundaryMap:
-    """The failing part of a box, by a model of all the runs. docs/boundary.md has the details.
+    """The failing part of a space, by a model of all the runs. docs/boundary.md has the details.
 
-    Points are in the user's units. Volumes are shares of the box, and distances are those of the
-    unit cube; both measure a log-scaled input by its logarithm.
+    Points are in the user's units. Volumes are shares of the space that the constraints allow, and
+    distances are those of the unit cube. Both measure a log-scaled input by its logarithm, and one
+    with a distribution by its probability.
     """
 
     cube: Cube
     rule: FailureRule
-    x: Floats  # Every run that the model rests on, earlier ones included.
+    codes: Floats  # Every run that the model rests on, earlier ones included.
     answers: Floats  # NaN where a run gave none; a verdict is 1 if it fails.
     evaluations: int  # The runs that counted toward the budget.
     uniform_runs: int
@@ -51,19 +54,31 @@ class BoundaryMap:
 
     @property
     def inputs(self) -> tuple[str, ...]:
-        return self.cube.box.labels
+        return self.cube.space.labels
+
+    @property
+    def x(self) -> Any:
+        """Every run that the model rests on, earlier ones included."""
+        return self.cube.space.decode(self.codes)
 
     @property
     def summary(self) -> str:
         """The result in a sentence or two."""
-        return wording.summary(self)
+        return wording.summary(
+            self.observations,
+            self.rule,
+            self.volume,
+            self.volume_interval,
+            len(self.regions),
+            self.missed,
+        )
 
     def contains(self, points: Any) -> Flags:
         """Whether each row of an (m, d) array, or of a frame with the inputs' names, fails.
 
         A point beyond the bounds gets the answer of the nearest point within them.
         """
-        unit = self.cube.nearest_inside(points)
+        unit = self.cube.from_user(points)
         return (self.field(np.atleast_2d(unit)) <= 0).reshape(unit.shape[:-1])[()]
 
     @cached_property
@@ -107,12 +122,12 @@ class BoundaryMap:
     @cached_property
     def halfspaces(self) -> Halfspaces:
         """Up to 500 points spread over the model's boundary, with its normals."""
-        unit = boundary_points(self.field, self._cloud)
+        unit = boundary_points(self.field, self.cube, self._cloud)
         normals = unit_vectors(self.field.with_slopes(unit)[1])
         return Halfspaces(self.cube, unit, normals, self.field.metric)
 
     @property
-    def points(self) -> Floats:
+    def points(self) -> Any:
         """Points on the boundary, shape (m, d). Any first few of them are spread over all of it."""
         return self.halfspaces.points
 
@@ -124,11 +139,11 @@ class BoundaryMap:
     @cached_property
     def pairs(self) -> tuple[Pair, ...]:
         """Up to eight pairs of near-identical runs, one failing and one passing, for tests."""
-        unit = self.observations.x
+        unit, x = self.observations.x, self.x
         return tuple(
             Pair(
-                self.x[bad],
-                self.x[good],
+                x[bad],
+                x[good],
                 float(self.answers[bad]),
                 float(self.answers[good]),
                 float(np.linalg.norm(unit[bad] - unit[good])),
@@ -136,12 +151,14 @@ class BoundaryMap:
             for bad, good in queries.close_pairs(self.field, self.observations)
         )
 
-    def nearest(self, point: Any) -> Floats:
+    def nearest(self, point: Any) -> Any:
         """The boundary point nearest to a point of the box: the least change that flips it."""
-        unit, known = self.cube.inward(self.cube.box.point("point", point)), self.halfspaces
+        unit, known = self.cube.inward(self.cube.space.point("point", point)), self.halfspaces
         if not len(known.unit_points):
             raise InputError(f"this map has no boundary. {self.summary}")
-        return self.cube.outward(queries.nearest_on_boundary(self.field, known.unit_points, unit))
+        return self.cube.to_user(
+            queries.nearest_on_boundary(self.field, self.cube, known.unit_points, unit)
+        )
 
     def overlap(self, other: "BoundaryMap") -> Overlap:
         """How much of the box fails in both maps, and in only one."""
@@ -163,23 +180,76 @@ class BoundaryMap:
 
     def to_dict(self) -> dict[str, Any]:
         """The findings in plain values for JSON."""
-        return saving.findings(self)
+        margins, points = self.observations.y, self._for_json
+        return result_dict(
+            self,
+            inputs=self.inputs,
+            rule=self.rule,
+            volume=self.volume,
+            volume_interval=self.volume_interval,
+            missed=self.missed,
+            regions=[
+                each._replace(
+                    centre=points(each.centre),
+                    low=points(each.low),
+                    high=points(each.high),
+                    inside=points(each.inside),
+                )
+                for each in self.regions
+            ],
+            axes=self.axes,
+            pairs=[
+                p._replace(failing=points(p.failing), passing=points(p.passing)) for p in self.pairs
+            ],
+            method="adherence" if self.adherence else "auto",
+            runs=len(margins),
+            failing_runs=(margins <= 0).sum(),
+            unanswered_runs=np.isnan(margins).sum(),
+        )
+
+    def _for_json(self, points: Any) -> Any:
+        space = self.cube.space
+        return space.objects(space.rows("x", points), labels=True) if space.choices else points
 
     def save(self, path: PathLike) -> Path:
         """Write the findings, the runs and the model as one JSON file. It replaces only a map."""
-        return saving.save(self, path)
+        mesh = None
+        if self.mesh:
+            mesh = saving.SavedMesh(self.mesh.unit_points, self.mesh.unit_normals, self.mesh.metric)
+        saved = saving.SavedMap(
+            space=SavedSpace.of(self.cube.space),
+            rule=self.rule,
+            x=self._for_json(self.x).tolist(),
+            answers=self.answers.tolist(),
+            evaluations=self.evaluations,
+            uniform_runs=self.uniform_runs,
+            field=self.field,
+            doubt=self.doubt,
+            adherence=self.adherence,
+            mesh=mesh,
+            jump_axes=self.jump_axes,
+            notes=self.notes,
+        )
+        shown = {
+            "points": self._for_json(self.points),
+            "normals": self.normals,
+        }
+        return saving.FORMAT.save(path, saved, **self.to_dict(), **shown)
 
     @staticmethod
     def load(path: PathLike) -> "BoundaryMap":
-        return BoundaryMap(**saving.load(path))
+        """Read what `save` wrote, and work the findings out again."""
+        return saving.FORMAT.load(path, lambda saved: BoundaryMap(**saving.checked_fields(saved)))
 
     @cached_property
     def observations(self) -> Observations:
-        return Observations.ended(self.cube.inward(self.x), self.rule.margins(self.answers))
+        return Observations.ended(
+            self.cube.inward(self.codes), self.rule.margins(self.answers), self.cube
+        )
 
     @cached_property
     def _cloud(self) -> WeightedSample:
-        return importance_sample(self.field, self.observations.anchors, _CLOUD_POWER)
+        return importance_sample(self.field, self.cube, self.observations.anchors, _CLOUD_POWER)
 
     def _check_comparable(self, other: object) -> None:
         if not isinstance(other, BoundaryMap):

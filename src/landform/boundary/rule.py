@@ -1,12 +1,12 @@
 """What counts as failing."""
 
 import math
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
+from landform.arrays import Floats, check_flag
 from landform.errors import InputError, check_number
-from landform.runs import Floats, check_flag
 
 _RUNS_TO_SUSPECT_LABELS = 12  # Tuned.
 
@@ -18,24 +18,35 @@ class FailureRule(NamedTuple):
     above: bool = False
     output: str = "y"
     verdicts: bool = False  # The black box answers true or false itself, kept as 1 or 0.
+    upper: float | None = None  # A second limit, at or above which a number fails too.
 
     def __str__(self) -> str:
         if self.verdicts:
             return "the answer is true"
-        return f"{self.output} {'≥' if self.above else '≤'} {self.threshold:.10g}"
+        upper = "" if self.upper is None else f" or ≥ {self.upper:.10g}"
+        return f"{self.output} {'≥' if self.above else '≤'} {self.threshold:.10g}{upper}"
 
-    def checked(self) -> "FailureRule":
-        check_number("threshold", self.threshold, "that is finite", math.isfinite)
-        check_flag("above", self.above)
-        return FailureRule(
-            float(self.threshold), bool(self.above), str(self.output), bool(self.verdicts)
-        )
+    @staticmethod
+    def of(threshold: Any, above: bool, output: str) -> "FailureRule":
+        """`threshold` is a number, or the pair between which a case passes."""
+        is_pair = isinstance(threshold, tuple | list) and len(threshold) == 2
+        for limit in threshold if is_pair else [threshold]:
+            check_number("threshold", limit, "that is finite", math.isfinite)
+        check_flag("above", above)
+        if not is_pair:
+            return FailureRule(float(threshold), bool(above), str(output))
+        if above or not threshold[0] < threshold[1]:
+            raise InputError(
+                f"two thresholds need the lower first, and no `above`: got {threshold}"
+            )
+        return FailureRule(float(threshold[0]), False, str(output), upper=float(threshold[1]))
 
     def margins(self, answers: Floats) -> Floats:
         """At or below 0 where it fails. They are halved, so that no difference overflows."""
         if self.verdicts:
             return 1 - 2 * answers
-        return (answers / 2 - self.threshold / 2) * (-1 if self.above else 1)
+        margins = (answers / 2 - self.threshold / 2) * (-1 if self.above else 1)
+        return margins if self.upper is None else np.minimum(margins, self.upper / 2 - answers / 2)
 
     def may_be_labels(self, answers: Floats) -> bool:
         """Whether these numbers may be labels, of which this rule does not say which one fails."""

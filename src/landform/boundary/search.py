@@ -1,23 +1,32 @@
 """Global search: the points that look for a first failure, and then for further regions."""
 
+from collections import deque
+
 import numpy as np
 from scipy.stats import qmc
 
-from landform.runs import Floats
+from landform.arrays import Floats
+from landform.boundary.cube import Cube
 
 _FEWEST_INPUTS_TO_LEAN = 4  # Tuned.
 
 
 class GlobalSearch:
-    """An endless, evenly spread sequence in the unit cube."""
+    """An endless sequence that is spread evenly over the space."""
 
-    def __init__(self, inputs: int, generator: np.random.Generator) -> None:
-        self._engine, self._generator = qmc.Sobol(inputs, rng=generator), generator
-        self._inputs, self._turn = inputs, 0
+    def __init__(self, cube: Cube, generator: np.random.Generator) -> None:
+        self._cube, self._inputs, self._generator = cube, len(cube.space.free), generator
+        self._engine, self._turn = qmc.Sobol(self._inputs, rng=generator), 0
+        self._ready: deque[Floats] = deque()
         self._drawn: set[bytes] = set()
 
     def uniform(self) -> Floats:
-        point: Floats = self._engine.random(1)[0]
+        cube = self._cube
+        while not self._ready:
+            self._ready.extend(
+                cube.valid(cube.spread(self._engine.random(1 if cube.is_plain else 256)))
+            )
+        point = self._ready.popleft()
         self._drawn.add(point.tobytes())
         return point
 
@@ -34,7 +43,10 @@ class GlobalSearch:
         if self._turn % 2 or self._inputs < _FEWEST_INPUTS_TO_LEAN:
             return self.uniform()
         shape = 4.0 if self._turn % 4 else 0.25
-        return self._generator.beta(shape, shape, self._inputs)
+        # A choice has no middle.
+        shapes = np.where(self._cube.space.levels[self._cube.space.free], 1.0, shape)
+        points = self._cube.valid(self._cube.spread(self._generator.beta(shapes, shapes)[None]))
+        return np.asarray(points[0]) if len(points) else self.uniform()
 
 
 def missed_volume(uniform_runs: int) -> float:

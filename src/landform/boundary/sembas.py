@@ -6,15 +6,15 @@ from typing import Any
 
 import numpy as np
 
-from landform.boundary.adherence import Adherence
+from landform.arrays import saved_array
+from landform.boundary.adherence.walker import Adherence
 from landform.boundary.cube import Cube, unit_vectors
 from landform.boundary.halfspaces import Halfspaces
 from landform.boundary.result import BoundaryMap
-from landform.boundary.saving import MAX_BYTES
+from landform.boundary.saving import FORMAT
 from landform.errors import InputError
 from landform.files import PathLike, check_replaceable, read_json, write_text
-from landform.runs import saved_array
-from landform.space import Bounds, as_box
+from landform.space import Bounds, as_space
 
 
 def read_sembas(path: PathLike, bounds: Bounds | None = None) -> Halfspaces:
@@ -22,18 +22,20 @@ def read_sembas(path: PathLike, bounds: Bounds | None = None) -> Halfspaces:
 
     >>> read_sembas("report.json").contains([[0.5, 0.5]])  # doctest: +SKIP
     """
-    cube = None if bounds is None else Cube(as_box(bounds))
-    report = read_json(path, "a SEMBAS report", MAX_BYTES)
+    cube = None if bounds is None else Cube(as_space(bounds))
+    if cube:
+        cube.check_plain("SEMBAS's format")
+    report = read_json(path, "a SEMBAS report", FORMAT.most_bytes)
     try:
         given = report["boundary_points"]
-        d = len(cube.box.low) if cube else len(given[0])
+        d = len(cube.space) if cube else len(given[0])
         points = saved_array("boundary_points", given, -1, d)
         normals = saved_array("boundary_surface", report["boundary_surface"], len(points), d)
     except (ArithmeticError, LookupError, TypeError, ValueError) as error:
         cause = f"it lacks {error}" if isinstance(error, KeyError) else error
-        wanted = f" of {len(cube.box.low)} inputs" if cube else ""
+        wanted = f" of {len(cube.space)} inputs" if cube else ""
         raise InputError(f"{path} is not a SEMBAS report{wanted}: {cause}") from None
-    whole = as_box([(0, 1)] * d)
+    whole = as_space([(0, 1)] * d)
     whole.check_inside(f"{path}, whose points belong in the unit cube,", points)
     cube = cube or Cube(whole)
     normals = unit_vectors(normals[:, cube.free])
@@ -51,6 +53,7 @@ def write_sembas(found: BoundaryMap, path: PathLike) -> Path:
     """
     if not isinstance(found, BoundaryMap):
         raise InputError(f"found must be a BoundaryMap: got {type(found).__name__}")
+    found.cube.check_plain("SEMBAS's format")
     target, boundary = check_sembas_path(path), found.halfspaces
     points = boundary.unit_points
     # The format describes a mesh, so it is given the one that these points would make.
@@ -64,7 +67,7 @@ def write_sembas(found: BoundaryMap, path: PathLike) -> Path:
         "b_count": len(points),
         "boundary_points": found.cube.padded(points).tolist(),
         "boundary_surface": found.cube.padded(boundary.unit_normals).tolist(),
-        "notes": f"{found.summary} The unit cube stands for {found.cube.box.bounds}.",
+        "notes": f"{found.summary} The unit cube stands for {dict(found.cube.space)}.",
     }
     write_text(target, json.dumps(report, allow_nan=False) + "\n")
     return target

@@ -2,11 +2,11 @@
 
 import numpy as np
 
+from landform.arrays import Floats
 from landform.boundary.cube import Cube
 from landform.boundary.halfspaces import Halfspaces
 from landform.boundary.result import BoundaryMap
 from landform.errors import InputError
-from landform.runs import Floats
 from landform.surrogate.thinning import farthest_points
 
 _SHORTEST_STEP = 0.01  # Tuned.
@@ -24,10 +24,10 @@ def first_points(previous: object, cube: Cube) -> Floats:
     cube.check_same(previous.cube, "the previous map")
     if isinstance(previous, BoundaryMap):
         insides = [region.inside for region in previous.regions[:_MOST_REGIONS]]
-        depths = cube.inward(np.reshape(insides, (-1, len(cube.box.low))))
+        depths = previous.cube.from_user(np.array(insides)) if insides else depths
     old = previous.halfspaces if isinstance(previous, BoundaryMap) else previous
     spread = farthest_points(old.unit_points @ old.metric, cube.d + 3)
     rows = np.resize(spread, cube.d + 3 if spread else 0).astype(np.intp).repeat(2)
     steps = np.geomspace(_SHORTEST_STEP, _LONGEST_STEP, len(rows)) * (-1) ** np.arange(len(rows))
     stepped = old.unit_points[rows] + steps[:, None] * old.unit_normals[rows]
-    return np.concatenate([depths, stepped.clip(0, 1)])
+    return cube.valid(np.concatenate([depths, stepped.clip(0, 1)]))

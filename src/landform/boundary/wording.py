@@ -1,15 +1,19 @@
 """A map in plain words."""
 
-from typing import TYPE_CHECKING
-
 import numpy as np
 
+from landform.arrays import Floats
+from landform.boundary.cube import Cube
 from landform.boundary.observations import Observations
 from landform.boundary.rule import FailureRule
-from landform.runs import Floats
 
-if TYPE_CHECKING:
-    from landform.boundary.result import BoundaryMap
+
+def whole(cube: Cube) -> str:
+    """What shares are shares of."""
+    space = cube.space
+    if space.require:
+        return "the allowed cases"
+    return "all cases" if space.kinds or space.correlation else "the box"
 
 
 def share(value: float) -> str:
@@ -19,35 +23,40 @@ def share(value: float) -> str:
     return f"{np.format_float_positional(100 * value, 3, fractional=False, trim='-')}%"
 
 
-def summary(found: "BoundaryMap") -> str:
-    answered, count = int(np.isfinite(found.answers).sum()), len(found.regions)
-    runs, missed = f"{answered:,} run{'s' * (answered != 1)}", share(found.missed)
-    silent, box, caveats = len(found.answers) - answered, "the box", ""
-    bounded = found.missed < 0.5
+def summary(
+    runs: Observations,
+    rule: FailureRule,
+    volume: float,
+    interval: tuple[float, float],
+    regions: int,
+    missed: float,
+) -> str:
+    answered, everything = int(np.isfinite(runs.y).sum()), whole(runs.cube)
+    judged = "1 run" if answered == 1 else f"{answered:,} runs"
+    silent, searched, caveats = len(runs) - answered, everything, ""
     if silent:
-        box = "the part of the box that answers"
+        searched = f"the part of {everything} that answers"
         caveats = f" Another {silent:,} gave no answer, and where they gather the map is a guess."
-    if not found.observations.has_both_sides:
-        side = "passing" if found.volume else "failing"
-        if found.observations.votes.dissent:
+    if not runs.has_both_sides:
+        side = "passing" if volume else "failing"
+        if runs.votes.dissent:
             caveats += f" Some runs were {side}, but their repeats outvoted them as noise."
+        bound = "That is too few to rule one out."
+        if missed < 0.5:
+            bound = f"With 95% confidence, at most {share(missed)} of {searched} is {side}."
         return (
-            f"No {side} region was found in {runs} (a case fails where {found.rule}).{caveats} "
-            + (
-                f"With 95% confidence, at most {missed} of {box} is {side}."
-                if bounded
-                else "That is too few to rule one out."
-            )
+            f"No {side} region was found in {judged} (a case fails where {rule}).{caveats} {bound}"
         )
-    low, high = map(share, found.volume_interval)
-    regions = f", in {count} separate regions" if count > 1 else ", in one region" * count
-    interval = "" if silent > answered / 10 else f" ({low} to {high})"  # It knows nothing of those.
-    fails = f"{share(found.volume).capitalize()} of the box fails{interval}{regions}"
-    return f"{fails}, judged from {runs}.{caveats} " + (
-        f"A further region of up to {missed} of {box} could have been missed."
-        if bounded
-        else "Too few runs were spread over the box to rule out further regions."
-    )
+    verb = "fails" if everything == "the box" else "fail"
+    fails = f"{share(volume).capitalize()} of {everything} {verb}"
+    if silent <= answered / 10:  # The interval knows nothing of those.
+        fails += f" ({share(interval[0])} to {share(interval[1])})"
+    if regions:
+        fails += f", in {regions} separate regions" if regions > 1 else ", in one region"
+    bound = "Too few runs were spread over the box to rule out further regions."
+    if missed < 0.5:
+        bound = f"A further region of up to {share(missed)} of {searched} could have been missed."
+    return f"{fails}, judged from {judged}.{caveats} {bound}"
 
 
 def notes(runs: Observations, rule: FailureRule, answers: Floats, earlier: int) -> tuple[str, ...]:

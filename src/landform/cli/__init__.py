@@ -11,6 +11,7 @@ import typer
 from landform import __version__
 from landform.cli.analyze import analyze
 from landform.cli.boundary import boundary
+from landform.cli.campaign import ask, tell
 from landform.cli.export import export
 from landform.cli.features import features
 from landform.cli.sample import sample
@@ -26,7 +27,7 @@ app = typer.Typer(
     rich_markup_mode=None,
     context_settings={"help_option_names": ["-h", "--help"]},
 )
-for command in (study, analyze, features, sample, steer, boundary, twin, export):
+for command in (study, analyze, features, sample, steer, boundary, twin, ask, tell, export):
     app.command()(command)
 
 

@@ -51,7 +51,7 @@ def analyze(
     n: SampleSize = None,
     budget: Annotated[
         int | None,
-        Option(metavar="N", help="Further runs, for selected groups that run a problem."),
+        Option(metavar="N", help="Further runs, for selected groups. With 0, only a journal's."),
     ] = None,
     seed: Seed = 0,
     as_json: AsJson = False,
@@ -61,12 +61,12 @@ def analyze(
     """Say what kind of landscape a function has, and which inputs matter."""
     from rich.console import Console
 
+    from landform.analysis import landscape as job
     from landform.report import check_report_path, write_report
     from landform.report.analysis import print_analysis
-    from landform.studies import analysis as job
 
     outputs = [report and check_report_path(report)]
-    with file_or_problem(table, run, outputs) as source:
+    with file_or_problem(table, run, outputs, 0 if 0 in (n, budget) else None) as source:
         analysis = job.analyze(
             source,
             maximize=maximize,

@@ -15,6 +15,14 @@ from landform.cli.running import (
     with_run_options,
 )
 
+Mapped = Annotated[
+    str | None, Option(metavar="NAME", help="The output; by default the first with a limit.")
+]
+FailsBelow = Annotated[
+    float | None, Option(metavar="VALUE", help="It fails at or below this, whatever the file says.")
+]
+FailsAbove = Annotated[float | None, Option(metavar="VALUE", help="It fails at or above this.")]
+
 
 def _file(suffix: str, purpose: str) -> Any:
     return Option(metavar=f"FILE.{suffix}", help=purpose)
@@ -24,20 +32,13 @@ def _file(suffix: str, purpose: str) -> Any:
 def boundary(
     problem: ProblemFile,
     budget: Annotated[
-        int, Option(metavar="N", help="How many runs to make. Raise it later to go on.")
+        int, Option(metavar="N", help="How many runs to make. Raise it to go on; 0 makes none.")
     ],
     out: Annotated[Path | None, _file("json", "Save the map.")] = None,
     report: Annotated[Path | None, _file("html", "Write a page with slices and tests.")] = None,
-    objective: Annotated[
-        str | None, Option(metavar="NAME", help="The output; by default the first with a limit.")
-    ] = None,
-    fails_below: Annotated[
-        float | None,
-        Option(metavar="VALUE", help="It fails at or below this, whatever the file says."),
-    ] = None,
-    fails_above: Annotated[
-        float | None, Option(metavar="VALUE", help="It fails at or above this.")
-    ] = None,
+    objective: Mapped = None,
+    fails_below: FailsBelow = None,
+    fails_above: FailsAbove = None,
     method: Annotated[
         Literal["auto", "adherence"], Option(help="Adherence walks the boundary as SEMBAS does.")
     ] = "auto",
@@ -58,7 +59,7 @@ def boundary(
 ) -> None:
     """Map where a black box fails, from few runs."""
     from landform.boundary import BoundaryMap, map_problem, write_sembas
-    from landform.boundary.saving import check_map_path
+    from landform.boundary.saving import FORMAT
     from landform.boundary.sembas import check_sembas_path
     from landform.files import check_distinct
     from landform.report import check_report_path, write_report
@@ -67,11 +68,11 @@ def boundary(
     old = BoundaryMap.load(previous) if previous else None
     check_distinct(out, previous)
     outputs = (
-        out and check_map_path(out),
+        out and FORMAT.check_path(out),
         sembas and check_sembas_path(sembas),
         report and check_report_path(report),
     )
-    with running(problem, run, outputs) as loaded:
+    with running(problem, run, outputs, budget) as loaded:
         found = map_problem(
             loaded,
             budget=budget,

@@ -18,8 +18,8 @@ def export(
     as_json: AsJson = False,
 ) -> None:
     """Write a journal's runs as a table, with each one's purpose, duration and cause of failure."""
-    from landform.blackbox import read_journal
     from landform.report.feedback import print_runs
+    from landform.runs import read_journal
 
     runs = read_journal(journal, purpose)
     if out.expanduser().resolve() == journal.expanduser().resolve():

@@ -56,9 +56,9 @@ def features(
     from rich.console import Console
     from rich.progress import MofNCompleteColumn, Progress
 
+    from landform.analysis.batch import feature_table
+    from landform.analysis.feature_rows import NOT_REACHED, check_table_path
     from landform.blackbox import dask_executor
-    from landform.studies.batch import feature_table
-    from landform.studies.feature_rows import NOT_REACHED, check_table_path
 
     paths = [path for typed in tables for path in _expanded(typed)]
     if out:

@@ -74,6 +74,7 @@ def running(
     path: Path,
     run: RunOptions,
     outputs: Sequence[Path | None] = (),
+    budget: int | None = None,
 ) -> Iterator["Problem"]:
     """The problem, ready to run with a progress bar on standard error. It refuses `outputs` that
     would overwrite each other, or a file that the problem needs."""
@@ -84,6 +85,8 @@ def running(
     from landform.files import check_distinct
 
     check_distinct(path, *outputs)
+    if budget == 0 and run.fresh:
+        raise InputError("a budget of 0 uses the journal's runs, so it does not go with --fresh")
     columns = bars.BarColumn(), bars.MofNCompleteColumn(), bars.TextColumn("{task.description}")
     bar = bars.Progress(
         *columns,
@@ -116,7 +119,7 @@ def running(
             logging.disable(logging.ERROR)
             stack.callback(logging.disable, logging.NOTSET)
             options["executor"] = stack.enter_context(dask_executor(address))
-        problem = Problem.load(path, progress=show, **options)
+        problem = Problem.load(path, run=budget != 0, progress=show, **options)
         for output in filter(None, outputs):
             problem.check_output(output)
         try:
@@ -149,13 +152,14 @@ def file_or_problem(
     path: Path,
     run: RunOptions,
     outputs: Sequence[Path | None],
+    budget: int | None,
 ) -> Iterator[Any]:
     """A problem file as `running` gives it, or any other path as it is."""
+    from landform.blackbox.problem import is_problem_file
     from landform.files import check_distinct
-    from landform.studies.sources import is_problem_file
 
     if is_problem_file(path):
-        with running(path, run, outputs) as problem:
+        with running(path, run, outputs, budget) as problem:
             yield problem
     elif any(run):
         raise InputError("--jobs, --scheduler, --journal, --fresh and the like need a problem file")

@@ -20,7 +20,7 @@ from landform.cli.running import (
 def sample(
     problem: ProblemFile,
     n: Annotated[
-        int, Option("--n", metavar="N", help="How many runs in all. Raise it later to add more.")
+        int, Option("--n", "--budget", metavar="N", help="How many runs in all; 0 makes none.")
     ],
     out: Annotated[
         Path | None, Option(metavar="FILE.csv", help="Also write the runs as a table.")
@@ -38,7 +38,7 @@ def sample(
     from landform.report.feedback import print_runs
 
     outputs = [out and check_output(out, "the table", ".csv")]
-    with running(problem, run, outputs) as loaded:
+    with running(problem, run, outputs, n) as loaded:
         runs = loaded.blackbox.sample(loaded.bounds, n, method=method, rng=seed)
     if out:
         runs.to_csv(out)

@@ -1,6 +1,6 @@
 """`landform steer`."""
 
-from typing import Annotated, Any
+from typing import TYPE_CHECKING, Annotated, Any
 
 from typer import Option
 
@@ -13,6 +13,9 @@ from landform.cli.running import (
     with_run_options,
 )
 from landform.errors import InputError
+
+if TYPE_CHECKING:
+    from landform.space import Space
 
 Values = list[str] | None
 
@@ -44,18 +47,18 @@ def steer(
     run: RunOptions,
 ) -> None:
     """Find inputs that bring one or several outputs to their targets."""
-    from landform import feedback
+    from landform import steering
     from landform.report.feedback import print_steering
 
     goal = _numbers("--target", target)
     with running(problem, run) as loaded:
         if objective and (isinstance(goal, dict) or len(goal) > 1):
             raise InputError("--objective goes with one plain --target value")
-        found = feedback.steer(
+        found = steering.steer(
             loaded.blackbox,
             loaded.bounds,
             target={objective: goal[0]} if objective else goal,
-            start=_numbers("--start", start),
+            start=_start(start, loaded.bounds),
             tolerance=_numbers("--tolerance", tolerance),
             budget=budget,
         )
@@ -63,6 +66,19 @@ def steer(
         echo_json(found.to_dict())
     else:
         print_steering(found)
+
+
+def _start(given: Values, space: "Space") -> Any:
+    """As `_numbers`, except that a choice is given by its option."""
+    items = [item.rpartition("=") for text in given or () for item in text.split(",")]
+    choices = {space.labels[at] for at in space.choices}
+    if not choices or not items:
+        return _numbers("--start", given)
+    if not any(name for name, _, _ in items):
+        return [value for _, _, value in items]
+    options = {name.strip(): value for name, _, value in items if name.strip() in choices}
+    others = ["".join(item) for item in items if item[0].strip() not in choices]
+    return (_numbers("--start", others) or {}) | options
 
 
 def _numbers(option: str, given: Values) -> Any:

@@ -21,7 +21,7 @@ from landform.errors import InputError
 def study(
     problem: ProblemFile,
     budget: Annotated[
-        int, Option(metavar="N", help="How many runs in all. Raise it later to go on.")
+        int, Option(metavar="N", help="How many runs in all. Raise it to go on; 0 makes none.")
     ],
     report: Annotated[
         Path | None,
@@ -43,22 +43,22 @@ def study(
     """Learn all that one budget of runs can show, and write one report."""
     from rich.console import Console
 
-    from landform.boundary.saving import check_map_path
-    from landform.files import check_replaceable
+    from landform.analysis import study as job
+    from landform.boundary import saving
     from landform.report import check_report_path, write_report
     from landform.report.study import print_study
-    from landform.studies import whole
+    from landform.twin import function
 
     if save_twin and not twin:
         raise InputError("--save-twin does not go with --no-twin")
     report = report or (run.journal or problem).with_suffix(".study.html")
     outputs = (
         check_report_path(report),
-        save_map and check_map_path(save_map),
-        save_twin and check_replaceable(save_twin, "twin"),
+        save_map and saving.FORMAT.check_path(save_map),
+        save_twin and function.FORMAT.check_path(save_twin),
     )
-    with running(problem, run, outputs) as loaded:
-        found = whole.study(loaded, budget=budget, objective=objective, twin=twin, rng=seed)
+    with running(problem, run, outputs, budget) as loaded:
+        found = job.study(loaded, budget=budget, objective=objective, twin=twin, rng=seed)
     saved = [(found.boundary, save_map), (found.twin, save_twin)]
     written = [part.save(path) for part, path in saved if part and path]
     write_report(found, report)

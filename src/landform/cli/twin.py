@@ -10,7 +10,6 @@ from landform.cli.running import (
     AsJson,
     ReportFile,
     RunOptions,
-    SampleSize,
     echo_json,
     file_or_problem,
     with_run_options,
@@ -36,7 +35,10 @@ def twin(
     select: shared.Select = None,
     sheet: shared.Sheet = None,
     decimal: shared.Decimal = None,
-    n: SampleSize = None,
+    n: Annotated[
+        int | None,
+        Option("--n", "--budget", metavar="N", help="Runs of a problem; with 0, its journal's."),
+    ] = None,
     seed: Annotated[int, Option(metavar="N", help="Each seed gives another twin.")] = 0,
     as_json: AsJson = False,
     *,
@@ -45,13 +47,13 @@ def twin(
     """Build a cheap function with the same kind of landscape."""
     from rich.console import Console
 
-    from landform.files import check_replaceable
+    from landform.analysis.twins import synthesize
     from landform.report import check_report_path, write_report
     from landform.report.twin import print_twin
-    from landform.studies.twins import synthesize
+    from landform.twin.function import FORMAT
 
-    outputs = check_replaceable(out, "twin"), report and check_report_path(report)
-    with file_or_problem(source, run, outputs) as target:
+    outputs = FORMAT.check_path(out), report and check_report_path(report)
+    with file_or_problem(source, run, outputs, n) as target:
         made = synthesize(
             target,
             n=n,

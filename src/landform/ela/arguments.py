@@ -6,9 +6,9 @@ from typing import Any
 
 import numpy as np
 
+from landform.arrays import Floats, Missing, Usable, check_size, usable_rows
 from landform.errors import InputError
-from landform.runs import Floats, Missing, Usable, check_size, usable_rows
-from landform.space import Bounds, Box, as_box
+from landform.space import Bounds, Choice, Space, as_space
 
 
 def is_tensor(value: Any) -> bool:
@@ -114,7 +114,9 @@ def check_finite(objectives: Floats, single: bool) -> None:
     """Refuse objectives with NaN, infinity, or a range that overflows."""
     if float(objectives.max()) - float(objectives.min()) < np.inf:
         return
-    for objective, row in np.argwhere(~np.isfinite(objectives)):
+    bad = np.argwhere(~np.isfinite(objectives))
+    if len(bad):
+        objective, row = bad[0]
         if single:
             complete_rows(np.empty((objectives.size, 0)), objectives[0], None, "error", False)
         raise InputError(
@@ -152,7 +154,7 @@ def settle_categories(
     x: Any, y: Any, missing: Missing, maximize: bool
 ) -> tuple[Any, Any, list[str], tuple[str, ...]]:
     """A DataFrame with its categories as numbers, its y, those columns' names, and the notes."""
-    from landform.tables import categories
+    from landform.runs.tables import categories
 
     levels, x = categories.frame_levels(x), x.copy()
     for position, (_, index) in levels.items():
@@ -166,30 +168,66 @@ def settle_categories(
     return x, y, [str(x.columns[position]) for position in levels], notes
 
 
+def space_with_choices(bounds: Bounds | None) -> Space | None:
+    kinds = (
+        bounds.values()
+        if isinstance(bounds, Mapping)
+        else bounds
+        if isinstance(bounds, list)
+        else ()
+    )
+    has_choices = any(isinstance(kind, Choice | str) for kind in kinds)
+    return as_space(bounds) if has_choices else None
+
+
+def with_levels(x: Any, space: Space) -> Any:
+    """Points of the space as a DataFrame, in which each choice is a category."""
+    import pandas as pd
+
+    codes = np.atleast_2d(space.rows("x", x))
+    frame = pd.DataFrame(codes, columns=list(space.labels))
+    for at, choice in space.choices.items():
+        frame.isetitem(at, pd.Categorical([str(choice.labels[int(code)]) for code in codes[:, at]]))
+    return frame
+
+
+def without_choices(space: Space) -> dict[str, Any]:
+    return {name: kind for name, kind in space.items() if not isinstance(kind, Choice)}
+
+
 def with_categories(bounds: Bounds | None, inputs: Sequence[str], levelled: Collection[str]) -> Any:
     """Bounds for all the inputs, from those of the numbers. Categories run from 0 to 1."""
     if bounds is None or not levelled:
         return bounds
     numeric = [name for name in inputs if name not in levelled]
     if not isinstance(bounds, Mapping):
-        pairs = as_box(bounds, len(numeric)).bounds.values() if numeric else ()
+        pairs = as_space(bounds, len(numeric)).values() if numeric else ()
         bounds = dict(zip(numeric, pairs, strict=True))
     return {**bounds, **dict.fromkeys(levelled, (0.0, 1.0))}
 
 
-def enclosing_box(bounds: Bounds, points: Floats, seen: Box) -> Box:
+def enclosing_space(bounds: Bounds, points: Floats, seen: Space) -> Space:
     """The bounds in the order of x's columns, after checking that they hold every row."""
-    box = as_box(bounds, points.shape[1])
+    box = as_space(bounds, points.shape[1])
+    if box.kinds and box.choices:
+        raise InputError("a Design takes no choice; lf.features places its options by their mean y")
     # Numbered columns, as in DataFrame(array), have no names to match.
-    if box.names and seen.names and not all(map(str.isdigit, seen.names)):
+    if (
+        box.names
+        and seen.names
+        and box.names != seen.names
+        and not all(map(str.isdigit, seen.names))
+    ):
         if set(box.names) != set(seen.names):
             raise InputError(f"bounds names {box.names}, but the columns of x are {seen.names}")
-        box = box.part([box.names.index(name) for name in seen.names])
+        box = Space({name: box[name] for name in seen.names}, require=box.require)
     if ((seen.low < box.low) | (seen.high > box.high)).any():
         # A bound that was rounded along with x, say to float32, is still the bound.
         slack = 1e-7 * (np.abs(box.low) + np.abs(box.high))
-        slack = np.minimum(slack, 1e-4 * (box.high - box.low))
-        for row, column in np.argwhere((points < box.low - slack) | (points > box.high + slack)):
+        slack = np.nan_to_num(np.minimum(slack, 1e-4 * (box.high - box.low)), posinf=0)
+        outside = np.argwhere((points < box.low - slack) | (points > box.high + slack))
+        if len(outside):
+            row, column = outside[0]
             raise InputError(
                 f"row {row}, {name_column(seen.names or box.names, column)} of x is "
                 f"{points[row, column]}, outside its bounds [{box.low[column]}, {box.high[column]}]"

@@ -5,18 +5,18 @@ from typing import Any, Literal, get_args
 
 import numpy as np
 
+from landform.arrays import Missing, check_flag
 from landform.ela import arguments
-from landform.ela.backend import NUMPY
 from landform.ela.evaluate import evaluate
-from landform.ela.frame import Frame, remember
-from landform.ela.probe import Target
+from landform.ela.geometry.frame import Frame, remember
+from landform.ela.numerics.backend import NUMPY
+from landform.ela.probing.probe import RunTarget
 from landform.ela.request import Options, Select, resolve
-from landform.ela.result import Features
+from landform.ela.result import Features, without_order
 from landform.ela.running import run_groups
 from landform.ela.sample import Call, Sample
 from landform.errors import InputError, check_choice, check_count
-from landform.runs import Missing, check_flag
-from landform.space import Bounds, Box, Seed, check_seed
+from landform.space import Bounds, Seed, Space, check_seed
 
 Scale = Literal["xy", "y", "none"]
 _SCALES = get_args(Scale)
@@ -38,13 +38,14 @@ class Design:
         points, self._epsilon = arguments.as_points(x)
         names = arguments.column_names(x)
         columns = points.T.copy()
-        seen = Box(columns.min(axis=1), columns.max(axis=1), names)
+        seen = Space.box(columns.min(axis=1), columns.max(axis=1), names)
         with np.errstate(invalid="ignore", over="ignore"):
             spans = (seen.high - seen.low).tolist()
         if not all(span < np.inf for span in spans):
             arguments.complete_rows(points, np.zeros(len(points)), names, "error", False)
             raise InputError("x spans more than a float can hold; rescale it")
-        box = None if bounds is None else arguments.enclosing_box(bounds, points, seen)
+        self._space = None if bounds is None else arguments.enclosing_space(bounds, points, seen)
+        box = None if self._space is None else self._space.ranges(points)
         self.box = box  # Of all the columns of x, where bounds were given.
         if not any(spans):
             raise InputError(f"x needs at least two different points: all {len(points)} are equal")
@@ -107,12 +108,22 @@ class Design:
         call, objectives, _ = self._call(y, False, "xy", 0)
         return Sample(call, objectives, workers)
 
-    def _target(self, f: Any, objective: str | int | None, scale: Scale) -> Target:
+    def _target(self, f: Any, objective: str | int | None, scale: Scale) -> RunTarget:
         """A constant column keeps its value, and only the unit cube follows a log scale."""
         seen, box = self._all_seen, self.box or self._all_seen
         low = np.where(self._varies, box.low, seen.low.clip(box.low, box.high))
         high = np.where(self._varies, box.high, low)
-        return Target.of(f, objective, box, Box(low, high, None, box.logs if scale == "xy" else ()))
+        space = box if self._space is None else self._space
+        if space.require or set(space.discrete) & set(self._varying):
+            why = (
+                f"{space.labels[space.discrete[0]]} is not"
+                if space.discrete
+                else "there is a constraint"
+            )
+            raise InputError(f"the groups that run f need continuous inputs in a box, and {why}")
+        return RunTarget.of(
+            f, objective, space, Space.box(low, high, None, box.logs if scale == "xy" else ())
+        )
 
     def _call(self, y: Any, maximize: bool, scale: Scale, rng: Seed) -> tuple[Call, Any, bool]:
         check_choice("scale", scale, _SCALES)
@@ -127,7 +138,7 @@ class Design:
         )
         backend, tracked_x = NUMPY, None
         if self._tensor is not None or arguments.is_tensor(y):
-            from landform.ela.torch_backend import TorchBackend
+            from landform.ela.numerics.torch_backend import TorchBackend
 
             backend = TorchBackend(self._tensor, y)
             if (x := backend.enter(self._tensor)) is not None:
@@ -167,6 +178,7 @@ def features(
     Args:
         x: Shape (n, d): an array, tensor, DataFrame or nested list. Constant columns are left out.
             A DataFrame's categories are placed from 0 to 1 by their mean y, and need no bounds.
+            So is a `Choice` of `bounds`, and features that need an order are then undefined.
         y: Shape (n,), or (m, n) for m objectives on the same points.
         select: A group, a full name, a glob, or a list of them. Nothing else is computed.
         bounds: A (low, high) pair an input, one pair for all, or a mapping from name to pair.
@@ -189,6 +201,9 @@ def features(
     """
     arguments.check_same_rows(x, y)
     notes: tuple[str, ...] = ()
+    space = arguments.space_with_choices(bounds)
+    if space:
+        x, bounds = arguments.with_levels(x, space), arguments.without_choices(space)
     if arguments.has_text(x):
         x, y, levelled, notes = arguments.settle_categories(x, y, missing, maximize)
         if levelled and f is not None:
@@ -209,4 +224,5 @@ def features(
         rng=rng,
         workers=workers,
     )
+    found = without_order(found, space.unordered) if space else found
     return replace(found, notes=notes + found.notes) if notes else found

@@ -7,9 +7,9 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from landform.arrays import check_flag
 from landform.ela.sample import Values
 from landform.errors import InputError, check_choice, check_count, check_number
-from landform.runs import check_flag
 
 Check = Callable[[str, Any], Any]
 """Takes an option's name and value; returns the value in a standard, hashable form."""

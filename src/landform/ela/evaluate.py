@@ -4,7 +4,7 @@ from typing import Any
 
 import numpy as np
 
-from landform.ela.backend import NUMPY, Array
+from landform.ela.numerics.backend import NUMPY, Array
 from landform.ela.request import Request
 from landform.ela.sample import Call, Sample, Value
 from landform.parallel import map_blocks, serial_products, spans

@@ -1,7 +1,8 @@
 """The values of one call, with how they were measured."""
 
-from collections.abc import Iterator, Mapping
-from dataclasses import dataclass, field
+import re
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, field, replace
 from types import MappingProxyType
 from typing import TYPE_CHECKING, Any
 
@@ -9,6 +10,9 @@ import numpy as np
 
 if TYPE_CHECKING:
     import pandas as pd
+
+# Slopes and directions along an input, and cells across it.
+_NEEDS_ORDER = re.compile(r"ela_meta\..*\.(coef\.|cond|intercept)|(pca|cm_\w+|limo|gcm|bt)\.")
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -63,6 +67,16 @@ class Features(Mapping[str, Any]):
             lines.append(f"  {name:{width}}  {text}{reason}")
         lines += [f"  {group} made {runs:,} runs." for group, runs in self.evaluations.items()]
         return "\n".join(lines + [f"  {note}" for note in self.notes])
+
+
+def without_order(found: Features, names: Sequence[str]) -> Features:
+    """With a reason in place of each feature that needs an order, if any choices are named."""
+    lost = [name for name in found if names and _NEEDS_ORDER.match(name)]
+    reason = f"it needs inputs with an order, and {', '.join(names[:1])} is a choice"
+    values = dict(found) | {name: found[name] * np.nan for name in lost}
+    return replace(
+        found, _values=values, _reasons=dict(found.reasons) | dict.fromkeys(lost, reason)
+    )
 
 
 def _plain(value: Any) -> Any:

@@ -3,12 +3,12 @@
 from contextlib import ExitStack
 from dataclasses import replace
 
+from landform.arrays import Floats
 from landform.ela.evaluate import evaluate
-from landform.ela.probe import Probe, Target
+from landform.ela.probing.probe import Prober, RunTarget
 from landform.ela.request import Request, costs
 from landform.ela.result import Features
 from landform.ela.sample import Call, Sample
-from landform.runs import Floats
 
 
 def run_groups(
@@ -16,7 +16,7 @@ def run_groups(
     call: Call,
     y: Floats,
     requests: tuple[Request, ...],
-    target: Target,
+    target: RunTarget,
     budget: int | None,
 ) -> Features:
     """`found` with these groups added. The cheapest goes first, and each gets at most an even
@@ -28,7 +28,7 @@ def run_groups(
         name = request.group.name
         allowed = min(most[name], left // (len(requests) - place))
         with ExitStack() as stack:
-            probe = Probe(target, sample, name, allowed, stack)
+            probe = Prober(target, sample, name, allowed, stack)
             results[name] = evaluate(replace(call, probe=probe), y, True, (request,), 1)
         left, used[name] = left - probe.used, probe.used
         notes += probe.notes

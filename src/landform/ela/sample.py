@@ -3,18 +3,15 @@
 from collections.abc import Callable, Hashable, Iterator
 from dataclasses import dataclass
 from functools import cached_property
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
-from landform.ela.backend import NUMPY, Array, Backend
-from landform.ela.frame import Cached, Frame, remember
-from landform.ela.statistics import Spread, lengths
-from landform.runs import Flags, Floats, Indices
+from landform.arrays import Flags, Floats, Indices
+from landform.ela.geometry.frame import Cached, Frame, remember
+from landform.ela.numerics.backend import NUMPY, Array, Backend
+from landform.ela.numerics.statistics import Spread, lengths
 from landform.space import Seed
-
-if TYPE_CHECKING:
-    from landform.ela.probe import Probe
 
 Undefined = tuple[tuple[Flags, str], ...]
 """For which objectives a value is undefined, and why. Empty when it is defined; join with +."""
@@ -43,7 +40,7 @@ class Call:
     cache: dict[Any, Any]
     maximize: bool
     varying: tuple[bool, ...]  # For each column of the caller's x, whether the frame has it.
-    probe: "Probe | None" = None  # The function, while a group that runs it is computed.
+    probe: Any = None  # The function as a `Prober`, while a group that runs it is computed.
 
 
 class Sample:

@@ -5,9 +5,9 @@ from collections.abc import Callable, Collection, Mapping
 
 import numpy as np
 
+from landform.arrays import Floats
 from landform.ela.entries import Feature
 from landform.ela.sample import Sample, Value, Values
-from landform.runs import Floats
 
 Found = Mapping[str, float | str]
 """Values by name. Text in place of a value is the reason why it is undefined."""

@@ -1,11 +1,11 @@
 """Error says that something is wrong, sensitivity says where a change has effect, and their
 product says what to change and which way."""
 
-from landform.feedback.influence import Sensitivity, sensitivity
 from landform.feedback.pipeline import Pipeline
 from landform.feedback.signal import Action, Feedback, Signal, Traced, error_sensitivity, usual_rule
 from landform.feedback.stages import Activation, Dense, Function, Stage, TorchFunction
-from landform.feedback.steering import Steering, steer
+from landform.feedback.steering import Steering
+from landform.ranking import Sensitivity
 
 __all__ = [
     "Action",
@@ -21,7 +21,5 @@ __all__ = [
     "TorchFunction",
     "Traced",
     "error_sensitivity",
-    "sensitivity",
-    "steer",
     "usual_rule",
 ]

@@ -6,8 +6,8 @@ from typing import NamedTuple
 import numpy as np
 from scipy.special import expit
 
+from landform.arrays import Floats
 from landform.errors import check_choice
-from landform.runs import Floats
 
 
 class Curve(NamedTuple):

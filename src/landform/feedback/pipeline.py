@@ -9,11 +9,13 @@ from typing import Any
 
 import numpy as np
 
+from landform.arrays import Flags, Floats
 from landform.errors import InputError, RunError
-from landform.feedback.signal import Feedback, Traced, as_tolerance, usual_rule
-from landform.feedback.stages import Function, Stage
-from landform.runs import Floats
+from landform.feedback.signal import Feedback, Traced, as_tolerance, mixing, usual_rule
+from landform.feedback.stages import Dense, Function, Stage
 from landform.space import as_vector
+
+_SATURATED = 1e-3  # Tuned. The slope of an activation, below which it hardly responds.
 
 
 def _difference(prediction: Floats, target: Floats) -> Floats:
@@ -69,12 +71,14 @@ class Pipeline:
             return Feedback(
                 start, tuple(trace), failure=f"the stage {stage.name!r} failed: {error}"
             ).judged(self._rule)
+        is_activated = self.stages[-1].activation_slopes(value) is not None
         found = Feedback(
             start,
             tuple(trace),
             prediction=value,
             sensitivity=self.stages[-1].sensitivity(value, jacobians[-1]),
             input_sensitivity=reduce(np.matmul, reversed(jacobians)),
+            mixing=None if is_activated else mixing(jacobians[-1]),
         )
         if target is not None:
             wanted = as_vector("target", target)
@@ -87,10 +91,80 @@ class Pipeline:
                 raise InputError(
                     f"the evaluator must give {len(value)} errors, one an output: got {len(errors)}"
                 )
+            tolerance = as_tolerance(self._tolerance, len(value))
             found = replace(
-                found, error=errors, tolerance=as_tolerance(self._tolerance, len(value))
+                found,
+                trace=_traced_back(trace, jacobians, errors),
+                target=np.broadcast_to(wanted, len(value)),
+                error=errors,
+                tolerance=tolerance,
+                saturated=self._saturated(trace, np.abs(errors) > tolerance),
             )
         return found.judged(self._rule)
+
+    def _saturated(self, trace: list[Traced], missed: Flags) -> str | None:
+        """The last stage whose activation is flat at all the outputs that matter."""
+        for stage, step in zip(self.stages[::-1], trace[::-1], strict=True):
+            slopes = stage.activation_slopes(step.output)
+            if slopes is None or not missed.any():
+                continue
+            if ((slopes[missed] if step is trace[-1] else slopes) < _SATURATED).all():
+                return stage.name
+        return None
+
+    def __call__(self, x: Any) -> Floats:
+        """The prediction alone. A stage that fails raises `RunError`."""
+        value = as_vector("x", x)
+        for stage in self.stages:
+            value = _finite(
+                np.array(stage.forward(value), np.float64, ndmin=1), "it gave no number"
+            )
+        return value
+
+    @property
+    def is_exact(self) -> bool:
+        """Whether every stage knows its slopes, without running a function to measure them."""
+        return not any(isinstance(stage, Function) for stage in self.stages)
+
+    def jacobian(self, x: Any) -> Floats:
+        """The slopes of the prediction in the input, shape (outputs, inputs)."""
+        found = self.run(x)
+        if found.input_sensitivity is None:
+            raise RunError(found.failure)
+        return found.input_sensitivity
+
+    @property
+    def weights(self) -> list[Floats]:
+        """The `weights` and then the `bias` of each `Dense` stage. Train them in place."""
+        return [each for s in self.stages if isinstance(s, Dense) for each in (s.weights, s.bias)]
+
+    def weight_signals(self, found: Feedback) -> list[Floats]:
+        """For a pass with a target, the way to move each of `weights`: input × error × slope.
+
+        It is minus the gradient of half the squared error (Rumelhart, Hinton and Williams 1986).
+        """
+        if found.error is None:
+            raise InputError("only a pass that had a target, and did not fail, gives a signal")
+        signals = []
+        for stage, step in zip(self.stages, found.trace, strict=True):
+            if isinstance(stage, Dense) and step.signal is not None:
+                delta = step.signal * stage.activation_slopes(step.output)
+                shared = len(stage.bias) == 1
+                signals += [
+                    np.outer(step.input, delta),
+                    delta.sum(keepdims=True) if shared else delta,
+                ]
+        return signals
+
+
+def _traced_back(
+    trace: list[Traced], jacobians: list[Floats], signal: Floats
+) -> tuple[Traced, ...]:
+    steps = []
+    for step, jacobian in zip(trace[::-1], jacobians[::-1], strict=True):
+        steps.append(step._replace(signal=signal))
+        signal = signal @ jacobian
+    return tuple(steps[::-1])
 
 
 def _as_stage(name: str | None, given: Any) -> Stage:

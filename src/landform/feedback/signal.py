@@ -6,9 +6,9 @@ from typing import Any, Literal, NamedTuple
 
 import numpy as np
 
+from landform.arrays import Floats
 from landform.errors import InputError
 from landform.feedback.activations import curve
-from landform.runs import Floats
 from landform.space import as_vector
 
 
@@ -38,6 +38,7 @@ class Traced(NamedTuple):
     input: Floats
     output: Floats
     seconds: float
+    signal: Floats | None = None  # The way to move its output.
 
 
 @dataclass(frozen=True, eq=False)
@@ -49,19 +50,23 @@ class Feedback:
     prediction: Floats | None = None  # (k,)
     error: Floats | None = None  # Target minus prediction, unless the evaluator is replaced.
     tolerance: Floats | None = None
-    sensitivity: Floats | None = None  # (k,) the slope of the last transform
+    sensitivity: Floats | None = None  # (k,) the slope of the last transform, or its steepest
     input_sensitivity: Floats | None = None  # (k, d) the Jacobian J
     failure: str | None = None
     action: Action | None = None
+    target: Floats | None = None  # (k,)
+    mixing: Floats | None = None  # The Jacobian of the last transform, if it mixes its inputs.
+    saturated: str | None = None  # The name of a stage that passes almost no signal back.
 
     @property
     def signal(self) -> Floats | None:
-        """error × sensitivity: 0 where the error is 0 or the output is saturated."""
-        return (
-            None
-            if self.error is None or self.sensitivity is None
-            else self.error * self.sensitivity
-        )
+        """error × sensitivity: the way to move what enters the last transform.
+
+        It is 0 where the error is 0 or the output is saturated.
+        """
+        if self.error is None or self.sensitivity is None:
+            return None
+        return self.error * self.sensitivity if self.mixing is None else self.error @ self.mixing
 
     @property
     def input_signal(self) -> Floats | None:
@@ -78,7 +83,7 @@ class Feedback:
 
 
 def usual_rule(feedback: Feedback) -> Action | None:
-    """Retry a failure, accept within the tolerance, reject if no input helps, else adjust."""
+    """Retry a failure, accept within the tolerance, reject what cannot be helped, else adjust."""
     if feedback.failure:
         return Action("retry", feedback.failure)
     if feedback.error is None or feedback.tolerance is None:
@@ -86,6 +91,12 @@ def usual_rule(feedback: Feedback) -> Action | None:
     largest = np.abs(feedback.error).max()
     if (np.abs(feedback.error) <= feedback.tolerance).all():
         return Action("accept", f"the error, {largest:.3g}, is within the tolerance")
+    if feedback.saturated:
+        return Action(
+            "reject",
+            f"the error is {largest:.3g}, but the stage {feedback.saturated!r} is saturated, so "
+            "almost no signal passes; start from smaller inputs or weights",
+        )
     if feedback.input_signal is not None and not feedback.input_signal.any():
         return Action(
             "reject", f"the error is {largest:.3g}, and no input has an effect on it here"
@@ -105,11 +116,17 @@ def error_unit(tolerance: Floats) -> Floats | float:
     return tolerance if tolerance.all() else 1.0
 
 
+def mixing(jacobian: Floats) -> Floats | None:
+    """The Jacobian, unless each output has an input of its own."""
+    is_square = jacobian.shape[0] == jacobian.shape[1]
+    return (
+        None if is_square and np.array_equal(jacobian, np.diag(jacobian.diagonal())) else jacobian
+    )
+
+
 def slopes_of(jacobian: Floats) -> Floats:
-    """One slope an output: its own if each has its own input, else its steepest."""
-    if jacobian.shape[0] == jacobian.shape[1] and np.array_equal(
-        jacobian, np.diag(jacobian.diagonal())
-    ):
+    """One slope per output: its own if each has its own input, else the size of its steepest."""
+    if mixing(jacobian) is None:
         return jacobian.diagonal().copy()
     lengths: Floats = np.linalg.norm(jacobian, axis=1)
     return lengths
@@ -134,9 +151,10 @@ def error_sensitivity(prediction: Any, target: Any, activation: str = "sigmoid")
         raise InputError(
             f"target needs the prediction's shape, {predicted.shape}: got {wanted.shape}"
         )
-    for value in predicted[(predicted < shape.lowest) | (predicted > shape.highest)]:
+    impossible = predicted[(predicted < shape.lowest) | (predicted > shape.highest)]
+    if impossible.size:
         raise InputError(
-            f"a prediction of {value} cannot come from a {activation}; name its activation"
+            f"a prediction of {impossible[0]} cannot come from a {activation}; name its activation"
         )
     error, slope = wanted - predicted, shape.slope_at_output(predicted)[()]
     return Signal(error, slope, error * slope)

@@ -2,17 +2,19 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable
+from functools import partial
 from typing import Any
 
 import numpy as np
 
+from landform.arrays import Floats
 from landform.blackbox import as_blackbox
+from landform.blackbox.strategy import Stepwise
 from landform.errors import InputError, RunError
 from landform.feedback.activations import curve
-from landform.feedback.differences import unit_slopes
 from landform.feedback.signal import slopes_of
-from landform.runs import Floats
-from landform.space import Bounds, Box, as_box, as_vector
+from landform.ranking.differences import unit_slopes
+from landform.space import Bounds, Space, as_space, as_vector
 
 
 class Stage(ABC):
@@ -28,8 +30,13 @@ class Stage(ABC):
         """Shape (outputs, inputs), at an input and the output that it gave."""
 
     def sensitivity(self, output: Floats, jacobian: Floats) -> Floats:
-        """The slope of its last transform, one an output."""
-        return slopes_of(jacobian)
+        """The slope of its last transform, one per output."""
+        slopes = self.activation_slopes(output)
+        return slopes_of(jacobian) if slopes is None else slopes
+
+    def activation_slopes(self, output: Floats) -> Floats | None:
+        """If it ends in an activation: the slope of that, for each output."""
+        return None
 
 
 class Activation(Stage):
@@ -42,7 +49,10 @@ class Activation(Stage):
         return self._curve.apply(x)
 
     def jacobian(self, x: Floats, output: Floats) -> Floats:
-        return np.diag(self._curve.slope_at_output(output))
+        return np.diag(self.activation_slopes(output))
+
+    def activation_slopes(self, output: Floats) -> Floats:
+        return self._curve.slope_at_output(output)
 
 
 class Dense(Stage):
@@ -68,7 +78,7 @@ class Dense(Stage):
     def jacobian(self, x: Floats, output: Floats) -> Floats:
         return (self.weights * self._curve.slope_at_output(output)).T
 
-    def sensitivity(self, output: Floats, jacobian: Floats) -> Floats:
+    def activation_slopes(self, output: Floats) -> Floats:
         return self._curve.slope_at_output(output)
 
 
@@ -78,19 +88,19 @@ class Function(Stage):
     def __init__(
         self, f: Callable[..., Any], bounds: Bounds | None = None, name: str | None = None
     ) -> None:
-        self._blackbox, self._box = as_blackbox(f), None if bounds is None else as_box(bounds)
+        self._blackbox, self._box = as_blackbox(f), None if bounds is None else as_space(bounds)
         self.name = name or str(getattr(f, "__name__", "function"))
         if self._blackbox.journal and bounds is None:
             raise InputError("a black box with a journal needs its bounds")
 
-    def _around(self, x: Floats) -> Box:
+    def _around(self, x: Floats) -> Space:
         reach = np.where(x == 0, 1.0, np.abs(x)) / 20
-        return self._box or Box(x - reach, x + reach, None)
+        return self._box or Space.box(x - reach, x + reach, None)
 
     def forward(self, x: Floats) -> Floats:
         box = self._around(x)
-        with self._blackbox.session(box, "feedback", 2) as session:
-            runs = session.run(box.point(f"the input of {self.name!r}", x)[None])
+        point = box.point(f"the input of {self.name!r}", x)[None]
+        runs = self._blackbox.drive(Stepwise(lambda job: job.run(point), box, "feedback", 2))
         if runs.failed:
             raise RunError(runs.failed[0].outcome.failure)
         output: Floats = runs.y[0]
@@ -98,10 +108,10 @@ class Function(Stage):
 
     def jacobian(self, x: Floats, output: Floats) -> Floats:
         box = self._around(x)
-        with self._blackbox.session(box, "feedback", 8 * len(x)) as session:
-            slopes = unit_slopes(
-                session, x, output, list(range(len(output))), central=True, widen=False
-            )
+        measure = partial(
+            unit_slopes, x=x, y=output, outputs=list(range(len(output))), central=True, widen=False
+        )
+        slopes = self._blackbox.drive(Stepwise(measure, box, "feedback", 8 * len(x)))
         return box.slopes_from_unit(slopes, x)
 
 

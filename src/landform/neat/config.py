@@ -5,8 +5,8 @@ from dataclasses import dataclass, fields
 from functools import cached_property
 from typing import Any, Literal
 
+from landform.arrays import check_flag
 from landform.errors import InputError, check_choice, check_count, check_number, did_you_mean
-from landform.runs import check_flag
 
 _NOT_NEGATIVE = "that is finite and not negative", lambda value: 0 <= value < math.inf
 _POSITIVE = "that is finite and above 0", lambda value: 0 < value < math.inf

@@ -3,11 +3,11 @@
 from rich.console import Console, Group
 from rich.table import Table
 
+from landform.analysis.atlas import Atlas
+from landform.analysis.landscape import Analysis
 from landform.feedback import Sensitivity
 from landform.report.wording import figure, labelled, plain, plus_minus, settings
-from landform.studies.analysis import Analysis
-from landform.studies.atlas import Atlas
-from landform.studies.findings.finding import percent
+from landform.result import percent
 
 MATCHES_SHOWN = 3
 _MOST_RANKED = 12

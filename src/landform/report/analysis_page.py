@@ -2,13 +2,13 @@
 
 from typing import Any
 
+from landform.analysis.findings import UNKNOWN
+from landform.analysis.landscape import Analysis
 from landform.ela.catalogue import GROUPS
 from landform.report import analysis_plots
 from landform.report.analysis import MATCHES_SHOWN, atlas_summary, influence_summary, overview
 from landform.report.landscape_plots import atlas_image, basin_images
 from landform.report.wording import plus_minus
-from landform.studies.analysis import Analysis
-from landform.studies.findings import UNKNOWN
 
 
 def context(analysis: Analysis) -> dict[str, Any]:

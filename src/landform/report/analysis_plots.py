@@ -6,12 +6,12 @@ from typing import Any
 
 import numpy as np
 
+from landform.analysis.baselines import Links
+from landform.analysis.landscape import Analysis
+from landform.arrays import Floats
 from landform.ela.groups.ic import Curves
 from landform.report.drawing import BLUE, GREY, ORANGE, axis_label, image, log_axis, wants_log
 from landform.report.landscape_plots import mark_levels
-from landform.runs import Floats
-from landform.studies.analysis import Analysis
-from landform.studies.evidence import Links
 
 MOST_INPUTS = 24
 _MOST_DOTS = 5_000

@@ -1,13 +1,14 @@
 """A boundary map in words, for the terminal and the page."""
 
+from typing import Any
+
 import numpy as np
 from rich.console import Console
 
 from landform.boundary import BoundaryMap, Overlap, Pair, Region
-from landform.boundary.wording import share
+from landform.boundary.wording import share, whole
 from landform.report import wording
 from landform.report.wording import figure, labelled, plain
-from landform.runs import Floats
 
 _NEARLY_ALL = 0.9
 _MOST_REGIONS = 5
@@ -22,17 +23,26 @@ def overview(found: BoundaryMap) -> list[tuple[str, str]]:
     return [("Fails where", str(found.rule)), ("Runs", runs)] + [("Note", n) for n in found.notes]
 
 
-def settings(found: BoundaryMap, x: Floats, digits: int = 4) -> str:
-    return wording.settings(zip(found.inputs, x.tolist(), strict=True), digits)
+def settings(found: BoundaryMap, x: Any, digits: int = 4) -> str:
+    return wording.settings(by_name(found, x).items(), digits)
+
+
+def by_name(found: BoundaryMap, x: Any) -> dict[str, Any]:
+    return found.cube.space.by_name(found.cube.space.rows("x", x))
 
 
 def extent(found: BoundaryMap, region: Region) -> str:
     """The inputs that confine a region; one that it spans almost wholly is not named."""
-    low, high = found.cube.inward(np.array([region.low, region.high]))
+    low, high = found.cube.from_user(np.array([region.low, region.high]))
+    cube = found.cube
+    ends = cube.snap(np.array([np.zeros(cube.d), np.ones(cube.d)]))
     confined = [
         f"{found.inputs[at]} from {figure(region.low[at], 3)} to {figure(region.high[at], 3)}"
-        for at in found.cube.free[high - low < _NEARLY_ALL]
+        for at in cube.free[cube.numeric & (high - low < _NEARLY_ALL * (ends[1] - ends[0]))]
     ]
+    for name, options in region.options.items():
+        if len(options) < len(cube.space[name].options):
+            confined.append(f"{name} {' or '.join(map(str, options))}")
     return ", ".join(confined) or "the whole range of every input"
 
 
@@ -46,14 +56,14 @@ def print_boundary(
     """The summary, the largest regions and the closest pair of runs; and any `change`."""
     lines = overview(found)
     for number, region in enumerate(found.regions[:_MOST_REGIONS], 1):
-        where = f"{share(region.volume)} of the box, spanning {extent(found, region)}"
+        where = f"{share(region.volume)} of {whole(found.cube)}, spanning {extent(found, region)}"
         lines.append(
             (f"Region {number}", f"{where}\nDeep inside: {settings(found, region.inside)}")
         )
     if found.pairs:
         lines += _pair_lines(found, found.pairs[0])
     if change:
-        newly = f"{share(change.only_this)} of the box newly fails"
+        newly = f"{share(change.only_this)} of {whole(found.cube)} newly fails"
         lines.append(("Change", f"{newly}, and {share(change.only_other)} no longer does"))
     (console or Console()).print(plain(found.summary, "bold"), "", labelled(lines))
 

@@ -12,8 +12,8 @@ from matplotlib import style
 from matplotlib.figure import Figure
 from matplotlib.ticker import LogLocator
 
+from landform.arrays import Floats
 from landform.errors import printable
-from landform.runs import Floats
 
 BLUE, ORANGE, GREY = "#2b6a9b", "#d1600a", "#8b96a0"
 _STYLE: dict[Any, Any] = {

@@ -6,10 +6,10 @@ import numpy as np
 from rich.console import Console
 from rich.table import Table
 
-from landform.blackbox import Runs
+from landform.arrays import Floats
 from landform.feedback import Feedback, Steering
 from landform.report.wording import figure, plain
-from landform.runs import Floats
+from landform.runs import Runs
 
 _SHOWN = 8
 
@@ -31,7 +31,7 @@ def print_feedback(feedback: Feedback, console: Console | None = None) -> None:
             plain(_vector(stage.output)),
             plain(f"{1e3 * stage.seconds:.3g} ms", "dim"),
         )
-    for name in ("prediction", "error", "sensitivity", "signal", "input_signal"):
+    for name in ("prediction", "target", "error", "sensitivity", "signal", "input_signal"):
         if (values := getattr(feedback, name)) is not None:
             view.add_row(plain(name.replace("_", " "), "bold"), plain(_vector(values)))
     if feedback.action:
@@ -56,13 +56,10 @@ def print_steering(steering: Steering, console: Console | None = None) -> None:
             )
         )
     console.print(steps, "")
-    verdict = "Reached" if steering.converged else "Not reached"
-    console.print(
-        plain(f"{verdict} after {steering.evaluations:,} runs: {steering.reason}", "bold")
-    )
+    console.print(plain(steering.summary, "bold"))
     ending = Table.grid(padding=(0, 2))
-    for name, value in zip(steering.inputs, steering.x.tolist(), strict=True):
-        ending.add_row(plain(name), plain(f"{value:.10g}"))
+    for name, value in steering.named(steering.x).items():
+        ending.add_row(plain(name), plain(figure(value, 10)))
     for name, value, goal in zip(steering.names, steering.outputs, steering.target, strict=True):
         ending.add_row(plain(f"→ {name}"), plain(f"{figure(value, 6)} (target {figure(goal, 6)})"))
     console.print(ending)
@@ -81,7 +78,7 @@ def _advice(steering: Steering, step: Feedback) -> str:
 def print_runs(runs: Runs, console: Console | None = None) -> None:
     """How many runs worked, the range of each output, and the causes of failure."""
     console, failed = console or Console(), runs.failed
-    console.print(plain(f"{len(runs):,} runs of {', '.join(runs.inputs)}; {len(failed):,} failed"))
+    console.print(plain(runs.summary))
     for output, values in zip(runs.outputs, runs.y.T, strict=True):
         values = values[np.isfinite(values)]
         if runs.verdicts:

@@ -7,13 +7,13 @@ from typing import Any
 import numpy as np
 from matplotlib import colormaps
 
-from landform.ela.cell_map import CellMap, barrier_tree, cell_map, likeliest
+from landform.analysis.atlas import Atlas
+from landform.analysis.landscape import Analysis
+from landform.arrays import Floats
+from landform.ela.cells.markov_chain import CellMap, barrier_tree, cell_map, likeliest
 from landform.ela.summaries import UndefinedError
 from landform.report.analysis import MATCHES_SHOWN
 from landform.report.drawing import BLUE, GREY, ORANGE, axis_label, image, log_axis
-from landform.runs import Floats
-from landform.studies.analysis import Analysis
-from landform.studies.atlas import Atlas
 
 _MOST_LETTERS = 26
 

@@ -4,13 +4,9 @@ from typing import NamedTuple
 
 from rich.console import Console
 
+from landform.analysis.study import Study
 from landform.report.analysis import best_point
 from landform.report.wording import labelled, plain
-from landform.studies.findings import UNKNOWN
-from landform.studies.findings.finding import percent
-from landform.studies.whole import Study
-
-_MOST_NAMED = 5
 
 
 class Lesson(NamedTuple):
@@ -29,10 +25,9 @@ def spending(found: Study) -> str:
 
 def lessons(found: Study) -> list[Lesson]:
     analysis = found.analysis
-    told = [each.verdict for each in analysis.findings if each.verdict != UNKNOWN]
     learned = [
         Lesson("What matters", _influence(found), "landscape"),
-        Lesson("Shape", ". ".join(told or ["Too few runs to tell"]) + ".", "landscape"),
+        Lesson("Shape", analysis.summary, "landscape"),
     ]
     if not any(each.rule.verdicts for each in found.boundaries):
         learned.append(Lesson("Best sampled run", f"{best_point(analysis)}.", "landscape"))
@@ -47,11 +42,8 @@ def lessons(found: Study) -> list[Lesson]:
 def _influence(found: Study) -> str:
     ranked = found.sensitivity
     if not ranked or not ranked.ranking:
-        return f"No ranking. {ranked and ranked.reason}"
-    named, others = ranked.ranking[:_MOST_NAMED], ranked.ranking[_MOST_NAMED:]
-    shares = ", ".join(f"{name} ({percent(ranked.total[name])})" for name in named)
-    rest = f", then {len(others)} more" if others else ""
-    return f"{shares}{rest}, by their share in the variation of {found.analysis.table.objective}."
+        return ranked.summary if ranked else "No ranking."
+    return f"{ranked.summary.removesuffix('.')} of {found.analysis.table.objective}."
 
 
 def print_study(found: Study, console: Console) -> None:

@@ -2,9 +2,9 @@
 
 from typing import Any
 
+from landform.analysis.study import Study
 from landform.report import analysis_page, boundary_page, twin_page
 from landform.report.study import lessons, spending
-from landform.studies.whole import Study
 
 
 def context(found: Study) -> dict[str, Any]:

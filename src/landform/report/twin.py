@@ -18,7 +18,7 @@ def overview(twin: Twin) -> list[tuple[str, str]]:
     box = twin.surface.box
     ranges = [
         f"{name} ({figure(low)} to {figure(high)}{', log scale' * (at in box.logs)})"
-        for at, (name, (low, high)) in enumerate(box.bounds.items())
+        for at, (name, (low, high)) in enumerate(box.items())
     ]
     lines = [
         ("Result", report.summary),

@@ -7,9 +7,9 @@ from typing import Any
 import numpy as np
 from matplotlib.colors import BoundaryNorm
 
+from landform.arrays import Floats
 from landform.report.drawing import BLUE, GREY, ORANGE, axis_label, image, log_axis
 from landform.report.twin import CAUTION, overview
-from landform.runs import Floats
 from landform.twin.function import Twin
 from landform.twin.records import TOLERANCE, Trace
 

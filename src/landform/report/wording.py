@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Iterable
+from typing import Any
 
 from rich.table import Table
 from rich.text import Text
@@ -23,16 +24,17 @@ def labelled(lines: Iterable[tuple[str, str]]) -> Table:
     return view
 
 
-def settings(point: Iterable[tuple[str, float | str]], digits: int = 6) -> str:
+def settings(point: Iterable[tuple[str, Any]], digits: int = 6) -> str:
     """A point as "name = value, ..."."""
     return ", ".join(
-        f"{name} = {value if isinstance(value, str) else figure(value, digits)}"
-        for name, value in point
+        f"{name} = {'None' if value is None else figure(value, digits)}" for name, value in point
     )
 
 
-def figure(value: float | None, digits: int = 4) -> str:
-    """A number for reading, in plain digits up to a billion."""
+def figure(value: Any, digits: int = 4) -> str:
+    """A number for reading, in plain digits up to a billion. An integer or an option is whole."""
+    if isinstance(value, str | int):
+        return str(value)
     if value is None or math.isnan(value):
         return "undefined"
     return f"{value:.0f}" if 10**digits <= abs(value) < 1e9 else f"{value:.{digits}g}"

@@ -1,1 +1,1 @@
-"""Models of a set of runs, on the unit cube."""
+"""Models of a set of runs: a Gaussian process, polynomial chaos and trees."""

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from landform.runs import Flags, Floats
+from landform.arrays import Flags, Floats
 from landform.surrogate.expectation_propagation import Approximation, Signs, expectation_propagation
 from landform.surrogate.gaussian_process import CERTAIN_Z, GaussianProcess, conditioned
 from landform.surrogate.hyperparameters import Prior, fit_hyperparameters

@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 from scipy.special import log_ndtr
 
-from landform.runs import Flags, Floats, Indices
+from landform.arrays import Flags, Floats, Indices
 from landform.surrogate.posterior import Sites, cavities, inverse_cholesky
 
 _DAMPING = 0.7  # Tuned.

@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from landform.runs import Floats, Indices
+from landform.arrays import Floats, Indices
 from landform.surrogate.expectation_propagation import Signs, expectation_propagation
 from landform.surrogate.kernel import Kernel, KernelExpansion
 from landform.surrogate.posterior import Posterior, Sites

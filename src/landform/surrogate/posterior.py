@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 from scipy.linalg import lapack
 
-from landform.runs import Floats
+from landform.arrays import Floats
 from landform.surrogate.kernel import KernelExpansion, blocks
 
 _JITTER = 1e-12  # Tuned.

@@ -4,7 +4,7 @@ import numpy as np
 from scipy.constants import golden
 from scipy.spatial.distance import cdist
 
-from landform.runs import Floats, Indices
+from landform.arrays import Floats, Indices
 
 
 def farthest_points(z: Floats, most: int, apart: float = 1e-6) -> list[int]:

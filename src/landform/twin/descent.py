@@ -6,10 +6,10 @@ from typing import NamedTuple
 import numpy as np
 
 from landform import neat
+from landform.arrays import Floats
 from landform.feedback import Pipeline
-from landform.runs import Floats
 from landform.twin import model
-from landform.twin.judging import Candidate, Judge
+from landform.twin.scoring import Candidate, Judge
 from landform.twin.stages import Bench, Offsets
 
 _BENCHES_A_STEP = 4

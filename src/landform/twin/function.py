@@ -1,29 +1,30 @@
 """`Twin`: the finished function, and its file. Neither needs Torch."""
 
-from dataclasses import asdict, dataclass
+from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
-from landform.files import PathLike, check_replaceable, load_json, save_json
+from landform.arrays import Floats, saved_array
+from landform.files import PathLike
 from landform.parallel import spans
-from landform.runs import Floats, saved_array
-from landform.space import Box
+from landform.result import result_dict
+from landform.saved import Format, SavedSpace
+from landform.space import Space
 from landform.twin import model
-from landform.twin.records import Check, Optimum, Trace, Verification
+from landform.twin.records import Optimum, Trace, Verification
 
-FORMAT_VERSION = 1
-_MAX_BYTES = 10**7
 _POINTS_AT_ONCE = 1024
+_BOX_KEYS = "inputs", "named", "bounds", "log_inputs"
 
 
 @dataclass(frozen=True, eq=False)
 class Surface:
     """offset + gain × the model, on a box. A negative gain makes higher values the better."""
 
-    box: Box
+    box: Space
     parameters: model.Parameters
     waves: model.Waves
     offset: float = 0.0
@@ -70,13 +71,14 @@ class Twin:
     optimum: Optimum
     report: Verification
     trace: Trace
+    evaluations: int = 0  # The runs that its target was measured on.
 
     __name__ = "twin"  # ioh and others label a function by it.
 
     @property
     def bounds(self) -> list[tuple[float, float]]:
         """A (low, high) pair for each of `inputs`."""
-        return list(self.surface.box.bounds.values())
+        return list(self.surface.box.values())
 
     @property
     def inputs(self) -> tuple[str, ...]:
@@ -93,57 +95,79 @@ class Twin:
     def __repr__(self) -> str:
         return f"Twin of {self.objective!r} with {len(self.inputs)} inputs. {self.report.summary}"
 
+    @property
+    def summary(self) -> str:
+        return self.report.summary
+
+    @property
+    def notes(self) -> tuple[str, ...]:
+        return self.report.notes
+
     def to_dict(self) -> dict[str, Any]:
         """What it is and how well it matches, as plain values for JSON."""
-        return self.surface.box.to_dict() | {
-            "objective": self.objective,
-            "maximize": self.maximize,
-            "optimum": {"x": self.optimum.x.tolist(), "y": self.optimum.y},
-            "report": self.report.to_dict(),
-        }
+        box = self.surface.box.to_dict()
+        return result_dict(
+            self,
+            **{key: box[key] for key in _BOX_KEYS},
+            objective=self.objective,
+            maximize=self.maximize,
+            optimum=self.optimum,
+            report=self.report.to_dict(),
+        )
 
     def save(self, path: PathLike) -> Path:
         """Write it as JSON, with its report and trace. It replaces no file but a saved twin."""
         surface = self.surface
-        arrays = {
-            "parameters": surface.parameters,
-            "waves": surface.waves._asdict(),
-            "trace": asdict(self.trace),
-        }
-        plain = {
-            part: {name: np.asarray(values).tolist() for name, values in named.items()}
-            for part, named in arrays.items()
-        }
-        contents = self.to_dict() | {"offset": surface.offset, "gain": surface.gain} | plain
-        return save_json(check_replaceable(path, "twin"), "twin", FORMAT_VERSION, contents)
+        saved = _Saved(
+            SavedSpace.of(surface.box),
+            dict(surface.parameters),
+            surface.waves,
+            surface.offset,
+            surface.gain,
+            self.objective,
+            self.optimum,
+            self.report,
+            self.trace,
+            self.evaluations,
+        )
+        return FORMAT.save(path, saved, **self.to_dict())
 
     @classmethod
     def load(cls, path: PathLike) -> "Twin":
         """Read what `save` wrote."""
-        return load_json(path, "twin", FORMAT_VERSION, _MAX_BYTES, _from_saved)
+        return FORMAT.load(path, _from_saved)
 
 
-def _from_saved(saved: dict[str, Any]) -> Twin:
-    box, count = Box.from_dict(saved), len(model.BANDS) * model.WAVES_A_BAND
-    d, report, trace = len(box.free), saved["report"], saved["trace"]
+@dataclass(frozen=True)
+class _Saved:
+    space: SavedSpace
+    parameters: dict[str, Floats]
+    waves: model.Waves
+    offset: float
+    gain: float
+    objective: str
+    optimum: Optimum
+    report: Verification
+    trace: Trace
+    evaluations: int
 
-    def arrays(part: str, **shapes: tuple[int, ...]) -> dict[str, Floats]:
-        return {name: saved_array(name, saved[part][name], *shapes[name]) for name in shapes}
 
-    surface = Surface(
-        box,
-        arrays("parameters", **{name: (size,) for name, (size, _) in model.layout(d).items()}),
-        model.Waves(**arrays("waves", frequencies=(d, count), phases=(count,))),
-        *saved_array("its scale", [saved["offset"], saved["gain"]], 2).tolist(),
-    )
-    checks = {name: Check(**check) for name, check in report["features"].items()}
-    steps = len(trace["error"]), len(trace["names"])
-    return Twin(
-        surface,
-        str(saved["objective"]),
-        Optimum(arrays("optimum", x=box.low.shape)["x"], float(saved["optimum"]["y"])),
-        Verification(
-            checks, dict(report["skipped"]), str(report["method"]), tuple(report["notes"])
-        ),
-        Trace(tuple(trace["names"]), **arrays("trace", error=steps, sensitivity=steps)),
-    )
+def _from_version_1(old: dict[str, Any]) -> dict[str, Any]:
+    return old | {"space": {key: old[key] for key in _BOX_KEYS}, "evaluations": 0}
+
+
+FORMAT = Format("twin", _Saved, 10**7, (), {1: _from_version_1})
+
+
+def _from_saved(saved: _Saved) -> Twin:
+    box, count, trace = saved.space.space(), len(model.BANDS) * model.WAVES_A_BAND, saved.trace
+    d, steps = len(box.free), (len(trace.error), len(trace.names))
+    sizes = {name: size for name, (size, _) in model.layout(d).items()}
+    parameters = {name: saved_array(name, saved.parameters[name], sizes[name]) for name in sizes}
+    saved_array("frequencies", saved.waves.frequencies, d, count)
+    saved_array("phases", saved.waves.phases, count)
+    saved_array("optimum", saved.optimum.x, len(box))
+    error = saved_array("error", trace.error, *steps)
+    trace = Trace(trace.names, error, saved_array("sensitivity", trace.sensitivity, *steps))
+    surface = Surface(box, parameters, saved.waves, saved.offset, saved.gain)
+    return Twin(surface, saved.objective, saved.optimum, saved.report, trace, saved.evaluations)

@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from landform.runs import Floats
+from landform.arrays import Floats
 
 BANDS = np.geomspace(1.5, 300, 8)
 """The middle frequency of each band of waves, in radians a half-box."""

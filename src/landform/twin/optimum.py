@@ -3,7 +3,7 @@
 import numpy as np
 from scipy.optimize import differential_evolution, minimize
 
-from landform.runs import Floats
+from landform.arrays import Floats
 from landform.twin.function import Surface
 
 

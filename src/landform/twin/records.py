@@ -7,7 +7,7 @@ from typing import Any, Literal, NamedTuple
 
 import numpy as np
 
-from landform.runs import Floats
+from landform.arrays import Floats
 
 Role = Literal["trained", "verified only", "held out"]
 

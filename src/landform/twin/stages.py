@@ -4,9 +4,9 @@ from collections.abc import Sequence
 
 import numpy as np
 
+from landform.arrays import Floats
 from landform.errors import MissingExtraError
 from landform.feedback import Stage
-from landform.runs import Floats
 from landform.twin import model
 from landform.twin.trials import RATIOS, Trial
 

@@ -4,7 +4,7 @@ from typing import Any
 
 import numpy as np
 
-from landform.runs import Floats
+from landform.arrays import Floats
 from landform.twin import model
 
 OFF = -60.0

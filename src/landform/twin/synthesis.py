@@ -7,9 +7,9 @@ from typing import NamedTuple
 
 import numpy as np
 
+from landform.arrays import Floats
 from landform.errors import InputError
-from landform.runs import Floats
-from landform.space import Box, Seed
+from landform.space import Seed, Space
 from landform.twin import model, trials, verification
 from landform.twin.descent import Rule
 from landform.twin.function import Surface, Twin
@@ -33,14 +33,14 @@ class Original(NamedTuple):
     notes: tuple[str, ...] = ()
 
 
-def check_inputs(box: Box) -> None:
+def check_inputs(box: Space) -> None:
     if not 1 <= (d := len(box.free)) <= MAX_INPUTS:
         raise InputError(f"a twin needs from 1 to {MAX_INPUTS} inputs that vary: got {d}")
 
 
 def build(
     target: Target,
-    box: Box,
+    box: Space,
     n: int,
     original: Original,
     spread: Mapping[str, float],
@@ -80,9 +80,8 @@ def build(
     surface = replace(bare, box=box, offset=sign * offset, gain=sign * gain)
     best = best_point(surface, generator)
     report = Verification(checks, dict(target.skipped), method, original.notes)
-    return Twin(
-        surface, original.objective, Optimum(best, float(surface(best[None])[0])), report, trace
-    )
+    optimum = Optimum(best, float(surface(best[None])[0]))
+    return Twin(surface, original.objective, optimum, report, trace, 0 if x is None else len(x))
 
 
 def _spanning(heights: Floats, y: Floats) -> tuple[float, float]:

@@ -5,11 +5,11 @@ from dataclasses import replace
 
 import numpy as np
 
-from landform.runs import Floats
+from landform.arrays import Floats
 from landform.twin import model
 from landform.twin.descent import Rule, descend
-from landform.twin.judging import Candidate, Judge
 from landform.twin.records import Trace
+from landform.twin.scoring import Candidate, Judge
 from landform.twin.stages import Bench
 from landform.twin.starts import draw_start, is_textured, retextured
 from landform.twin.trials import Trial

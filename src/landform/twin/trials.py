@@ -6,9 +6,9 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from landform import bbob
+from landform.arrays import Floats
 from landform.ela import Design
-from landform.runs import Floats
-from landform.space import Box, Method, sample
+from landform.space import Method, Space, sample
 from landform.twin.target import Target
 
 RATIOS = ("ela_meta.lin_simple.coef.max_by_min", "ela_meta.quad_simple.cond")
@@ -37,18 +37,18 @@ class Trial:
         return straightened(np.array([self.target.values[name] for name in names]), names)
 
 
-def on_points(target: Target, box: Box, x: Floats) -> Trial:
-    return Trial(x, 2 * box.to_unit(x) - 1, Design(x, bounds=box.bounds), target)
+def on_points(target: Target, box: Space, x: Floats) -> Trial:
+    return Trial(x, 2 * box.to_unit(x) - 1, Design(x, bounds=box), target)
 
 
 def fresh(
-    target: Target, box: Box, n: int, method: Method, generator: np.random.Generator
+    target: Target, box: Space, n: int, method: Method, generator: np.random.Generator
 ) -> Trial:
-    return on_points(target, box, sample(box.bounds, n, method=method, rng=generator))
+    return on_points(target, box, sample(box, n, method=method, rng=generator))
 
 
 def subsample(
-    target: Target, box: Box, x: Floats, y: Floats, share: float, generator: np.random.Generator
+    target: Target, box: Space, x: Floats, y: Floats, share: float, generator: np.random.Generator
 ) -> Trial:
     """Some of the runs. The twin should show there what the runs themselves show there."""
     rows = generator.permutation(len(x))[: round(share * len(x))]
@@ -59,7 +59,7 @@ def subsample(
     return replace(trial, target=replace(target, values=found))
 
 
-def method_like(box: Box, x: Floats, generator: np.random.Generator) -> Method | None:
+def method_like(box: Space, x: Floats, generator: np.random.Generator) -> Method | None:
     """The kind of design whose fresh draws can stand for x, if any: x must be as even along each
     input, as free of correlations and as closely spaced."""
     from scipy.spatial import KDTree

@@ -6,7 +6,7 @@ from collections.abc import Callable, Mapping, Sequence
 
 import numpy as np
 
-from landform.runs import Floats
+from landform.arrays import Floats
 from landform.twin.records import TOLERANCE, Check
 from landform.twin.target import Target
 from landform.twin.trials import RATIOS, Trial

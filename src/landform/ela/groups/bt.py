@@ -4,16 +4,16 @@ from collections.abc import Collection
 
 import numpy as np
 
-from landform.ela.backend import NUMPY
-from landform.ela.cell_map import (
+from landform.ela.cells.grid import CELLS, Blocks
+from landform.ela.cells.markov_chain import (
     CellMap,
     barrier_tree,
     by_approach,
     for_each_approach,
     likeliest,
 )
-from landform.ela.cells import CELLS, Blocks
 from landform.ela.entries import Feature, Group
+from landform.ela.numerics.backend import NUMPY
 from landform.ela.sample import Sample, Values
 from landform.ela.summaries import FIVE, Found, ratio, summarise, summary_features
 

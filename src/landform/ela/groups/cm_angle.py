@@ -4,9 +4,9 @@ from collections.abc import Collection
 
 import numpy as np
 
-from landform.ela.backend import NUMPY
-from landform.ela.cells import CELLS, Blocks, cells_of
+from landform.ela.cells.grid import CELLS, Blocks, cells_of
 from landform.ela.entries import Group
+from landform.ela.numerics.backend import NUMPY
 from landform.ela.sample import Sample, Values
 from landform.ela.summaries import Found, each_objective, summarise, summary_features
 

@@ -5,7 +5,7 @@ from itertools import product
 
 import numpy as np
 
-from landform.ela.cells import CELLS, Blocks, cells_of
+from landform.ela.cells.grid import CELLS, Blocks, cells_of
 from landform.ela.entries import Feature, Group, Option, flag
 from landform.ela.sample import Sample, Values
 from landform.ela.summaries import Found, UndefinedError, each_objective

@@ -4,12 +4,13 @@ from collections.abc import Collection
 
 import numpy as np
 
-from landform.ela.backend import NUMPY
-from landform.ela.cells import CELLS, Blocks, Cells, cells_of
+from landform.arrays import Floats, Indices
+from landform.ela.cells.grid import CELLS, Blocks, Cells, cells_of
 from landform.ela.entries import Group
-from landform.ela.frame import TOO_MANY_PAIRS, Frame, remember
+from landform.ela.geometry.frame import TOO_MANY_PAIRS, Frame, remember
+from landform.ela.geometry.neighbours import Neighbours
 from landform.ela.kernels.cells import nearest_mates
-from landform.ela.neighbours import Neighbours
+from landform.ela.numerics.backend import NUMPY
 from landform.ela.sample import Sample, Values
 from landform.ela.summaries import (
     Found,
@@ -18,7 +19,6 @@ from landform.ela.summaries import (
     summarise,
     summary_features,
 )
-from landform.runs import Floats, Indices
 
 _CROWDED = 1000
 """In a cell with more rows, a neighbour search beats comparing all pairs."""

@@ -5,7 +5,7 @@ from collections.abc import Collection
 import numpy as np
 
 from landform.ela.entries import Feature, Group, Option, number, whole_number
-from landform.ela.probe import Probe, by_running
+from landform.ela.probing.probe import Prober, by_running
 from landform.ela.sample import Sample, Values
 from landform.ela.summaries import Found, UndefinedError
 
@@ -18,7 +18,7 @@ def ela_conv(sample: Sample, wanted: Collection[str], *, pairs: int, threshold: 
     runs.
     """
 
-    def measure(probe: Probe) -> Found:
+    def measure(probe: Prober) -> Found:
         count, generator, y = (
             probe.afford(pairs, "pairs"),
             sample.generator(),

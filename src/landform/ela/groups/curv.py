@@ -4,13 +4,13 @@ from collections.abc import Collection
 
 import numpy as np
 
-from landform.ela.backend import NUMPY
+from landform.arrays import Floats
 from landform.ela.entries import Feature, Group, Option, number, whole_number
-from landform.ela.probe import Probe, by_running
+from landform.ela.numerics.backend import NUMPY
+from landform.ela.probing.probe import Prober, by_running
 from landform.ela.sample import Sample, Values
 from landform.ela.summaries import Found, summarise, summary_features
 from landform.parallel import spans
-from landform.runs import Floats
 
 _STATISTICS = ("min", "lq", "mean", "med", "uq", "max", "sd")
 _MEANINGS = {
@@ -33,7 +33,7 @@ def ela_curv(
     """
     d, curved = sample.frame.d, any(name.startswith("hessian") for name in wanted)
 
-    def measure(probe: Probe) -> Found:
+    def measure(probe: Prober) -> Found:
         if curved and d > _MAX_INPUTS:
             return dict.fromkeys(
                 wanted, f"a Hessian in over {_MAX_INPUTS} inputs is past the limit"
@@ -58,7 +58,7 @@ def ela_curv(
     return by_running(sample, wanted, measure)
 
 
-def _at(probe: Probe, points: Floats, stencil: Floats, step: float) -> Floats:
+def _at(probe: Prober, points: Floats, stencil: Floats, step: float) -> Floats:
     """The three series, shape (3, points)."""
     (count, d), centres = points.shape, points.clip(step, 1 - step)
     values = probe((centres[:, None] + step * stencil).reshape(-1, d)).reshape(count, -1)

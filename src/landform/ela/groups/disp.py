@@ -6,13 +6,13 @@ from typing import Any
 
 import numpy as np
 
-from landform.ela.backend import Array
+from landform.arrays import Floats, Indices
 from landform.ela.entries import MINKOWSKI_P, SHARE, Feature, Group, Option, one_or_more, percent
-from landform.ela.frame import MAX_PAIR_WORK, TOO_MANY_PAIRS, remember
-from landform.ela.pairs import pair_jacobian, pair_statistics
+from landform.ela.geometry.frame import MAX_PAIR_WORK, TOO_MANY_PAIRS, remember
+from landform.ela.geometry.pairs import pair_jacobian, pair_statistics
+from landform.ela.numerics.backend import Array
+from landform.ela.numerics.statistics import quantile_position, quotient
 from landform.ela.sample import Sample, Value, Values
-from landform.ela.statistics import quantile_position, quotient
-from landform.runs import Floats, Indices
 
 MAX_ROWS = 200_000
 _KINDS = ("ratio_mean", "ratio_median", "diff_mean", "diff_median")

@@ -5,7 +5,7 @@ from collections.abc import Collection
 import numpy as np
 
 from landform.ela.entries import Feature, Group, Option, number, one_of
-from landform.ela.peaks import count_peaks
+from landform.ela.numerics.peaks import count_peaks
 from landform.ela.sample import Sample, Value, Values
 
 

@@ -5,8 +5,8 @@ from collections.abc import Collection
 import numpy as np
 
 from landform.ela.entries import MINKOWSKI_P, SHARE, Feature, Group, Option
+from landform.ela.numerics.statistics import Spread, lengths
 from landform.ela.sample import Sample, Value, Values
-from landform.ela.statistics import Spread, lengths
 
 
 def fitness_distance(

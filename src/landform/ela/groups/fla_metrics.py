@@ -4,11 +4,11 @@ from collections.abc import Collection
 
 import numpy as np
 
+from landform.arrays import MAX_ROWS, Floats
 from landform.ela.entries import Feature, Group, Option, whole_number
-from landform.ela.probe import Probe, by_running
+from landform.ela.probing.probe import Prober, by_running
 from landform.ela.sample import Sample, Values
 from landform.ela.summaries import Found, UndefinedError, ratio
-from landform.runs import MAX_ROWS, Floats
 from landform.space import sample as spread_points
 
 _INDICES = (
@@ -27,7 +27,7 @@ def fla_metrics(sample: Sample, wanted: Collection[str], *, points: int, bins: i
     offset from its bin's centroid, in bins of 1.5 d rows or more. Variances divide by n.
     """
 
-    def measure(probe: Probe) -> Found:
+    def measure(probe: Prober) -> Found:
         d, indices = probe.d, any(name in wanted for name in _INDICES)
         count = probe.afford(points, "rows", each=2 + d * indices, least=16)
         both = spread_points([(0, 1)] * (2 * d), count, method="sobol", rng=sample.generator())
@@ -44,8 +44,8 @@ def fla_metrics(sample: Sample, wanted: Collection[str], *, points: int, bins: i
     return by_running(sample, wanted, measure)
 
 
-def _indices(probe: Probe, x: Floats, y: Floats) -> Found:
-    from landform.feedback.sobol import freeze_terms
+def _indices(probe: Prober, x: Floats, y: Floats) -> Found:
+    from landform.ranking.sobol import freeze_terms
 
     (a, b), low, span = np.split(x, 2), np.nanmin(y), np.nanmax(y) - np.nanmin(y)
     if not span:

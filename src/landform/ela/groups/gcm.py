@@ -4,8 +4,8 @@ from collections.abc import Collection
 
 import numpy as np
 
-from landform.ela.cell_map import CellMap, by_approach, for_each_approach, likeliest
-from landform.ela.cells import CELLS, Blocks
+from landform.ela.cells.grid import CELLS, Blocks
+from landform.ela.cells.markov_chain import CellMap, by_approach, for_each_approach, likeliest
 from landform.ela.entries import Feature, Group
 from landform.ela.sample import Sample, Values
 from landform.ela.summaries import FIVE, Found, summarise, summary_features

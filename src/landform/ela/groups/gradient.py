@@ -6,7 +6,7 @@ import numpy as np
 
 from landform.ela.entries import Group, Option, number, whole_number
 from landform.ela.kernels.walks import walk_along_axes
-from landform.ela.probe import Probe, by_running
+from landform.ela.probing.probe import Prober, by_running
 from landform.ela.sample import Sample, Values
 from landform.ela.summaries import Found, UndefinedError, summarise, summary_features
 
@@ -21,7 +21,7 @@ def gradient(
     ranges). It takes one run a point.
     """
 
-    def measure(probe: Probe) -> Found:
+    def measure(probe: Prober) -> Found:
         d, generator = probe.d, sample.generator()
         count = probe.afford(points_an_input * d, "points", least=3)
         axes = (d * generator.random(count - 1)).astype(np.intp)

@@ -3,7 +3,7 @@
 from collections.abc import Collection
 
 from landform.ela.entries import MINKOWSKI_P, Group, Option, whole_number
-from landform.ela.optima import (
+from landform.ela.probing.optima import (
     RADIUS,
     RUNS_A_SEARCH,
     TOLERANCE,
@@ -11,7 +11,7 @@ from landform.ela.optima import (
     finished_searches,
     lowest_in,
 )
-from landform.ela.probe import Probe, by_running
+from landform.ela.probing.probe import Prober, by_running
 from landform.ela.sample import Sample, Values
 from landform.ela.summaries import Found, summarise, summary_features
 
@@ -36,7 +36,7 @@ def hill_climbing(
     """
     from scipy.spatial.distance import cdist, pdist
 
-    def measure(probe: Probe) -> Found:
+    def measure(probe: Prober) -> Found:
         points = sample.generator().random((starts, probe.d))
         ends = finished_searches(probe, points, runs_an_input * probe.d)
         optimum_of = distinct_optima(probe, ends.x, ends.values, radius)

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from landform.ela.backend import NUMPY
+from landform.arrays import Floats, Indices
 from landform.ela.entries import (
     SHARE,
     Feature,
@@ -19,12 +19,12 @@ from landform.ela.entries import (
     optional,
     whole_number,
 )
-from landform.ela.frame import TOO_MANY_PAIRS, remember
+from landform.ela.geometry.frame import TOO_MANY_PAIRS, remember
 from landform.ela.kernels.symbols import trace_curves
+from landform.ela.numerics.backend import NUMPY
+from landform.ela.numerics.statistics import lengths
 from landform.ela.sample import Sample, Value, Values
-from landform.ela.statistics import lengths
 from landform.errors import InputError
-from landform.runs import Floats, Indices
 
 _STEP = 20 / 999
 """The spacing of the standard thresholds, in decades."""

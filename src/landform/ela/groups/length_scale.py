@@ -5,16 +5,16 @@ from collections.abc import Collection
 
 import numpy as np
 
-from landform.ela.backend import NUMPY
+from landform.arrays import Floats
 from landform.ela.entries import SHARE, Feature, Group, Option, whole_number
-from landform.ela.frame import MAX_PAIR_WORK
+from landform.ela.geometry.frame import MAX_PAIR_WORK
+from landform.ela.geometry.pairs import in_blocks
 from landform.ela.kernels.density import REACH
 from landform.ela.kernels.walks import scan_slopes, walk_in_cube
-from landform.ela.pairs import in_blocks
-from landform.ela.probe import Probe, by_running
+from landform.ela.numerics.backend import NUMPY
+from landform.ela.probing.probe import Prober, by_running
 from landform.ela.sample import Sample, Values
 from landform.ela.summaries import Found, UndefinedError
-from landform.runs import Floats
 
 _PLACES = 500
 _BINS_A_BANDWIDTH = 16
@@ -30,7 +30,7 @@ def length_scale(sample: Sample, wanted: Collection[str], *, factor: int, step: 
     scaled to sum to 1. It takes one run a point.
     """
 
-    def measure(probe: Probe) -> Found:
+    def measure(probe: Prober) -> Found:
         d, generator = probe.d, sample.generator()
         count = probe.afford(factor * d * d, "points", least=3)
         if count**2 * d > MAX_PAIR_WORK:

@@ -7,12 +7,12 @@ from typing import Any
 
 import numpy as np
 
+from landform.arrays import Floats, Indices
 from landform.ela.entries import Feature, Group, Option, number, one_or_more, percent, whole_number
-from landform.ela.frame import remember
-from landform.ela.mixture import mixture_error
+from landform.ela.geometry.frame import remember
+from landform.ela.numerics.mixture import mixture_error
+from landform.ela.numerics.statistics import quantile_position, quotient
 from landform.ela.sample import Sample, Value, Values
-from landform.ela.statistics import quantile_position, quotient
-from landform.runs import Floats, Indices
 
 _CLASSIFIERS = ("lda", "qda", "mda")
 _MEANINGS = {

@@ -4,12 +4,13 @@ from collections.abc import Collection
 
 import numpy as np
 
-from landform.ela.backend import NUMPY
-from landform.ela.cells import CELLS, Blocks, Cells, cells_of
+from landform.arrays import Flags, Floats
+from landform.ela.cells.grid import CELLS, Blocks, Cells, cells_of
 from landform.ela.entries import Feature, Group
-from landform.ela.frame import Frame, remember
+from landform.ela.geometry.frame import Frame, remember
+from landform.ela.numerics.backend import NUMPY
+from landform.ela.numerics.statistics import Spread
 from landform.ela.sample import Sample, Values
-from landform.ela.statistics import Spread
 from landform.ela.summaries import (
     Found,
     UndefinedError,
@@ -17,7 +18,6 @@ from landform.ela.summaries import (
     summarise,
     summary_features,
 )
-from landform.runs import Flags, Floats
 
 _MOMENTS = ("mean", "sd")
 _ROUNDING = 1e-11

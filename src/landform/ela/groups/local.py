@@ -5,7 +5,7 @@ from collections.abc import Collection
 import numpy as np
 
 from landform.ela.entries import Feature, Group, Option, whole_number
-from landform.ela.optima import (
+from landform.ela.probing.optima import (
     RADIUS,
     RUNS_A_SEARCH,
     TOLERANCE,
@@ -13,7 +13,7 @@ from landform.ela.optima import (
     finished_searches,
     lowest_in,
 )
-from landform.ela.probe import Probe, by_running
+from landform.ela.probing.probe import Prober, by_running
 from landform.ela.sample import Sample, Values
 from landform.ela.summaries import Found, ratio, summarise, summary_features
 
@@ -36,7 +36,7 @@ def ela_local(
     value v is the lowest of theirs. A basin's size is its share of the searches.
     """
 
-    def measure(probe: Probe) -> Found:
+    def measure(probe: Prober) -> Found:
         rows = sample.generator().permutation(sample.n)[: starts_an_input * probe.d]
         ends = finished_searches(probe, probe.rows[rows], runs_an_input * probe.d)
         optimum_of = distinct_optima(probe, ends.x, ends.values, radius)

@@ -5,8 +5,9 @@ from collections.abc import Collection
 
 import numpy as np
 
+from landform.arrays import Floats, Indices
 from landform.ela.entries import SHARE, Feature, Group, Option, number, optional, whole_number
-from landform.ela.optima import (
+from landform.ela.probing.optima import (
     RADIUS,
     RUNS_A_SEARCH,
     TOLERANCE,
@@ -15,10 +16,9 @@ from landform.ela.optima import (
     join,
     lowest_in,
 )
-from landform.ela.probe import Probe, by_running
+from landform.ela.probing.probe import Prober, by_running
 from landform.ela.sample import Sample, Values
 from landform.ela.summaries import Found, UndefinedError
-from landform.runs import Floats, Indices
 
 _USUAL_STEPS = 10
 
@@ -43,7 +43,7 @@ def lon(
     budget there are fewer chains and fewer hops.
     """
 
-    def measure(probe: Probe) -> Found:
+    def measure(probe: Prober) -> Found:
         d, generator = probe.d, sample.generator()
         searches = probe.remaining // min(_USUAL_STEPS * (d + 1), runs_an_input * d)
         count = min(chains, max(math.isqrt(searches), searches // (hops + 1), 1))

@@ -4,12 +4,12 @@ from collections.abc import Collection
 
 import numpy as np
 
-from landform.ela.backend import Array
 from landform.ela.entries import Feature, Group
-from landform.ela.least_squares import Solver, solvers
-from landform.ela.polynomials import factors, places, predict, project, terms_of
+from landform.ela.geometry.least_squares import Solver, solvers
+from landform.ela.numerics.backend import Array
+from landform.ela.numerics.polynomials import factors, places, predict, project, terms_of
+from landform.ela.numerics.statistics import quotient
 from landform.ela.sample import Sample, Undefined, Value, Values
-from landform.ela.statistics import quotient
 
 MAX_TERMS = 5_200
 """Enough for the full quadratic in 100 inputs."""

@@ -4,13 +4,13 @@ from collections.abc import Collection
 
 import numpy as np
 
-from landform.ela.backend import Array
+from landform.arrays import Indices
 from landform.ela.entries import MINKOWSKI_P, Feature, Group, Option, one_of
-from landform.ela.frame import TOO_MANY_PAIRS
-from landform.ela.neighbours import Neighbours
+from landform.ela.geometry.frame import TOO_MANY_PAIRS
+from landform.ela.geometry.neighbours import Neighbours
+from landform.ela.numerics.backend import Array
+from landform.ela.numerics.statistics import Spread, lengths, quotient
 from landform.ela.sample import Sample, Value, Values
-from landform.ela.statistics import Spread, lengths, quotient
-from landform.runs import Indices
 
 FEATURES = (
     Feature(

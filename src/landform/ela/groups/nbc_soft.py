@@ -5,12 +5,12 @@ from dataclasses import replace
 
 import numpy as np
 
-from landform.ela.backend import Array
 from landform.ela.entries import Group, Option, number
-from landform.ela.frame import TOO_MANY_PAIRS
+from landform.ela.geometry.frame import TOO_MANY_PAIRS
+from landform.ela.geometry.soft_links import soft_links
 from landform.ela.groups.nbc import FEATURES, link_statistics, nearest_distances
+from landform.ela.numerics.backend import Array
 from landform.ela.sample import Sample, Values
-from landform.ela.soft_links import soft_links
 
 
 def nbc_soft(

@@ -2,8 +2,8 @@
 
 from collections.abc import Collection
 
-from landform.ela.backend import Array
 from landform.ela.entries import SHARE, Feature, Group, Option
+from landform.ela.numerics.backend import Array
 from landform.ela.sample import Sample, Value, Values
 
 _MATRICES = {

@@ -2,8 +2,8 @@
 
 import numpy as np
 
+from landform.arrays import Floats, Indices
 from landform.jit import kernel, step
-from landform.runs import Floats, Indices
 
 
 @step

@@ -2,8 +2,8 @@
 
 import math
 
+from landform.arrays import Floats
 from landform.jit import kernel
-from landform.runs import Floats
 
 REACH = 7.5
 """Beyond this many standard deviations a Gaussian is below 1e-12 of its height."""

@@ -9,8 +9,8 @@ from typing import NamedTuple
 
 import numpy as np
 
+from landform.arrays import Floats, Indices
 from landform.jit import kernel, step
-from landform.runs import Floats, Indices
 
 START, GRADIENT, TRIAL, DONE, FAILED = range(5)
 _FIRST_STEP = 0.02

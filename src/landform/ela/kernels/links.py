@@ -2,9 +2,9 @@
 
 import numpy as np
 
+from landform.arrays import Floats, Indices
 from landform.ela.kernels.pool import Pool, add, remove, search
 from landform.jit import kernel
-from landform.runs import Floats, Indices
 
 
 @kernel

@@ -2,8 +2,8 @@
 
 import math
 
+from landform.arrays import Floats, Indices
 from landform.jit import step
-from landform.runs import Floats, Indices
 
 
 @step

@@ -4,9 +4,9 @@ import math
 
 import numpy as np
 
+from landform.arrays import Floats, Indices
 from landform.ela.kernels.metric import power_sum, power_sums, to_distances
 from landform.jit import kernel, summing_kernel
-from landform.runs import Floats, Indices
 
 
 @kernel

@@ -8,9 +8,9 @@ from typing import NamedTuple
 
 import numpy as np
 
+from landform.arrays import Floats, Indices
 from landform.ela.kernels.metric import add_power, keep_nearest, power_sums
 from landform.jit import kernel, step
-from landform.runs import Floats, Indices
 
 TIE_REACH = 1 + 1e-8
 """No power sum beyond this multiple of another can tie with it."""

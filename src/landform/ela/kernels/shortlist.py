@@ -8,9 +8,9 @@ exactly the query's nearest points.
 import numpy as np
 from numpy.typing import NDArray
 
+from landform.arrays import Floats, Indices
 from landform.ela.kernels.metric import keep_nearest, power_sum
 from landform.jit import kernel
-from landform.runs import Floats, Indices
 
 Singles = NDArray[np.float32]
 

@@ -4,9 +4,9 @@ import math
 
 import numpy as np
 
+from landform.arrays import Floats, Indices
 from landform.ela.kernels.pool import Pool, add, search, search_widely
 from landform.jit import kernel, step
-from landform.runs import Floats, Indices
 
 CUTOFF = 28.0
 """Beyond this, the logistic function is within 1e-12 of 0 or 1."""

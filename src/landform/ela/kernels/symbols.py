@@ -4,8 +4,8 @@ import math
 
 import numpy as np
 
+from landform.arrays import Floats, Indices
 from landform.jit import kernel
-from landform.runs import Floats, Indices
 
 
 @kernel

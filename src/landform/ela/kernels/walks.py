@@ -4,14 +4,14 @@ import math
 
 import numpy as np
 
+from landform.arrays import Floats, Indices
 from landform.ela.kernels.metric import power_sums
 from landform.jit import kernel, summing_kernel
-from landform.runs import Floats, Indices
 
 
 @kernel
 def to_box(unit: Floats, low: Floats, high: Floats) -> Floats:
-    """`Box.from_unit` without a log scale, in one pass."""
+    """`Space.from_unit` without a log scale, in one pass."""
     points = np.empty(unit.shape)
     for i in range(len(unit)):
         for axis in range(len(low)):

@@ -10,8 +10,8 @@ from typing import Any
 import numba
 import numpy as np
 
+from landform.arrays import Floats, Indices
 from landform.jit import kernel, step, summing_kernel
-from landform.runs import Floats, Indices
 
 SIZE, MOMENTUM, GRADIENT, SECOND_MOMENT, OPPONENT, WEIGHTS = range(6)
 """The rows of a table of addresses, one column a parameter. `measure` has the opponent in row 1."""

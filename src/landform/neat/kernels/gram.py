@@ -2,8 +2,8 @@
 
 import numpy as np
 
+from landform.arrays import Floats
 from landform.jit import summing_kernel
-from landform.runs import Floats
 
 _COLUMNS = 2048
 

@@ -1,0 +1,153 @@
+"""The numbers behind the findings, beside what known functions give on the same points.
+
+Most features depend on the design as much as on the function, so a value means little alone. Each
+is read against two yardsticks: smooth functions with one funnel, and the user's values shuffled.
+"""
+
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+
+from landform.analysis.neighbourhood import Areas, Neighbourhood, best_rows
+from landform.arrays import Flags, Floats, Indices
+from landform.ela import Design, Features
+from landform.ela.geometry.least_squares import solvers
+from landform.ela.groups.ic import Curves, curves, why_no_curves
+from landform.ela.groups.nbc import measure_links
+from landform.ela.sample import Sample
+
+MODELS = ("lin_simple", "quad_simple", "quad_w_interact")
+_YARDSTICKS = 12
+
+
+class Fit(NamedTuple):
+    adj_r2: float
+    rank: int
+
+
+class Links(NamedTuple):
+    """For each point: its row, and its distances to its nearest and nearest better neighbour."""
+
+    rows: Indices
+    nearest: Floats
+    better: Floats
+
+
+class Turns(NamedTuple):
+    """`ic.m0` of each smooth yardstick and of each shuffle."""
+
+    smooth: Floats
+    shuffled: Floats
+
+
+class Gathering(NamedTuple):
+    """The mean distance among the best `share` of the points, over that among all."""
+
+    ratio: float
+    share: float
+
+
+@dataclass(frozen=True, eq=False)
+class Evidence:
+    """All on the unit cube, so that no input outweighs another by its units. A field is None, or
+    a model is absent from `fits`, where its group was not selected or is undefined."""
+
+    n: int
+    d: int
+    features: Features
+    fits: dict[str, Fit]
+    curves: Curves | None
+    turns: Turns | None
+    links: Links | None
+    areas: Areas | None
+    gathering: Gathering | None
+    crowded: bool  # The points are much denser where y is good.
+    flat_share: float | None  # Of nearest neighbours, how many have the same y.
+    tied_share: float  # The same, of all pairs of points.
+    placeholders: Flags
+    smooth_fit: float = 0.0  # The surrogate's quality, if it is of a smooth form.
+
+
+def gather(design: Design, y: Floats, features: Features, workers: int) -> Evidence:
+    """`y` is minimised, and `features` are its own with scale "xy"."""
+    sample, generator = design.sample(y, workers), np.random.default_rng(0)
+    frame = sample.frame
+    groups = {name.partition(".")[0] for name in features}
+    smooth = _smooth_yardsticks(frame.columns, generator)
+    walk = turns = links = areas = flat_share = None
+    crowded = False
+    if "ic" in groups and not why_no_curves(sample):
+        shuffled = generator.permuted(np.tile(sample.sorted_y, (_YARDSTICKS, 1)), axis=1)
+        shuffled = shuffled[:, np.argsort(frame.order)]  # So that row order plays no part.
+        m0 = design.features(np.concatenate([smooth, shuffled]), "ic.m0", workers=workers)["ic.m0"]
+        walk, turns = next(curves(sample)), Turns(m0[:_YARDSTICKS], m0[_YARDSTICKS:])
+    if "nbc" in groups and not frame.too_large_to_search:
+        nearest, better, _, rows = measure_links(sample)
+        links = Links(rows[0], nearest, better[0])
+        values = sample.y_by_position[0]
+        around = Neighbourhood(frame.points, generator)
+        areas, flat_share = (
+            around.good_areas(values, smooth[:, frame.order]),
+            around.flat_share(values),
+        )
+        crowded = _crowds_the_best(nearest, values)
+    counts = np.unique_counts(y).counts
+    return Evidence(
+        n=design.n,
+        d=design.d,
+        features=features,
+        fits=_fits(sample, features),
+        curves=walk,
+        turns=turns,
+        links=links,
+        areas=areas,
+        gathering=_gathering(design, y, workers) if "disp" in groups else None,
+        crowded=crowded,
+        flat_share=flat_share,
+        tied_share=float((counts * (counts - 1)).sum() / (len(y) * (len(y) - 1))),
+        placeholders=_placeholders(y),
+    )
+
+
+def _smooth_yardsticks(columns: Floats, generator: np.random.Generator) -> Floats:
+    """From a round bowl amid the points to uneven ones so far out that they are slopes."""
+    shape, oddness = (_YARDSTICKS, len(columns)), np.linspace(0, 1, _YARDSTICKS)[:, None]
+    centres = columns.mean(axis=1) + oddness * generator.uniform(-1, 1, shape)
+    weights = generator.exponential(size=shape) ** oddness
+    bowls: Floats = weights @ columns**2 - 2 * (weights * centres) @ columns
+    return bowls
+
+
+def _fits(sample: Sample, features: Features) -> dict[str, Fit]:
+    names = {model: f"ela_meta.{model}.adj_r2" for model in MODELS}
+    fitted = [model for model, name in names.items() if np.isfinite(features.get(name, np.nan))]
+    found = solvers(sample.frame, tuple(fitted), sample.workers)
+    return {m: Fit(features[names[m]], solver.rank) for m, solver in found.items() if solver}
+
+
+def _gathering(design: Design, y: Floats, workers: int) -> Gathering:
+    """`disp.ratio_mean_10`, unless a plateau would make the best 10% most of the points."""
+    count = len(best_rows(y, 0.1))
+    options = {"disp": {"quantiles": (count - 0.5) / (len(y) - 0.5)}}
+    (ratio,) = design.features(y, "disp.ratio_mean_*", options=options, workers=workers).values()
+    return Gathering(ratio, count / len(y))
+
+
+def _crowds_the_best(nearest: Floats, y: Floats) -> bool:
+    """Whether the good points lie far closer together than the bad, as in an optimizer's log."""
+    by_value, quarter = nearest[np.argsort(y, kind="stable")], len(y) // 4
+    return quarter > 6 and bool(
+        np.median(by_value[:quarter]) < 0.25 * np.median(by_value[-quarter:])
+    )
+
+
+def _placeholders(y: Floats) -> Flags:
+    """The points at a best or worst value so far from the rest that it may stand for "failed"."""
+    for extreme in (y == y.max(), y == y.min()):
+        rest = np.unique(y[~extreme]) / 2  # Halved, so that no difference overflows.
+        if len(rest) >= 8:
+            gap = np.abs(rest - y[extreme][0] / 2).min()
+            if gap / (3 if extreme.sum() > 1 else 1e4) > rest[-1] - rest[0]:
+                return np.asarray(extreme, bool)
+    return np.zeros(len(y), bool)

@@ -1,0 +1,113 @@
+"""The overall shape, from how much each polynomial explains."""
+
+from scipy.special import fdtrc
+
+from landform.analysis.baselines import Evidence, Fit
+from landform.analysis.findings.finding import UNKNOWN, Finding, cited, too_few
+from landform.ela.numerics.polynomials import terms_of
+from landform.result import percent
+
+_CHANCE = 0.01
+"""A gain in fit counts only if noise would give it less often than this."""
+_SPARE_POINTS = 5
+"""A fit says nothing until it has this many more points than terms."""
+
+
+def _r2(*models: str) -> list[str]:
+    return [f"ela_meta.{model}.adj_r2" for model in models]
+
+
+def trusted_fit(evidence: Evidence, model: str) -> Fit | None:
+    fit = evidence.fits.get(model)
+    return fit if fit and evidence.n >= fit.rank + _SPARE_POINTS else None
+
+
+def _no_fit(topic: str, evidence: Evidence, model: str) -> Finding:
+    needed = terms_of(evidence.d, model).size + _SPARE_POINTS
+    if evidence.n < needed:
+        return too_few(topic, evidence, needed)
+    reason = evidence.features.reasons[_r2(model)[0]]
+    return Finding(topic, UNKNOWN, f"The model was not fitted: {reason}.", {})
+
+
+def _is_real_gain(small: Fit, large: Fit, n: int) -> bool:
+    """The F-test of nested least-squares models."""
+    if large.adj_r2 - small.adj_r2 < 1e-9:
+        return False
+    before, after = ((1 - fit.adj_r2) * (n - fit.rank) for fit in (small, large))
+    added, spare = large.rank - small.rank, n - large.rank
+    return bool(
+        fdtrc(added, spare, (before - after) / added / max(after / spare, 1e-300)) < _CHANCE
+    )
+
+
+def trend(evidence: Evidence, objective: str) -> Finding | None:
+    if _r2("lin_simple")[0] not in evidence.features:
+        return None
+    plane = trusted_fit(evidence, "lin_simple")
+    if not plane:
+        return _no_fit("Trend", evidence, "lin_simple")
+    share = plane.adj_r2
+    if not _is_real_gain(Fit(0.0, 1), plane, evidence.n):
+        verdict, advice = "No clear trend", f"Chance could give that with {evidence.n:,} points."
+    elif share >= 0.7:
+        verdict, advice = "Strong trend", "One steady direction is a good guide."
+    elif share >= 0.3:
+        verdict, advice = "Moderate trend", "There is a useful direction, but much else goes on."
+    else:
+        verdict, advice = "Weak trend", "One steady direction is a poor guide."
+    text = (
+        f"Straight-line effects of the inputs explain {percent(share)} of the variation in "
+        f"{objective}. {advice}"
+    )
+    return Finding("Trend", verdict, text, cited(evidence, *_r2("lin_simple")))
+
+
+def _added_terms(
+    evidence: Evidence, topic: str, models: tuple[str, str], step: str, meaning: str, blind: str
+) -> Finding | None:
+    """What a larger model adds to a smaller one."""
+    if not all(name in evidence.features for name in _r2(*models)):
+        return None
+    small, large = (trusted_fit(evidence, model) for model in models)
+    if not small or not large:
+        return _no_fit(topic, evidence, models[1])
+    if large.rank == small.rank:
+        return Finding(topic, UNKNOWN, blind, {})
+    gain = large.adj_r2 - small.adj_r2
+    before, after = percent(small.adj_r2), percent(large.adj_r2)
+    text = f"{step} takes the share explained from {before} to {after}"
+    if _is_real_gain(small, large, evidence.n):
+        size = "Strong" if gain >= 0.2 else "Some" if gain >= 0.03 else "Slight"
+        verdict = f"{size} {topic.lower()}"
+        text += f". {meaning}" if gain >= 0.03 else ", a real but small gain."
+    elif large.adj_r2 >= 0.9 and gain < 0.03:
+        verdict, text = f"No {topic.lower()} seen", f"{text}: no real gain, and little is left."
+    else:
+        verdict = f"No clear {topic.lower()}"
+        text += f", which chance could give. The unexplained part may still hide {topic.lower()}."
+    return Finding(topic, verdict, text, cited(evidence, *_r2(*models)))
+
+
+def curvature(evidence: Evidence, objective: str) -> Finding | None:
+    return _added_terms(
+        evidence,
+        "Curvature",
+        ("lin_simple", "quad_simple"),
+        step="Letting each input's effect bend",
+        meaning=f"Equal steps in an input do not change {objective} by equal amounts.",
+        blind="An input must be tried at three levels or more to show a bend.",
+    )
+
+
+def interaction(evidence: Evidence, objective: str) -> Finding | None:
+    if evidence.d == 1:
+        return None
+    return _added_terms(
+        evidence,
+        "Interaction",
+        ("quad_simple", "quad_w_interact"),
+        step="Letting pairs of inputs act together",
+        meaning=f"What one input does to {objective} depends on another, so tune them together.",
+        blind="The inputs do not vary freely enough here to tell joint effects from single ones.",
+    )

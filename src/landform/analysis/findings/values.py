@@ -1,0 +1,51 @@
+"""What the values of the objective show by themselves."""
+
+import numpy as np
+
+from landform.analysis.baselines import Evidence
+from landform.analysis.findings.finding import Finding, cited
+from landform.analysis.repeats import Noise
+from landform.arrays import Floats
+from landform.result import percent
+
+
+def extremes(evidence: Evidence, objective: str, y: Floats) -> Finding | None:
+    """`y` is the objective as the user gave it."""
+    numbers = cited(evidence, "ela_distr.skewness")
+    if count := int(evidence.placeholders.sum()):
+        text = (
+            f"{objective} is {y[evidence.placeholders][0]:g} at {count:,} of the points, far from "
+            "every other value, and that dominates the other findings. If it marks a failed run, "
+            "empty those cells and use --missing drop or --missing worst."
+        )
+        return Finding("Extremes", "A value that may mean failure", text, {"points": count})
+    skewness = numbers.get("ela_distr.skewness", 0.0)
+    if abs(skewness) < 3:
+        return None
+    text = (
+        f"A few points are far {'worse' if skewness > 0 else 'better'} than the rest (skewness "
+        f"{skewness:.1f}; symmetric values give 0). They dominate the shares explained."
+    )
+    if y.min() > 0 and y.max() - np.median(y) > np.median(y) - y.min():
+        text += f" If they are real, try analyzing the logarithm of {objective} too."
+    return Finding("Extremes", "A few extreme values", text, numbers)
+
+
+def repeatability(noise: Noise, objective: str) -> Finding:
+    numbers = {"noise sd": noise.sd, "noise share": noise.share}
+    if noise.sd == 0:
+        return Finding(
+            "Noise", "Repeats agree", f"All repeated runs gave the same {objective}.", numbers
+        )
+    text = (
+        f"Runs at the same point differ with a standard deviation of {noise.sd:.3g}. That noise is "
+        f"{percent(min(noise.share, 1))} of the variance of {objective} over all runs."
+    )
+    if noise.runs - noise.points < 5:
+        return Finding(
+            "Noise", "Repeats differ", f"{text} So few repeats give only a rough figure.", numbers
+        )
+    verdict = (
+        "Noisy" if noise.share >= 0.2 else "Some noise" if noise.share >= 0.02 else "Little noise"
+    )
+    return Finding("Noise", verdict, text, numbers)

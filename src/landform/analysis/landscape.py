@@ -1,0 +1,255 @@
+"""From a table of runs to its features and what they indicate."""
+
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import Any, cast
+
+import numpy as np
+
+from landform.analysis.atlas import Atlas, locate
+from landform.analysis.baselines import Evidence, gather
+from landform.analysis.findings import UNKNOWN, Finding, interpret
+from landform.analysis.repeats import Noise, average_repeats
+from landform.analysis.uncertainty import Uncertainty, feature_uncertainty
+from landform.arrays import Floats
+from landform.blackbox.problem import Problem, is_problem_file
+from landform.blackbox.sources import default_runs, load_table
+from landform.ela import Design, Features, feature_costs
+from landform.ela.catalogue import GROUPS
+from landform.ela.design import Scale
+from landform.ela.request import Options, Select, resolve
+from landform.ela.result import without_order
+from landform.errors import InputError, check_count
+from landform.ranking import Sensitivity
+from landform.ranking.from_runs import of_runs
+from landform.result import result_dict
+from landform.runs.tables import Table
+from landform.space import Bounds, Seed, Space
+from landform.surrogate.surrogate import Surrogate
+
+
+@dataclass(frozen=True, eq=False)
+class Analysis:
+    """The result of `analyze`. `x` and `y` are the distinct points and their mean objective.
+
+    `atlas` and `uncertainty` take longer than the rest, and are worked out on first use.
+    """
+
+    table: Table
+    maximize: bool
+    x: Floats
+    y: Floats
+    features: Features
+    findings: tuple[Finding, ...]
+    noise: Noise | None
+    notes: tuple[str, ...]
+    evidence: Evidence
+    sensitivity: Sensitivity | None  # None where features were selected.
+    design: Design
+    box: Space
+    options: Options
+    surrogate: Surrogate | None  # The model behind the ranking and the findings.
+
+    @property
+    def summary(self) -> str:
+        """The verdicts of the findings."""
+        told = [each.verdict for each in self.findings if each.verdict != UNKNOWN]
+        return ". ".join(told or ["Too few runs to tell"]) + "."
+
+    @property
+    def evaluations(self) -> int:
+        """The runs that were read, and those that feature groups made."""
+        return self.table.rows + sum(self.features.evaluations.values())
+
+    @property
+    def log_inputs(self) -> tuple[str, ...]:
+        return tuple(self.table.inputs[at] for at in self.box.logs)
+
+    @cached_property
+    def atlas(self) -> Atlas:
+        """The BBOB functions that look most like this one, on these points."""
+        return locate(self.box.to_unit(self.x).clip(0, 1), -self.y if self.maximize else self.y)
+
+    @cached_property
+    def uncertainty(self) -> Uncertainty:
+        """The sampling error of each feature that needs only the sample."""
+        found = self.features
+        names = [name for name in found if name.partition(".")[0] not in found.evaluations]
+        if not names:
+            return Uncertainty(found, {}, {})
+        return feature_uncertainty(
+            self.x,
+            self.y,
+            names,
+            bounds=list(self.box.values()),
+            maximize=self.maximize,
+            scale=cast(Scale, found.scale),
+            options=self.options,
+        )
+
+    @property
+    def best(self) -> tuple[dict[str, Any], float]:
+        """The inputs of the best point, and its objective."""
+        row = np.argmax(self.y) if self.maximize else np.argmin(self.y)
+        table = self.table
+        codes = table.codes[(table.x == self.x[row]).all(axis=1).argmax()]
+        point = table.space.by_name(codes)
+        return point, float(self.y[row])
+
+    def to_dict(self, *, atlas: bool = False, uncertainty: bool = False) -> dict[str, Any]:
+        """Plain values for JSON; an undefined feature is None."""
+        point, value = self.best
+        return result_dict(
+            self,
+            source=self.table.source,
+            rows=self.table.rows,
+            points=len(self.y),
+            inputs=self.table.inputs,
+            objective=self.table.objective,
+            unused=self.table.unused,
+            categories=self.table.categories,
+            maximize=self.maximize,
+            scale=self.features.scale,
+            best={"inputs": point, "objective": value},
+            noise=self.noise,
+            findings=self.findings,
+            sensitivity=self.sensitivity and self.sensitivity.to_dict(),
+            features=dict(self.features),
+            reasons=self.features.reasons,
+            evaluations=self.features.evaluations,
+            atlas=self.atlas.to_dict() if atlas else None,
+            uncertainty=self.uncertainty.to_dict() if uncertainty else None,
+        )
+
+    def __repr__(self) -> str:
+        lines = [f"Analysis of {self.table.objective!r} at {len(self.y):,} points"]
+        return "\n".join(lines + [f"  {each.topic}: {each.verdict}" for each in self.findings])
+
+
+def analyze(
+    table: Any,
+    *,
+    maximize: bool | None = None,
+    select: Select = None,
+    scale: Scale = "xy",
+    bounds: Bounds | None = None,
+    options: Options = None,
+    workers: int = 1,
+    n: int | None = None,
+    budget: int | None = None,
+    rng: Seed = 0,
+    **reading: Any,
+) -> Analysis:
+    """Read a table of runs, average repeated points, measure its features and say what they mean.
+
+    `table` is a path, DataFrame or array, read with `reading` (`objective`, `inputs`,
+    `categorical`, `missing`, `sheet`, `decimal`) as in `read_table`; a table that has been read; a
+    journal, whose space-filling runs are used; or a problem, which is first run at `n` points
+    chosen by `rng` (50 an input, and at least 100). Selected groups that run the problem need a
+    `budget` of further runs; with a budget of 0, a problem's journal is used alone. The other
+    arguments are those of `features`. Findings always rest on the unit cube and default options;
+    their rules are in docs/analyze.md.
+
+    >>> x = np.random.default_rng(0).uniform(-5, 5, (200, 2))
+    >>> found = analyze(np.c_[x, (x**2).sum(axis=1)])
+    >>> [finding.verdict for finding in found.findings[:3]]
+    ['No clear trend', 'Strong curvature', 'No interaction seen']
+    """
+    if budget == 0:
+        n, budget = 0, None
+    table = Problem.load(table, run=n != 0) if is_problem_file(table) else table
+    f = _function_to_run(table, select, options, n, budget)
+    check_count("workers", workers, least=1)
+    table = load_table(table, reading, bounds=bounds, maximize=maximize, n=n, rng=rng)
+    maximize, bounds = table.maximize, table.ranges if table.categories else table.declared
+    if (table.x == table.x[0]).all():
+        raise InputError(f"{table.source} needs runs at two different points or more: it has one")
+
+    x, y, noise = average_repeats(table.x, table.y)
+    design = Design(replace(table, x=x).named_x(), bounds=bounds)
+    features = design.features(
+        y,
+        select,
+        maximize=maximize,
+        scale=scale,
+        options=options,
+        f=f,
+        budget=budget,
+        objective=reading.get("objective"),
+        rng=rng,
+        workers=workers,
+    )
+    standard, groups = features, [name for name in features.options if GROUPS[name].default]
+    if groups and (scale != "xy" or options):
+        standard = design.features(y, groups, maximize=maximize, workers=workers)
+    evidence = gather(design, -y if maximize else y, standard, workers)
+    notes = [*table.notes, *features.notes]
+    if len(table.failed):
+        notes.append("Failed runs all tie for worst, so they can look like a plateau or a cliff.")
+    if noise:
+        notes.append(
+            f"Averaged {noise.runs:,} runs at {noise.points:,} repeated "
+            f"point{'s' * (noise.points > 1)}, which leaves {len(y):,} distinct points."
+        )
+    if evidence.crowded:
+        notes.append(
+            "The runs crowd around the best points, as an optimizer's do. The features describe "
+            "that area more than the whole range; a space-filling design gives a fairer picture."
+        )
+    plane = evidence.fits.get("lin_simple")
+    if plane and plane.rank <= design.d < design.n - 1:
+        notes.append(
+            "Some inputs are an exact linear combination of others, so their separate effects "
+            "cannot be told apart."
+        )
+    box = design.box or Space.box(x.min(axis=0), x.max(axis=0), table.inputs)
+    ranking = surrogate = None
+    if select is None:
+        generator = np.random.default_rng(0)
+        ranking, surrogate = of_runs(table.space, table.codes, table.y, generator, table.objective)
+        if surrogate and surrogate.form != "extra trees":
+            evidence = replace(evidence, smooth_fit=surrogate.quality)
+    findings = interpret(evidence, noise, table.objective, y)
+    return Analysis(
+        table,
+        maximize,
+        x,
+        y,
+        without_order(features, table.unordered),
+        findings,
+        noise,
+        tuple(notes),
+        evidence,
+        ranking,
+        design,
+        box,
+        options,
+        surrogate,
+    )
+
+
+def _function_to_run(
+    source: Any, select: Select, options: Options, n: int | None, budget: int | None
+) -> Any:
+    """Checked first, so that a misspelt name or a missing budget costs no runs."""
+    is_problem = isinstance(source, Problem)
+    if budget is not None:
+        check_count("budget", budget, least=1)
+        if not is_problem or not feature_costs(select, n=2, d=1, options=options):
+            raise InputError("a budget needs a problem file, and a selected group that runs it")
+        if source.bounds.discrete or source.bounds.require:
+            raise InputError("the groups that run f need continuous inputs in a box")
+        return source.blackbox
+    try:
+        resolve(select, options, tensors=False)
+    except InputError:
+        if not is_problem:
+            raise
+        d = len(source.bounds)
+        costs = feature_costs(select, n=n or default_runs(d), d=d, options=options)
+        listed = ", ".join(f"{group} up to {runs:,}" for group, runs in costs.items())
+        raise InputError(
+            f"the selected groups make runs of their own ({listed}). Allow them, or fewer, with "
+            "--budget N (budget= in Python)"
+        ) from None
+    return None

@@ -1,0 +1,1 @@
+"""Walking along a boundary in jumps that end on an ellipsoid."""

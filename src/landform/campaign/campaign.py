@@ -1,0 +1,185 @@
+"""`Campaign`: the loop of a job in the user's hands, with days between its turns."""
+
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager, suppress
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from landform.blackbox.sampling import Sampling
+from landform.blackbox.strategy import Strategy
+from landform.campaign.telling import Told, read_told, take
+from landform.errors import InputError, check_choice, check_count, did_you_mean
+from landform.files import PathLike
+from landform.runs import History, Outcome, Output, Run, Runs
+from landform.runs.history import read_history
+from landform.runs.journal import explained, is_journal, opened
+from landform.runs.records import as_outputs, keys_of
+from landform.space import Bounds, as_seed, as_space
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+JOBS = ("sample", "boundary")
+MAX_ASKED = 100_000
+
+
+class Campaign:
+    """Ask for points, run them anywhere, and tell the answers whenever they come.
+
+    All that it knows is in the journal, so it can be made again in another process or on another
+    machine. Rows may come back in any order, twice, rounded, failed or partly filled.
+
+    Args:
+        job: "sample" or "boundary".
+        journal: Where the runs are kept. Without one, they last as long as this object.
+        outputs: Their names; by default the further columns of the first table that is told.
+        budget: The most runs to ask for; by default there is no end.
+        options: For "sample", `method` and `rng`. For "boundary", `threshold`, `above`,
+            `objective`, `axes`, `previous` and `rng`, as in `map_boundary`.
+
+    >>> campaign = Campaign("boundary", {"load": (0, 10)}, threshold=7, above=True)
+    >>> for _ in range(3):
+    ...     frame = campaign.ask(4)
+    ...     _ = campaign.tell(frame.assign(stress=frame["load"]))
+    >>> round(campaign.result().volume, 2)
+    0.3
+    """
+
+    def __init__(
+        self,
+        job: str,
+        bounds: Bounds,
+        *,
+        journal: PathLike | None = None,
+        outputs: Sequence[str | Output] = (),
+        budget: int | None = None,
+        **options: Any,
+    ) -> None:
+        check_choice("job", job, JOBS)
+        if budget is not None:
+            check_count("budget", budget, least=1)
+        self.job, self.space, self.budget = job, as_space(bounds), budget
+        self.journal = None if journal is None else Path(journal).expanduser().absolute()
+        self._outputs = as_outputs(outputs)
+        names = [*self.space.labels, *(output.name for output in self._outputs)]
+        if len({name.casefold() for name in [*names, "id"]}) <= len(names):
+            raise InputError(f"the columns id, {', '.join(names)} each need a name of their own")
+        self._options: dict[str, Any] = options | {"rng": as_seed(options.get("rng", 0))}
+        _check_options(job, options)
+        if options.get("method") == "lhs" and budget is None:
+            raise InputError("a Latin hypercube cannot be extended, so it needs its budget")
+        self._memory = History(self.space, self._outputs)
+        self._strategy(self._read(), 1)  # Bad options are refused now, and not days later.
+
+    def __repr__(self) -> str:
+        return f"Campaign({self.job!r}): {self.runs.summary}"
+
+    @property
+    def runs(self) -> Runs:
+        """All that are within the space, the pending ones included."""
+        return self._read().known()
+
+    @property
+    def pending(self) -> "pd.DataFrame":
+        """The points that were asked for and still lack an output."""
+        return self.unanswered().to_pandas()
+
+    def unanswered(self) -> Runs:
+        """The same as `Runs`, with the outputs that have been told so far."""
+        history = self._read()
+        waiting, runs = {run.id for run in history.known(None).pending}, history.known()
+        return runs.where([run.id in waiting for run in runs.runs])
+
+    def ask(self, n: int = 1) -> "pd.DataFrame":
+        """The next n points, or the rest of the budget: their `id`, inputs and empty outputs."""
+        runs = self.propose(n)
+        return runs.to_pandas().iloc[:, : None if self._read().outputs else 1 + len(self.space)]
+
+    def propose(self, n: int) -> Runs:
+        """As `ask`, but as `Runs`."""
+        check_count("n", n, least=1)
+        if n > MAX_ASKED:
+            raise InputError(f"n is past the limit of {MAX_ASKED:,}: got {n:,}")
+        with self._writing() as history:
+            strategy, asked = self._strategy(history, n), list[Run]()
+            job = history.job(strategy.purpose, strategy.settings)
+            spent = len(strategy.start(history, history.known(strategy.needs)) or ())
+            while len(asked) < n and (proposal := strategy.propose(n - len(asked))):
+                first = spent + len(asked)
+                for row, x in enumerate(keys_of(self.space, proposal.points)):
+                    run = Run(x, strategy.purpose, Outcome(), job=job)
+                    asked.append(history.add(proposal.placed(run, row, first, history.design)))
+        return Runs.of(self.space, history.outputs, asked)
+
+    def tell(
+        self, rows: Any, *, sheet: str | int | None = None, decimal: str | None = None
+    ) -> Told:
+        """Take a DataFrame or a file of rows with outputs. Rows without an `id` are further runs.
+
+        An empty output stays pending, and "failed" is a failed run. If any row cannot be taken,
+        none is, and the error names each with its cause. Telling a row again changes nothing.
+        """
+        with self._writing() as history:
+            return take(history, read_told(rows, history, sheet, decimal))
+
+    def check_told(self, path: Path) -> None:
+        """Refuse a file that is about to be replaced, unless all its answers have been told."""
+        if not path.exists() or not path.stat().st_size:
+            return
+        history = _copy(self._read())
+        with suppress(InputError):
+            if not take(history, read_told(path, history, None, None)).taken:
+                return
+        raise InputError(f"{path} holds something that has not been told; tell it, or name another")
+
+    def result(self) -> Any:
+        """What the runs so far show: `Runs` for "sample", and a `BoundaryMap` for "boundary"."""
+        history = self._read()
+        strategy = self._strategy(history, 0)
+        strategy.start(history, history.known(strategy.needs or ()))
+        return strategy.result()
+
+    def _strategy(self, history: History, wanted: int) -> Strategy[Any]:
+        """One that can propose so many more points; with 0, one that only gives its result."""
+        if self.job == "sample":
+            budget = self.budget or len(history.runs) + wanted
+            return Sampling(self.space, budget if wanted else 0, stepwise=True, **self._options)
+        from landform.boundary.explorer import MAX_RUNS
+        from landform.boundary.strategy import BoundarySearch
+
+        budget = (self.budget or MAX_RUNS) if wanted else 0
+        return BoundarySearch(self.space, self._outputs, budget, follow=False, **self._options)
+
+    def _read(self) -> History:
+        if self.journal and is_journal(self.journal):
+            return read_history(self.journal, self.space, self._outputs)
+        return self._memory
+
+    @contextmanager
+    def _writing(self) -> Iterator[History]:
+        """All that is added inside is kept in one commit, or not at all."""
+        if not self.journal:
+            yield (history := _copy(self._memory))
+            self._memory = history
+            return
+        with opened(self.journal, fresh=False) as journal:
+            with explained(self.journal):
+                history = History(self.space, self._outputs, journal.description, journal.runs)
+            history.refuse_if_changed(self.journal)
+            yield history
+            journal.write(journal.description | history.description(), history.unsaved.values())
+
+
+def _copy(history: History) -> History:
+    return History(history.space, history.outputs, history.description(), history.runs.values())
+
+
+def _check_options(job: str, options: dict[str, Any]) -> None:
+    known = ["method", "rng"]
+    if job == "boundary":
+        known = ["threshold", "above", "objective", "axes", "previous", "rng"]
+    if unknown := [name for name in options if name not in known]:
+        raise InputError(
+            f"a campaign for {job} has no option {unknown[0]!r}.{did_you_mean(unknown[0], known)} "
+            f"It takes {', '.join(known)}."
+        )

@@ -1,0 +1,81 @@
+"""`landform ask` and `landform tell`."""
+
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Any, Literal
+
+from typer import Argument, Option, echo
+
+from landform.cli import measuring as shared
+from landform.cli.boundary import FailsAbove, FailsBelow, Mapped
+from landform.cli.running import AsJson, JournalFile, ProblemFile, Seed, echo_json
+from landform.errors import InputError, printable
+
+if TYPE_CHECKING:
+    from landform.blackbox import Problem
+    from landform.campaign import Campaign
+
+
+def ask(
+    problem: ProblemFile,
+    job: Annotated[Literal["sample", "boundary"], Argument(help="What the runs are for.")],
+    out: Annotated[Path, Option(metavar="FILE.csv", help="The table to fill in.")],
+    n: Annotated[int, Option("--n", metavar="N", help="How many new points.")] = 1,
+    pending: Annotated[
+        bool, Option("--pending", help="Write the points that are still to be told, and no new.")
+    ] = False,
+    objective: Mapped = None,
+    fails_below: FailsBelow = None,
+    fails_above: FailsAbove = None,
+    seed: Seed = 0,
+    journal: JournalFile = None,
+    as_json: AsJson = False,
+) -> None:
+    """Write the next points of a job, to be run elsewhere."""
+    from landform.files import check_output
+
+    loaded, options, note = _load(problem, journal), dict[str, Any](), None
+    if job == "boundary":
+        from landform.boundary.mapping import limit_of
+
+        options, note = limit_of(loaded.outputs, objective, fails_below, fails_above)
+    elif (objective, fails_below, fails_above) != (None, None, None):
+        raise InputError("--objective, --fails-below and --fails-above are for a boundary")
+    campaign = _campaign(loaded, job, rng=seed, **options)
+    campaign.check_told(check_output(out, "the table", ".csv"))
+    runs = campaign.unanswered() if pending else campaign.propose(n)
+    runs.to_csv(out, ids=True)
+    if as_json:
+        echo_json(runs.to_dict() | {"out": str(out), "ids": [run.id for run in runs.runs]})
+    else:
+        echo(printable(f"Wrote {len(runs):,} point(s) to {out}. Fill in the outputs, and tell it."))
+    if note:
+        echo(printable(note), err=True)
+
+
+def tell(
+    problem: ProblemFile,
+    table: Annotated[Path, Argument(metavar="TABLE", help="Rows with their outputs filled in.")],
+    sheet: shared.Sheet = None,
+    decimal: shared.Decimal = None,
+    journal: JournalFile = None,
+    as_json: AsJson = False,
+) -> None:
+    """Add runs that were made elsewhere to a problem's journal."""
+    told = _campaign(_load(problem, journal), "sample").tell(table, sheet=sheet, decimal=decimal)
+    if as_json:
+        echo_json(told.to_dict())
+    else:
+        echo(printable("\n".join([told.summary, *told.notes])))
+
+
+def _load(path: Path, journal: Path | None) -> "Problem":
+    from landform.blackbox import Problem
+
+    return Problem.load(path, run=False, **({"journal": journal} if journal else {}))
+
+
+def _campaign(problem: "Problem", job: str, **options: Any) -> "Campaign":
+    from landform.campaign import Campaign
+
+    journal = problem.blackbox.journal
+    return Campaign(job, problem.bounds, journal=journal, outputs=problem.outputs, **options)

@@ -1,0 +1,1 @@
+"""A grid of cells over the points, and the chain of moves between them."""

@@ -1,0 +1,1 @@
+"""What depends on the points alone: neighbours, pair distances and regression bases."""

@@ -1,0 +1,151 @@
+"""A design's points on one scale, and whatever has been worked out from them alone."""
+
+import math
+import threading
+from collections.abc import Callable, Hashable
+from functools import cached_property
+from typing import Any, NamedTuple, TypeVar
+
+import numpy as np
+
+from landform.arrays import Floats, Indices
+from landform.ela.geometry.neighbours import Neighbours
+from landform.ela.numerics.backend import NUMPY, Array, Backend
+from landform.ela.numerics.statistics import Spread
+from landform.space import Space
+
+Cached = TypeVar("Cached")
+
+MAX_PAIR_WORK = 2 * 10**12
+"""The most rows² × inputs that a feature which must compare all pairs will take on."""
+TOO_MANY_PAIRS = "the sample is past the limit on pairs of rows; use a subsample"
+
+
+def remember(cache: dict[Any, Any], key: Hashable, make: Callable[[], Cached]) -> Cached:
+    """The cached value, made on first use; a thread that comes meanwhile waits for it."""
+    if key not in cache:
+        with cache.setdefault((key, "lock"), threading.Lock()):
+            if key not in cache:
+                cache[key] = make()
+        cache.pop((key, "lock"), None)
+    value: Cached = cache[key]
+    return value
+
+
+class Repeats(NamedTuple):
+    """Runs of equal points in lexicographic order: where each starts, and each point's run."""
+
+    starts: Indices
+    run_of: Indices
+
+    @staticmethod
+    def of(ordered: Floats | Indices) -> "Repeats":
+        """The runs of equal rows."""
+        is_new = np.append(True, (ordered[1:] != ordered[:-1]).any(axis=1))
+        return Repeats(np.flatnonzero(is_new), np.cumsum(is_new) - 1)
+
+    def average(self, values: Floats) -> Floats:
+        """The mean of each run along the last axis; exact where a run's values are equal."""
+        first = values[..., self.starts]
+        shares = (values - first[..., self.run_of]) / np.bincount(self.run_of)[self.run_of]
+        return first + np.add.reduceat(shares, self.starts, axis=-1)
+
+
+class Frame:
+    """`columns` has shape (d, n) and spans at most 1; `unit` is the length that 1 stands for.
+
+    With `cube`, each input runs over [0, 1] between its bounds, or its extremes if there is no box.
+    Otherwise `unit` is a power of two, so that no digit and no tie changes.
+    """
+
+    def __init__(
+        self, raw: Floats, seen: Space, box: Space | None, epsilon: float, cube: bool
+    ) -> None:
+        self.d, self.n = map(int, raw.shape)
+        self.cube, self._box, self._seen, self._epsilon = cube, box, seen, epsilon
+        self.unit = 1.0 if cube else 2.0 ** min(math.frexp((seen.high - seen.low).max())[1], 1023)
+        self._raw = raw
+        self.cache: dict[Any, Any] = {}
+
+    def rescale(self, backend: Backend, raw: Array) -> Array:
+        """Columns in the caller's units, brought to this frame's."""
+        if not self.cube:
+            return raw / self.unit
+        xp, box = backend.xp, self._box
+        if box is None:
+            low, high = xp.min(raw, axis=1), xp.max(raw, axis=1)
+        else:
+            low, high = (backend.array(box.straightened(end)) for end in (box.low, box.high))
+            if box.logs:
+                raw = xp.stack(
+                    [xp.log(row) if at in box.logs else row for at, row in enumerate(raw)]
+                )
+        return (raw - low[:, None]) / (high - low)[:, None]
+
+    @cached_property
+    def columns(self) -> Floats:
+        scaled: Floats = self.rescale(NUMPY, self._raw)
+        return scaled
+
+    @cached_property
+    def ends(self) -> tuple[Floats, Floats]:
+        """The low and high corner of the bounds, or of the points if there are none."""
+        if self.cube:
+            return np.zeros(self.d), np.ones(self.d)
+        box = self._box or self._seen
+        return box.low / self.unit, box.high / self.unit
+
+    @cached_property
+    def rounding(self) -> Floats:
+        """How far rounding may have moved each input, in this frame's units."""
+        seen, box = self._seen, self._box or self._seen
+        size = np.maximum(np.abs(seen.low), np.abs(seen.high))
+        # Rescaling rounds again, at the size of the box.
+        noise = self._epsilon * size + (
+            2.0**-52 * box.unit_lengths(seen.high) if self.cube else 0.0
+        )
+        return noise / (box.unit_lengths(seen.high) if self.cube else self.unit)
+
+    @cached_property
+    def spread(self) -> Spread:
+        return Spread(NUMPY, self.columns)
+
+    @property
+    def standard_rounding(self) -> float:
+        """A bound on the rounding of any input, in its standard deviations."""
+        return 2 * float((self.rounding / self.spread.sd).max())
+
+    @cached_property
+    def order(self) -> Indices:
+        """The rows in lexicographic order, which settles every tie."""
+        order = np.argsort(self.columns[0])
+        first = self.columns[0, order]
+        return np.lexsort(self.columns[::-1]) if (first[1:] == first[:-1]).any() else order
+
+    @cached_property
+    def points(self) -> Floats:
+        """Shape (n, d), in lexicographic order."""
+        return np.ascontiguousarray(self.columns.take(self.order, axis=1).T)
+
+    @cached_property
+    def repeats(self) -> Repeats | None:
+        """None when all the points differ."""
+        if (self.points[1:, 0] != self.points[:-1, 0]).all():
+            return None
+        found = Repeats.of(self.points)
+        return None if len(found.starts) == self.n else found
+
+    @property
+    def too_large_to_search(self) -> bool:
+        """With few inputs a neighbour search skips most pairs; with many it cannot."""
+        return self.d > 6 and self.n**2 * self.d > MAX_PAIR_WORK
+
+    def neighbours(self, p: float, workers: int, among: Indices | None = None) -> Neighbours:
+        """A search over all the points in lexicographic order, or over `points[among]`."""
+
+        def make() -> Neighbours:
+            points = self.points if among is None else self.points[among]
+            # Scaling to the cube rounds, and must not break ties that the design really has.
+            return Neighbours(points, p, rounded=self.cube, workers=workers)
+
+        return remember(self.cache, ("neighbours", p, among is None or among.tobytes()), make)

@@ -1,0 +1,145 @@
+"""Exact neighbour queries on one set of points. Ties go to the point that comes first."""
+
+import math
+from functools import cached_property
+from itertools import pairwise
+
+import numpy as np
+
+from landform.arrays import Floats, Indices
+from landform.ela.kernels import links, shortlist, soft
+from landform.ela.kernels.pool import Pool
+from landform.parallel import map_blocks, spans
+
+_LIST_LENGTH = 24
+_ROWS_AN_OBJECTIVE = 500
+_QUERIES_A_TILE = 256
+_CANDIDATES_A_TILE = 512
+
+
+class Neighbours:
+    """Short lists answer most queries, and a pool of blocks answers the rest.
+
+    `points` has shape (n, d) and spans at most 1 on each axis. With `rounded`, distances that agree
+    to about ten digits tie.
+    """
+
+    def __init__(self, points: Floats, p: float, *, rounded: bool, workers: int) -> None:
+        n, d = points.shape
+        self.points, self.p = points, p
+        self.coarseness = 2.0**20 + 1 if rounded else 1.0
+        # Boxes prune less with every input, so blocks grow until one holds all the points.
+        capacity = 1.5 * math.sqrt(n) * 1.4 ** max(min(d, 40) - 3, 0)
+        listed = p == 2 and 150 < n < 150 * 2 ** min(d, 40)
+        depth = 0 if n <= (2000 if listed else 200) else max(0, round(math.log2(n / capacity)))
+        self.block_of, self.low, self.high = _cut_into_blocks(points, depth)
+        self.capacity = -(-n >> depth)
+        self._workers, self._objectives = workers, 0
+        # One value, so that a thread never sees the lengths of other lists.
+        self._lists = np.empty((n, 0), np.intp), np.zeros(n, np.intp)
+        if listed:
+            self._lists = _short_lists(points, self.coarseness, workers)
+
+    def _expect(self, objectives: int) -> None:
+        """Lists that one objective would not repay are made once enough have come."""
+        n, self._objectives = len(self.points), self._objectives + objectives
+        is_worthwhile = self.p == 2 and 150 < n < _ROWS_AN_OBJECTIVE * (self._objectives - 1)
+        if is_worthwhile and not self._lists[0].size:
+            self._lists = _short_lists(self.points, self.coarseness, self._workers)
+
+    def empty_pool(self) -> Pool:
+        """A pool for one query. They are not shared, so threads can share the rest."""
+        (n, d), blocks = self.points.shape, self.low.shape[1]
+        return Pool(
+            self.points,
+            self.p,
+            self.coarseness,
+            self.block_of,
+            self.low,
+            self.high,
+            counts=np.zeros(blocks, np.intp),
+            members=np.empty((blocks, self.capacity), np.intp),
+            columns=np.empty((blocks, d, self.capacity)),
+            slot_of=np.empty(n, np.intp),
+            box_sums=np.empty(blocks),
+            sums=np.empty(self.capacity),
+        )
+
+    @cached_property
+    def nearest(self) -> Indices:
+        """Each point's nearest other point."""
+        found = np.empty(len(self.points), np.intp)
+        links.link_nearest(self.empty_pool(), *self._lists, found)
+        return found
+
+    def nearest_better(self, y: Floats) -> Indices:
+        """For each row of y: each point's nearest better point, else nearest equal, else -1."""
+        self._expect(len(y))
+        found = np.empty(y.shape, np.intp)
+        for values, ranking, row in zip(y, np.argsort(y), found, strict=True):
+            links.link_nearest_better(self.empty_pool(), *self._lists, values, ranking, row)
+        return found
+
+    def soft_links(self, gates: Floats, ranking: Indices) -> tuple[Indices, Indices]:
+        """The ends of every link with weight, and how many each point of `ranking` has."""
+        counts, room = np.empty(len(gates), np.intp), 64 * len(gates)
+        while True:
+            ends = np.empty(room, np.intp)
+            pool = self.empty_pool()
+            if soft.link_softly(pool, *self._lists, gates, ranking, ends, counts):
+                return ends[: counts.sum()], counts
+            room *= 4
+
+    def tour(self, start: int) -> Indices:
+        """The greedy walk from `start` through every point."""
+        order = np.empty(len(self.points), np.intp)
+        links.walk_greedily(self.empty_pool(), *self._lists, start, order)
+        return order
+
+
+def _cut_into_blocks(points: Floats, depth: int) -> tuple[Indices, Floats, Floats]:
+    """Halve the points `depth` times, as a k-d tree does. Returns blocks and their boxes."""
+    n, d = points.shape
+    block_of = np.zeros(n, np.intp)
+    if not depth:
+        return block_of, np.empty((d, 1)), np.empty((d, 1))  # A lone block's box is never read.
+    from scipy.spatial import cKDTree
+
+    order = cKDTree(points, leafsize=(n >> depth) + 1).indices
+    edges = [0, n]
+    for _ in range(depth):
+        edges = sorted(edges + [(a + b) // 2 for a, b in pairwise(edges)])
+    block_of[order] = np.repeat(np.arange(2**depth), np.diff(edges))
+    columns = points.T.take(order, axis=1)
+    low, high = (bound.reduceat(columns, edges[:-1], axis=1) for bound in (np.minimum, np.maximum))
+    return block_of, low, high
+
+
+def _short_lists(points: Floats, coarseness: float, workers: int) -> tuple[Indices, Indices]:
+    """The dozen or so nearest points of each, in order, and the length of each list."""
+    n, d = points.shape
+    # The median of a few rows is central enough to keep the product from cancelling.
+    probe = np.sort(points[:: max(1, n // 64)], axis=0)
+    centred = points - probe[len(probe) // 2]
+    norms = np.vecdot(centred, centred)
+    # |a - b|² is the product of (a, |a|², 1) and (-2b, 1, |b|²).
+    candidates, queries = np.ones((n, d + 2), np.float32), np.ones((n, d + 2), np.float32)
+    candidates[:, :d], candidates[:, d] = centred, norms
+    queries[:, :d], queries[:, d + 1] = -2 * centred, norms
+    lists, lengths = np.empty((n, _LIST_LENGTH), np.intp), np.empty(n, np.intp)
+    heats = 32 if n < 1000 else 64 if n < 5000 else 128
+
+    def fill(rows: slice) -> None:
+        size = rows.stop - rows.start
+        best = np.full((heats, size), np.inf, np.float32)
+        winners = np.empty((heats, size), np.int32)
+        best_loser = np.full(size, np.inf, np.float32)
+        asked = np.ascontiguousarray(queries[rows].T)
+        for part in spans(n, _CANDIDATES_A_TILE):
+            shortlist.run_heats(candidates[part] @ asked, part.start, best, winners, best_loser)
+        shortlist.confirm(
+            points, norms, coarseness, rows.start, best, winners, best_loser, lists, lengths
+        )
+
+    map_blocks(fill, spans(n, _QUERIES_A_TILE), workers)
+    return lists, lengths

@@ -1,0 +1,1 @@
+"""Arithmetic and estimators that know nothing of samples."""

@@ -1,0 +1,1 @@
+"""The function itself, for the groups that run it."""

@@ -1,0 +1,83 @@
+"""`sensitivity`: which inputs matter, at a point, over a space, or in a table."""
+
+from dataclasses import replace
+from functools import partial
+from typing import Any
+
+import numpy as np
+
+from landform.blackbox import as_blackbox
+from landform.blackbox.sources import load_table
+from landform.blackbox.strategy import Stepwise
+from landform.errors import InputError, check_count
+from landform.ranking.from_runs import of_runs
+from landform.ranking.local import at_point
+from landform.ranking.result import Sensitivity
+from landform.ranking.variance import over_space
+from landform.space import Bounds, Seed, as_space, check_seed
+
+_RUNS_PER_INPUT = 100  # Tuned.
+
+
+def sensitivity(
+    f: Any,
+    bounds: Bounds | None = None,
+    *,
+    at: Any = None,
+    budget: int | None = None,
+    objective: str | int | None = None,
+    rng: Seed = 0,
+) -> Sensitivity:
+    """Rank the inputs of a function, or of a table of its runs.
+
+    Over the space, these are Sobol's (2001) indices: first-order
+    Var(E[y | xᵢ]) / Var(y), and total E[Var(y | all but xᵢ)] / Var(y). At a point, they are the
+    indices of the tangent plane: (slopeᵢ × rangeᵢ)² as a share of their sum. docs/sensitivity.md
+    has the methods.
+
+    Args:
+        f: A function or `BlackBox`; or, without `bounds`, a table or journal of its runs.
+        at: A point, as a list or by name, for the local ranking.
+        budget: The most runs, by default 100 d. Evenly spread runs that a journal has already
+            count toward it. At a point, 2 d + 2 are usually enough.
+        objective: Which output, by name or position; by default the first.
+
+    >>> found = sensitivity(lambda x: x[0] + 2 * x[1], {"a": (0, 1), "b": (0, 1)})
+    >>> found.ranking, round(found.total["b"], 3)
+    (['b', 'a'], 0.8)
+    """
+    check_seed(rng)
+    # A stream of its own, so that its points are not those of a design with the same seed.
+    seed = int(np.random.default_rng(rng).integers(2**63))
+    if bounds is None or not callable(f):
+        return _of_table(f, bounds, at, budget, objective, seed)
+    space, blackbox = as_space(bounds), as_blackbox(f)
+    d, options = len(space), int(np.maximum(space.levels - 1, 0).sum())
+    budget = _RUNS_PER_INPUT * d + options if budget is None else budget
+    if at is None:
+        check_count("budget", budget, least=max(10, 3 * d))
+        steps = partial(over_space, objective=objective, seed=seed)
+    else:
+        check_count("budget", budget, least=d + options + 1)
+        steps = partial(at_point, x=space.point("at", at), objective=objective)
+    job: Stepwise[Sensitivity] = Stepwise(
+        steps, space, "sensitivity", budget, blackbox.needs(objective)
+    )
+    job.settings = str(seed)
+    found = blackbox.drive(job)
+    notes = found.notes
+    if job.failed:
+        notes = (f"{job.failed:,} of {job.spent:,} runs failed and were left out.", *notes)
+    return replace(found, evaluations=job.spent, notes=notes)
+
+
+def _of_table(
+    source: Any, bounds: Bounds | None, at: Any, budget: int | None, objective: Any, seed: int
+) -> Sensitivity:
+    if callable(source):
+        raise InputError("a function needs its bounds")
+    if at is not None or budget:
+        raise InputError("at and budget need a function and its bounds, not a table")
+    reading = {} if objective is None else {"objective": objective}
+    table = load_table(source, reading, bounds=bounds, n=0)
+    return of_runs(table.space, table.codes, table.y, np.random.default_rng(seed))[0]

@@ -1,0 +1,86 @@
+"""One long table as several samples, told apart by the values of some columns."""
+
+import re
+from collections.abc import Callable, Sequence
+from functools import partial
+from typing import Any, NamedTuple
+
+import numpy as np
+import pyarrow.compute as pc
+
+from landform.arrays import Indices
+from landform.errors import InputError
+from landform.runs.tables.categories import Levels, levels_of
+from landform.runs.tables.names import find_names
+from landform.runs.tables.numbers import Column
+from landform.runs.tables.sources import read_grid, source_name
+from landform.runs.tables.table import Table, make_table, named_columns, naming
+
+
+class Part(NamedTuple):
+    """One sample of a source. `read` may raise, and the other parts are none the worse."""
+
+    labels: dict[str, str]
+    read: Callable[[], Table]
+
+
+def split_table(
+    path: Any,
+    by: str | Sequence[str],
+    *,
+    sheet: str | int | None = None,
+    decimal: str | None = None,
+    **roles: Any,
+) -> list[Part]:
+    """The parts in order of first appearance. Each is read as a table of its own would be."""
+    source = source_name(path)
+    with naming(source):
+        grid = read_grid(path, sheet)
+        columns = named_columns(grid, decimal)
+        keys = {
+            name: _labels(name, columns.pop(name)) for name in find_names(by, list(columns), "by")
+        }
+        for name, levels in keys.items():
+            for row in np.flatnonzero(np.isnan(levels.codes)).tolist():
+                raise InputError(f"{grid.place(row)} has no {name!r}, so it is in no sample")
+        if len(columns) < 2:
+            raise InputError("--by leaves fewer columns than an input and an objective")
+    index = np.array([levels.codes for levels in keys.values()], np.intp)
+    order = np.lexsort(index)
+    starts = np.flatnonzero(np.diff(index[:, order]).any(axis=0)) + 1
+
+    def read(rows: Indices) -> Table:
+        part = {name: _rows_of(column, rows) for name, column in columns.items()}
+        within = grid._replace(place=lambda row: grid.place(int(rows[row])))
+        return make_table(source, within, part, **roles)
+
+    return [
+        Part(
+            {name: levels.names[int(levels.codes[rows[0]])] for name, levels in keys.items()},
+            partial(read, rows),
+        )
+        for rows in sorted(np.split(order, starts), key=lambda rows: int(rows[0]))
+    ]
+
+
+def _labels(name: str, column: Column) -> Levels:
+    """Numbers keep their spelling, and two spellings of one, such as 1.1 and 1.10, are refused."""
+    levels = levels_of(column)
+    if not isinstance(column.cells, np.ndarray):
+        rows = pc.index_in(pc.unique(column.cells), column.cells).to_numpy()
+        typed: dict[int, str] = {}
+        for row in rows[np.isfinite(column.values[rows])].tolist():
+            code, cell = int(levels.codes[row]), str(column.cells[row])
+            if typed.setdefault(code, cell) != cell:
+                raise InputError(
+                    f"{name!r} has both {typed[code]!r} and {cell!r}, which are one number. Spell "
+                    "them alike, or put a letter in front if they are different samples"
+                )
+            # A fraction in a workbook was never typed, and has no better spelling than its own.
+            if not re.fullmatch(r"-?\d+e-\d+", cell):
+                levels.names[code] = cell
+    return levels
+
+
+def _rows_of(column: Column, rows: Indices) -> Column:
+    return Column._make(field.take(rows) for field in column)

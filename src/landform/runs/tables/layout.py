@@ -1,0 +1,136 @@
+"""Rows of text, from a file or a sheet, as a grid that holds the runs and nothing else."""
+
+import re
+from collections import Counter
+from collections.abc import Iterable, Iterator
+from itertools import chain, islice
+
+import numpy as np
+import pyarrow as pa
+
+from landform.errors import InputError
+from landform.runs.tables.cells import is_word, starts_comment
+from landform.runs.tables.grid import SPARE_ROWS, Grid, Strings, check_rough_size
+from landform.runs.tables.header import Header, Line, find_header
+
+HEAD_RUNS = 60
+FOOTER_ROWS = 30
+BATCH_CELLS = 100_000
+
+_TOTAL = re.compile(r"(?i)(?:grand |sub-?)?totals?:?")
+_SUMMARY = re.compile(
+    r"(?i)(?:(?:grand |sub-?)?totals?|sum|mean|average|avg|median|min(?:imum)?|max(?:imum)?|count"
+    r"|std|st\w*\.? ?dev\w*|sd|variance|summe|gesamt|mittelwert|somme|moyenne|promedio)"
+    r"\.?(?: values?| of all.*| ?\(.*\))?:?"
+)
+
+
+def arrange(rows: Iterable[Line], unit: str, count: int) -> Grid:
+    """Split about `count` rows into names and columns. `unit` is "line" or "row"."""
+    filled = (row for row in rows if "".join(row.cells).strip("-=_:+"))  # not empty, not a rule
+    head = _head(filled)
+    if not head:
+        raise InputError("it is empty")
+    header = find_header(head, unit)
+    check_rough_size(count, header.width)
+    notes = list(header.notes)
+    body = _without_repeats(chain(head[header.start :], filled), header, unit, notes)
+    runs = _without_footer(body, header, unit, notes)
+
+    numbers: list[int] = []
+    batches: list[Strings] = []
+    while batch := list(islice(runs, BATCH_CELLS // header.width + 1)):
+        numbers.extend(row.number for row in batch)
+        cells = chain.from_iterable(_fitted(row, header, unit) for row in batch)
+        batches.append(pa.array(list(cells), pa.large_string()))
+    if not numbers:
+        raise InputError("it has a header but no runs")
+    flat = pa.concat_arrays(batches)
+    columns = [flat.take(np.arange(j, len(flat), header.width)) for j in range(header.width)]
+    return Grid(header.names, columns, lambda row: f"{unit} {numbers[row]}", notes)
+
+
+def _head(rows: Iterator[Line]) -> list[Line]:
+    """Enough rows to hold the header and some runs, however long the titles are."""
+    head, runs = [], 0
+    for row in islice(rows, 10 * SPARE_ROWS):
+        head.append(row)
+        runs += not starts_comment(row.first) and len(row.numbers) > 1
+        if runs == HEAD_RUNS:
+            break
+    return head
+
+
+def _without_repeats(
+    rows: Iterable[Line], header: Header, unit: str, notes: list[str]
+) -> Iterator[Line]:
+    """Leave out comments, subtotals, and the header where concatenated files repeat it."""
+    repeats = [line.cells for line in header.lines]
+    names = set(filter(None, header.names or ()))
+    skipped = []
+    for row in rows:
+        first = row.cells[0] or row.first
+        if starts_comment(first):
+            continue
+        if row.cells in repeats or _TOTAL.fullmatch(first):
+            skipped.append(row.number)
+        elif first in names and set(filter(None, row.cells)) == names:
+            raise InputError(
+                f"{unit} {row.number} repeats the header with its columns in another order; "
+                "put the columns of all parts in one order"
+            )
+        else:
+            yield row
+    if skipped:
+        more = f" and {len(skipped) - 1:,} more" if len(skipped) > 1 else ""
+        notes.append(f"Skipped {unit} {skipped[0]}{more}: a total or a repeated header, not a run.")
+
+
+def _without_footer(
+    rows: Iterator[Line], header: Header, unit: str, notes: list[str]
+) -> Iterator[Line]:
+    """Hold back the last rows, and leave out those that sum up or remark on the others."""
+    tail: list[Line] = []
+    while batch := list(islice(rows, 1_000)):
+        tail += batch
+        yield from tail[: -3 * FOOTER_ROWS]
+        tail = tail[-3 * FOOTER_ROWS :]
+    end = len(tail)
+    while end > max(1, len(tail) - FOOTER_ROWS) and _is_footer(tail[end - 1], tail[:end], header):
+        end -= 1
+    notes.extend(
+        f"Skipped {unit} {row.number} ({row.first[:40]!r}): a footer, not a run."
+        for row in tail[end:]
+    )
+    yield from tail[:end]
+
+
+def _is_footer(row: Line, rows: list[Line], header: Header) -> bool:
+    """Whether a row is a remark, or has a label of its own that marks it as no run."""
+    for j, label in enumerate(row.cells):
+        if not is_word(label) or label[0].isdigit():
+            continue
+        if row.first == label and row.extent == j + 1 and len(row.cells) < header.needed:
+            return True
+        # A label that runs share, such as a method called "mean", marks nothing.
+        column = Counter(cell for other in rows for cell in other.cells[j : j + 1])
+        among_run_numbers = j == 0 and sum(map(str.isdigit, column)) >= 0.8 * len(rows)
+        if column[label] == 1 and (among_run_numbers or _SUMMARY.fullmatch(label)):
+            return True
+    return False
+
+
+def _fitted(row: Line, header: Header, unit: str) -> list[str]:
+    """The row's cells, one a column. Only empty cells and remarks may be added or left off."""
+    if len(row.cells) == header.width:
+        return row.cells
+    if any(row.cells[header.width :]):
+        cells, fix = row.extent, "Name every column, and quote a cell that holds the separator"
+    elif len(row.cells) < header.needed:
+        cells, fix = len(row.cells), "Write NaN for a missing value"
+    else:
+        return (row.cells + [""] * header.width)[: header.width]
+    raise InputError(
+        f"{unit} {row.number} has {cells} cell(s) where the table has {header.width} columns. "
+        f"{fix}, or start the {unit} with # if it is not a run."
+    )

@@ -1,0 +1,574 @@
+"""`Space`: the inputs of a function, and the points that they allow.
+
+Inside landform a point is a float array, its *codes*, in which a choice is its option's position.
+`rows` and `point` make codes from what users give, and `decode` turns them back.
+"""
+
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from functools import cached_property
+from numbers import Integral
+from typing import Any
+
+import numpy as np
+
+from landform.arrays import Flags, Floats, Indices, check_size
+from landform.errors import InputError, check_number, did_you_mean
+from landform.plain import with_names
+from landform.space import copula
+from landform.space.constraints import Constraint
+from landform.space.inputs import Choice, Distributed, Integer, Kind, LogScale, read_input
+
+Bounds = Any
+"""A `Space`, or what makes one: a list of inputs, or a mapping by name."""
+LEAST_SHARE = 1e-4
+"""Constraints must allow this share of the space, since designs are found by rejection."""
+_TRIED = 2**12  # Points in each round of the estimate of that share.
+_ENOUGH_HITS = 20
+_USUAL_TAIL = 1e-4  # What lies beyond the usual range of a distribution, on each side.
+
+
+class Space(Mapping[str, Any]):
+    """Named inputs, with what joins them. It goes wherever `bounds` does.
+
+    Args:
+        inputs: By name: a `(low, high)` pair, `LogScale`, `Integer`, `Choice`, frozen SciPy
+            distribution, or a number that is fixed.
+        require: Conditions that every point must meet, as text.
+        correlation: Pearson's, by pair of names. They hold before `require` is applied.
+
+    >>> from landform import sample
+    >>> space = Space({"wall": (1, 9), "bolts": Integer(2, 8)}, require=["wall < bolts"])
+    >>> all(wall < bolts for wall, bolts in sample(space, 100))
+    True
+    """
+
+    low: Floats
+    high: Floats
+    names: tuple[str, ...] | None  # None when the inputs were given by position.
+    logs: tuple[int, ...] = ()  # The positions of the log-scaled inputs.
+    kinds: Mapping[int, Kind] = {}  # By position, each input that is not a range of real numbers.
+    require: tuple[str, ...] = ()
+    correlation: Mapping[tuple[str, str], float] = {}
+    _fixed_ints: tuple[int, ...] = ()
+
+    def __init__(
+        self,
+        inputs: Any,
+        *,
+        require: str | Iterable[str] = (),
+        correlation: Mapping[tuple[str, str], float] | None = None,
+    ) -> None:
+        given = _listed(inputs)
+        check_size(1, len(given))
+        named = inputs.names if isinstance(inputs, Space) else isinstance(inputs, Mapping)
+        self.names = tuple(map(str, inputs)) if named else None
+        ends, kinds, logs = [], {}, []
+        for at, each in enumerate(given):
+            try:
+                low, high, kind = read_input(each)
+            except InputError as error:
+                raise InputError(f"bounds of input {self._which(at)}: {error}") from None
+            ends.append((low, high))
+            if kind:
+                kinds[at] = kind
+            if isinstance(each, LogScale) or (isinstance(each, Integer) and each.log):
+                logs.append(at)
+        self.low, self.high = np.array(ends, np.float64).T
+        self.kinds, self.logs = kinds, tuple(logs)
+        self._fixed_ints = tuple(at for at, each in enumerate(given) if isinstance(each, Integral))
+        self._check_ranges()
+        if isinstance(inputs, Space):
+            self.require, self.correlation = inputs.require, inputs.correlation
+        self._join(require, {} if correlation is None else correlation)
+
+    @classmethod
+    def box(
+        cls, low: Floats, high: Floats, names: tuple[str, ...] | None, logs: tuple[int, ...] = ()
+    ) -> "Space":
+        """Plain ranges, unchecked."""
+        space = object.__new__(cls)
+        space.low, space.high, space.names, space.logs = low, high, names, logs
+        return space
+
+    def _which(self, at: int) -> str | int:
+        return repr(self.names[at]) if self.names else at
+
+    def _check_ranges(self) -> None:
+        for at, (low, high) in enumerate(zip(self.low.tolist(), self.high.tolist(), strict=True)):
+            if at in self.logs and not low > 0:
+                raise InputError(
+                    f"bounds of input {self._which(at)} must be above 0 for a log scale: got {low}"
+                )
+            if not 0 <= high - low < np.inf and at not in self.distributed:
+                raise InputError(
+                    f"bounds of input {self._which(at)} must be finite, with low before high: got "
+                    f"{low, high}"
+                )
+
+    def _join(self, require: Any, correlation: Any) -> None:
+        is_list = isinstance(require, Iterable) and not isinstance(require, str)
+        self.require += tuple(require) if is_list else (require,)
+        if not isinstance(correlation, Mapping):
+            raise InputError(f"correlation must map pairs of names to numbers: got {correlation!r}")
+        self.correlation = {**self.correlation, **correlation}
+        if self.correlation:
+            _ = self._normal_factor
+        if self.require:
+            self._check_room()
+
+    def __getitem__(self, name: str) -> Any:
+        at = self._positions[name]
+        if at in self._fixed_ints and at not in self.kinds:
+            return int(self.low[at])
+        ends = float(self.low[at]), float(self.high[at])
+        return self.kinds.get(at) or (LogScale(*ends) if at in self.logs else ends)
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(self.labels)
+
+    def __len__(self) -> int:
+        return len(self.low)
+
+    def __eq__(self, other: object) -> bool:
+        if isinstance(other, Space):
+            return self.to_dict() | {"named": None} == other.to_dict() | {"named": None}
+        return not self.require and not self.correlation and dict(self) == other
+
+    def __repr__(self) -> str:
+        joined = {"require": list(self.require), "correlation": self.correlation}
+        shown = "".join(f", {name}={value}" for name, value in joined.items() if value)
+        return f"Space({dict(self)}{shown})"
+
+    @cached_property
+    def labels(self) -> tuple[str, ...]:
+        """The inputs' names; x1, x2 and so on if they have none."""
+        return self.names or tuple(f"x{position + 1}" for position in range(len(self)))
+
+    @cached_property
+    def _positions(self) -> dict[str, int]:
+        return {name: at for at, name in enumerate(self.labels)}
+
+    @property
+    def free(self) -> list[int]:
+        """The positions of the inputs that are not fixed."""
+        return [int(at) for at in np.flatnonzero(self.high > self.low)]
+
+    @cached_property
+    def choices(self) -> dict[int, Choice]:
+        return {at: kind for at, kind in self.kinds.items() if isinstance(kind, Choice)}
+
+    @property
+    def unordered(self) -> list[str]:
+        """The names of the choices that have several options."""
+        return [self.labels[at] for at, choice in self.choices.items() if choice.options[1:]]
+
+    @cached_property
+    def distributed(self) -> dict[int, Distributed]:
+        return {at: kind for at, kind in self.kinds.items() if isinstance(kind, Distributed)}
+
+    @cached_property
+    def whole(self) -> list[int]:
+        """The positions of the integers and choices."""
+        return [at for at in self.kinds if at not in self.distributed]
+
+    @cached_property
+    def discrete(self) -> list[int]:
+        """Those, and the inputs with a discrete distribution."""
+        return sorted([*self.whole, *(at for at, k in self.distributed.items() if k.is_discrete)])
+
+    @property
+    def levels(self) -> Indices:
+        """For each input, how many options it has if it is a choice, and otherwise 0."""
+        return np.array(
+            [self.high[at] + 1 if at in self.choices else 0 for at in range(len(self))], np.intp
+        )
+
+    def part(self, inputs: list[int]) -> "Space":
+        """Some of the inputs, in the given order, without what joins them."""
+        names = self.names and tuple(self.names[position] for position in inputs)
+        logs = tuple(new for new, old in enumerate(inputs) if old in self.logs)
+        space = Space.box(self.low[inputs], self.high[inputs], names, logs)
+        space.kinds = {new: self.kinds[old] for new, old in enumerate(inputs) if old in self.kinds}
+        return space
+
+    def ranges(self, seen: Floats | None = None) -> "Space":
+        """The plain box around it: for a distribution, its usual range and any points `seen`."""
+        if not self.kinds and not self.require:
+            return self
+        low, high = self.low.copy(), self.high.copy()
+        for at, kind in self.distributed.items():
+            usual = kind.quantile(np.array([_USUAL_TAIL, 1 - _USUAL_TAIL]))
+            values = usual if seen is None else np.r_[usual, seen[:, at]].clip(*kind.ends)
+            low[at], high[at] = values.min(), values.max()
+        return Space.box(low, high, self.names, self.logs)
+
+    def straightened(self, x: Floats) -> Floats:
+        """Points with each log-scaled input replaced by its logarithm."""
+        straight = np.array(x, np.float64)
+        straight[..., self.logs] = np.log(straight[..., self.logs])
+        return straight
+
+    @cached_property
+    def _edges(self) -> tuple[Floats, Floats]:
+        """Where the unit cube starts on the straightened scale, and its lengths there."""
+        low, high = self.low.copy(), self.high.copy()
+        stepped = [at for at in self.whole if high[at] > low[at]]
+        low[stepped], high[stepped] = low[stepped] - 0.5, high[stepped] + 0.5
+        low[list(self.distributed)], high[list(self.distributed)] = 0, 1
+        return self.straightened(low), self.straightened(high) - self.straightened(low)
+
+    def to_unit(self, x: Floats) -> Floats:
+        """Codes as points of the unit cube, where each input alone is uniform.
+
+        A whole number is at the middle of its share, and a fixed input at 0.
+        """
+        start, lengths = self._edges
+        unit = (self.straightened(x) - start) / np.where(lengths > 0, lengths, 1.0)
+        for at, kind in self.distributed.items():
+            unit[..., at] = kind.share_below(x[..., at])
+        return unit
+
+    def from_unit(self, unit: Floats) -> Floats:
+        """Points of the unit cube as codes, never outside an input's range by rounding."""
+        start, lengths = self._edges
+        x = start + unit * lengths
+        x[..., self.logs] = np.exp(x[..., self.logs])
+        x = np.where(unit <= 0, self.low, np.where(unit >= 1, self.high, x))
+        x[..., self.whole] = np.floor(x[..., self.whole] + 0.5)
+        for at, kind in self.distributed.items():
+            x[..., at] = kind.quantile(unit[..., at])
+        return x.clip(self.low, self.high)
+
+    def to_normal(self, x: Floats) -> Floats:
+        """Codes as independent standard normal variables (Nataf's transformation)."""
+        return self._independent(_normal(self.to_unit(x)))
+
+    def from_normal(self, z: Floats) -> Floats:
+        """The reverse of `to_normal`."""
+        from scipy.special import ndtr
+
+        return self.from_unit(ndtr(z @ self._normal_factor.T))
+
+    def _independent(self, z: Floats) -> Floats:
+        return np.asarray(z @ np.linalg.inv(self._normal_factor).T)
+
+    def correlate(self, unit: Floats) -> Floats:
+        """Uniform points of the unit cube, moved so that they have the inputs' correlations."""
+        if not self.correlation:
+            return unit
+        from scipy.special import ndtr
+
+        return np.asarray(ndtr(_normal(unit) @ self._normal_factor.T))
+
+    def density(self, unit: Floats) -> Floats:
+        """How much likelier than uniform the correlations make each point of the unit cube."""
+        if not self.correlation:
+            return np.ones(len(unit))
+        z = _normal(unit)
+        exponent = (z * z - self._independent(z) ** 2).sum(axis=1) / 2
+        return np.asarray(np.exp(exponent) / self._normal_factor.diagonal().prod())
+
+    @cached_property
+    def _normal_factor(self) -> Floats:
+        wanted = {}
+        for pair, value in self.correlation.items():
+            if not isinstance(pair, tuple) or len(set(pair)) != 2:
+                raise InputError(f"each key of correlation needs two names: got {pair!r}")
+            for name in pair:
+                at = self._positions.get(name)
+                if at not in self.free or at in self.choices:
+                    raise InputError(
+                        f"a correlation needs numbers that vary, and {name!r} is not one."
+                        + (did_you_mean(name, self.labels) if at is None else "")
+                    )
+            check_number(f"the correlation of {pair}", value, "from -1 to 1", lambda r: abs(r) <= 1)
+            if self.correlation.get(pair[::-1], value) != value:
+                raise InputError(f"the correlation of {pair} is given twice")
+            wanted[self._positions[pair[0]], self._positions[pair[1]]] = float(value)
+
+        def marginal(at: int) -> copula.Marginal:
+            return lambda unit: self.part([at]).from_unit(unit[..., None])[..., 0]
+
+        return copula.normal_factor(wanted, marginal, list(self.labels))
+
+    def unit_lengths(self, x: Floats) -> Floats:
+        """How far each input moves at x for a step of 1 in the unit cube."""
+        lengths = self._edges[1].copy()
+        lengths[..., self.logs] *= x[..., self.logs]
+        for at, kind in self.distributed.items():
+            reach = 0.25 if kind.is_discrete else 1e-6
+            ends = np.clip(kind.share_below(x[at]) + np.array([-reach, reach]), 0, 1)
+            lengths[at] = np.ptp(kind.quantile(ends)) / np.ptp(ends) or 1.0
+        return lengths
+
+    def slopes_from_unit(self, slopes: Floats, x: Floats) -> Floats:
+        """Slopes at x in the unit cube, as slopes in the inputs' own units."""
+        lengths = self.unit_lengths(x)
+        return slopes / np.where(lengths > 0, lengths, 1.0)
+
+    @cached_property
+    def _constraints(self) -> list[Constraint]:
+        choices = {name: self.choices.get(at) for at, name in enumerate(self.labels)}
+        return [Constraint(text, choices) for text in self.require]
+
+    @cached_property
+    def joined(self) -> list[int]:
+        """The positions of the inputs that a constraint or a correlation names."""
+        groups = [*(each.inputs for each in self._constraints), *self.correlation]
+        return sorted({self._positions[name] for group in groups for name in group})
+
+    def _holds(self, constraint: Constraint, x: Floats) -> Flags:
+        columns = {}
+        for name in constraint.inputs:
+            at = self._positions[name]
+            columns[name] = x[:, at]
+            if at in self.choices:
+                labels = self.choices[at].labels
+                numeric = all(type(label) in (int, float) for label in labels)
+                columns[name] = np.array(labels, float if numeric else object)[x[:, at].astype(int)]
+        return constraint.holds(columns, len(x))
+
+    def allows(self, x: Floats) -> Flags:
+        """Whether each row of codes meets the constraints."""
+        allowed = np.ones(len(x), bool)
+        for constraint in self._constraints:
+            allowed &= self._holds(constraint, x)
+        return allowed
+
+    def _check_room(self) -> None:
+        generator, constraints = np.random.default_rng(0), self._constraints
+        alone, together, tried = np.zeros(len(constraints), int), 0, 0
+        joined = self.part(self.joined)
+        x = np.zeros((_TRIED, len(self)))
+        while together < _ENOUGH_HITS and tried < _ENOUGH_HITS / LEAST_SHARE:
+            if self.correlation:
+                x = self.from_normal(generator.normal(size=x.shape))
+            else:
+                x[:, self.joined] = joined.from_unit(generator.random((_TRIED, len(joined))))
+            held = np.array([self._holds(constraint, x) for constraint in constraints])
+            alone, together = alone + held.sum(axis=1), together + int(held.all(axis=0).sum())
+            tried += _TRIED
+        if together < _ENOUGH_HITS:
+            rare = [text for text, n in zip(self.require, alone, strict=True) if n < _ENOUGH_HITS]
+            named = " and ".join(map(repr, rare[:1] or self.require))
+            raise InputError(
+                f"{named} hold{'s' if rare else ' together'} at {together:,} of {tried:,} points "
+                f"that were tried, and the constraints must allow {LEAST_SHARE:.2%} of the space. "
+                "Narrow the bounds, or let the function work one input out from the others."
+            )
+
+    def _within(self, x: Floats) -> Flags:
+        """For each cell, whether its input can have that value."""
+        within: Flags = (self.low <= x) & (x <= self.high)
+        for at in self.kinds:
+            within[:, at] &= np.isfinite(x[:, at])
+            if at in self.whole:
+                within[:, at] &= np.floor(x[:, at]) == x[:, at]
+            elif at in self.discrete:
+                within[:, at] &= self.distributed[at].law.pmf(x[:, at]) > 0
+        return within
+
+    def contains(self, x: Floats) -> Flags:
+        """Whether each row of codes is a point of the space."""
+        inside = np.asarray(self._within(x).all(axis=1))
+        if self.require:
+            inside[inside] = self.allows(x[inside])
+        return inside
+
+    def check_inside(self, argument: str, points: Floats) -> None:
+        if self.contains(points).all():
+            return
+        outside = np.argwhere(~self._within(points))
+        if len(outside):
+            row, at = outside[0]
+            value, low, high = points[row, at], self.low[at], self.high[at]
+            why = "which it cannot take" if low <= value <= high else "outside its bounds"
+            raise InputError(f"{argument} has {self.labels[at]} = {value}, {why} [{low}, {high}]")
+        broken = next(each for each in self._constraints if not self._holds(each, points).all())
+        where = self.describe(points[self._holds(broken, points).argmin()])
+        raise InputError(f"{argument} breaks the constraint {broken.text!r}, at {where}")
+
+    def point(self, argument: str, given: Any) -> Floats:
+        """The codes of one point of the space, from a sequence or from values by name."""
+        given = with_names(given) if self.names else given
+        if isinstance(given, Mapping) and set(given) != set(self.labels):
+            raise InputError(f"{argument} needs the inputs {self.labels}: got {tuple(given)}")
+        if not isinstance(given, Mapping) and not self.choices:
+            given = as_vector(argument, given)
+        if not isinstance(given, Mapping) and len(np.atleast_1d(_objects(given))) != len(self):
+            raise InputError(
+                f"{argument} needs {len(self)} values, one per input: got {given!r:.200}"
+            )
+        x = self.rows(argument, given)
+        if x.size != len(self):
+            raise InputError(f"{argument} needs one point: got {len(x)}")
+        self.check_inside(argument, x.reshape(1, -1))
+        return x.ravel()
+
+    def rows(self, argument: str, given: Any) -> Floats:
+        """The codes of one point or rows of them, anywhere. Whatever has names goes by name."""
+        named = with_names(given) if self.names or isinstance(given, Mapping) else given
+        if isinstance(given, list) and given and isinstance(with_names(given[0]), Mapping):
+            return np.array([self.rows(argument, each) for each in given])
+        try:
+            if isinstance(named, Mapping):
+                x = self._coded([self._column(named, at) for at in range(len(self))])
+            elif self.choices:
+                cells = _objects(given, len(self))
+                x = self._coded(list(cells.T)) if cells.shape[-1] == len(self) else cells
+            else:
+                x = np.asarray(given, np.float64)
+        except InputError as error:
+            raise InputError(f"{argument} {error}") from None
+        except (KeyError, OverflowError, TypeError, ValueError) as error:
+            raise InputError(
+                f"{argument} needs numbers for the inputs {self.labels}: {error}"
+            ) from None
+        if x.ndim not in (1, 2) or x.shape[-1] != len(self):
+            raise InputError(f"{argument} needs shape (m, {len(self)}): got {x.shape}")
+        if np.isnan(x).any():
+            row, at = np.argwhere(np.isnan(np.atleast_2d(x)))[0]
+            raise InputError(f"{argument} has {self.labels[at]} = nan in row {row}")
+        return x
+
+    def _column(self, named: Mapping[str, Any], at: int) -> Any:
+        if self.labels[at] in named or self.high[at] > self.low[at]:
+            return named[self.labels[at]]
+        return self.choices[at].options[0] if at in self.choices else self.low[at]
+
+    def _coded(self, columns: list[Any]) -> Floats:
+        for at, choice in self.choices.items():
+            given = columns[at]
+            is_one = isinstance(given, str | tuple) or not isinstance(given, Iterable)
+            is_one = is_one or any(given is option for option in choice.options)
+            cells = [given] if is_one else list(given)
+            levels = list(map(choice.level, cells))
+            if None in levels:
+                raise InputError(
+                    f"has {self.labels[at]} = {cells[levels.index(None)]!r:.100}, which is not "
+                    f"one of {choice.labels!r:.300}"
+                )
+            columns[at] = levels[0] if is_one else levels
+        arrays = np.broadcast_arrays(*(np.asarray(column, np.float64) for column in columns))
+        return np.stack(arrays, axis=-1)
+
+    def decode(self, x: Floats) -> Any:
+        """Codes as the user's points: floats, or objects if any input is an integer or a choice."""
+        return self.objects(x) if self.whole else x
+
+    def objects(self, x: Floats, *, labels: bool = False) -> Any:
+        """Codes as an array of `float`, `int` and options; or their `labels`, for a file."""
+        cells = x.astype(object)
+        for at in {*self.whole, *self._fixed_ints}:
+            whole = np.rint(x[..., at]).astype(np.int64)
+            if at in self.choices:
+                choice = self.choices[at]
+                options = np.fromiter(choice.labels if labels else choice.options, object)
+                cells[..., at : at + 1] = options[whole[..., None]]
+            else:
+                cells[..., at : at + 1] = whole[..., None].astype(object)
+        return cells
+
+    def by_name(self, x: Floats) -> dict[str, Any]:
+        """One point in plain values for JSON."""
+        return dict(zip(self.labels, self.objects(x, labels=True).tolist(), strict=True))
+
+    def describe(self, x: Floats) -> str:
+        return ", ".join(
+            f"{name} = {value:.6g}" if isinstance(value, float) else f"{name} = {value}"
+            for name, value in self.by_name(x).items()
+        )
+
+    def to_dict(self) -> dict[str, Any]:
+        """Plain values for JSON."""
+        ends = np.c_[self.low, self.high]
+        return {
+            "inputs": list(self.labels),
+            "named": bool(self.names),
+            "bounds": np.where(np.isfinite(ends), ends, np.array(None)).tolist(),
+            "log_inputs": [self.labels[at] for at in self.logs],
+            "integers": [self.labels[at] for at in self.whole if at not in self.choices],
+            "choices": {self.labels[at]: list(each.labels) for at, each in self.choices.items()},
+            "distributions": {self.labels[at]: k.to_dict() for at, k in self.distributed.items()},
+            "require": list(self.require),
+            "correlation": [[*pair, float(value)] for pair, value in self.correlation.items()],
+        }
+
+    @staticmethod
+    def from_dict(saved: Mapping[str, Any]) -> "Space":
+        """The reverse of `to_dict`, except that options which were objects come back as text."""
+        inputs: dict[str, Any] = {}
+        for name, ends in zip(saved["inputs"], saved["bounds"], strict=True):
+            is_log = name in saved["log_inputs"]
+            if name in saved.get("choices", ()):
+                inputs[name] = Choice(saved["choices"][name])
+            elif name in saved.get("distributions", ()):
+                inputs[name] = Distributed.from_dict(saved["distributions"][name])
+            elif name in saved.get("integers", ()):
+                inputs[name] = Integer(int(ends[0]), int(ends[1]), is_log)
+            else:
+                inputs[name] = LogScale(*ends) if is_log else ends
+        return Space(
+            inputs if saved["named"] else list(inputs.values()),
+            require=saved.get("require", ()),
+            correlation={(one, other): r for one, other, r in saved.get("correlation", ())},
+        )
+
+
+def _normal(unit: Floats) -> Floats:
+    from scipy.special import ndtri
+
+    return np.asarray(ndtri(np.clip(unit, 1e-16, 1 - 1e-16)))
+
+
+def _objects(given: Any, width: int = 0) -> Any:
+    """As an array of objects, in which an option that is itself a sequence stays whole."""
+    if hasattr(given, "shape") or not isinstance(given, Sequence) or isinstance(given, str):
+        return np.asarray(given, object)
+    if width and all(
+        isinstance(row, list | np.ndarray) or (isinstance(row, tuple) and len(row) == width)
+        for row in given
+    ):
+        return np.array([np.fromiter(row, object) for row in given], object)
+    return np.fromiter(given, object)
+
+
+def _listed(inputs: Any) -> list[Any]:
+    if isinstance(inputs, Mapping):
+        listed = [inputs[name] for name in inputs]
+    elif hasattr(inputs, "lb") and hasattr(inputs, "ub"):  # SciPy's bounds, or ioh's.
+        pairs = np.stack(np.broadcast_arrays(np.atleast_1d(inputs.lb), inputs.ub), axis=1).tolist()
+        is_whole = type(inputs).__name__ == "IntegerBounds"
+        listed = [Integer(*pair) if is_whole else pair for pair in pairs]
+    else:
+        rows = np.asarray(inputs) if hasattr(inputs, "shape") else inputs
+        listed = list(rows) if np.iterable(rows) and not isinstance(rows, str) else []
+        # A lone pair, or a list of lows, would be taken for inputs that are all fixed.
+        listed = [] if all(map(np.isscalar, listed)) else listed
+    if not listed:
+        raise InputError(f"bounds needs one (low, high) pair per input: got {inputs!r:.200}")
+    return listed
+
+
+def as_vector(argument: str, given: Any) -> Floats:
+    """A copy of one finite number or several, with one axis."""
+    try:
+        vector = np.array(given, np.float64, ndmin=1)
+    except (OverflowError, TypeError, ValueError):
+        vector = np.empty(0)
+    if vector.ndim != 1 or not vector.size or not np.isfinite(vector).all():
+        raise InputError(f"{argument} needs a finite number or a list of them: got {given!r:.200}")
+    return vector
+
+
+def as_space(bounds: Bounds, inputs: int | None = None) -> Space:
+    """Check `bounds`. Where the number of inputs is known, one pair may stand for all of them."""
+    is_pair = isinstance(bounds, Sequence | np.ndarray) and len(bounds) == 2
+    if inputs and is_pair and all(map(np.isscalar, bounds)):
+        one = Space([bounds])
+        logs = tuple(range(inputs)) if one.logs else ()
+        return Space.box(one.low.repeat(inputs), one.high.repeat(inputs), None, logs)
+    space = bounds if isinstance(bounds, Space) else Space(bounds)
+    if inputs and len(space) != inputs:
+        raise InputError(f"bounds needs one pair per column of x: got {len(space)} for {inputs}")
+    return space
