@@ -28,7 +28,10 @@ def plain(value: Any) -> Any:
     """Arrays as lists, named tuples as objects, and NaN as None."""
     if isinstance(value, np.ndarray):
         return np.where(np.isnan(value), np.array(None), value).tolist()
-    if hasattr(value, "_asdict") and not isinstance(value, Weights):
+    if isinstance(value, Kernel):  # A map's kernel has no warp, and no terms after the noise.
+        centre, metric, weights = plain((value.centre, value.metric, value.weights[:6]))
+        return {"centre": centre, "metric": metric, "weights": weights}
+    if hasattr(value, "_asdict"):
         return {name: plain(each) for name, each in value._asdict().items()}
     return list(map(plain, value)) if isinstance(value, tuple) else value
 

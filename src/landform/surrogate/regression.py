@@ -7,9 +7,9 @@ from landform.surrogate.expectation_propagation import Signs
 from landform.surrogate.gaussian_process import CERTAIN_Z, GaussianProcess, conditioned
 from landform.surrogate.hyperparameters import Prior, fit_hyperparameters
 from landform.surrogate.kernel import Weights
+from landform.surrogate.margin_warps import WarpGrid
 from landform.surrogate.posterior import Sites, inverse_cholesky
 from landform.surrogate.thinning import thinned
-from landform.surrogate.warping import WarpGrid
 
 _MOST_NUMBERS = 500  # Tuned.
 _MOST_SIGNS = 200  # Tuned.

@@ -1,7 +1,7 @@
-"""The scale on which an output is modelled (Snelson et al. 2003).
+"""The scale on which a margin is modelled (Snelson et al. 2003).
 
 A warp keeps zero and the order of the values. First v = asinh(y / s) tames huge values; then
-v + κ v² straightens an output that is a distance or a norm.
+v + κ v² straightens a margin that is a distance or a norm.
 """
 
 import numpy as np
