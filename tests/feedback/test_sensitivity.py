@@ -4,6 +4,8 @@ import numpy as np
 import pytest
 
 import landform as lf
+from landform.feedback.influence import of_model
+from landform.surrogate.selection import QUICK, fit_and_validate
 
 A = np.array([0, 1, 4.5, 9, 99, 99, 99, 99])
 PARTS = 1 / (3 * (1 + A) ** 2)
@@ -110,6 +112,16 @@ def test_inputs_that_move_together_are_mentioned():
     x = lf.sample([(0, 1)] * 3, 300, rng=0)
     found = lf.sensitivity(np.c_[x, 1 - x[:, 0], 1.0 * (x[:, 1] > 0.5)])
     assert (found.ranking[0], "move together" in found.notes[0]) == ("x2", True)
+
+
+def test_a_choice_is_ranked_as_one_input():
+    unit = lf.sample([(0, 1)] * 4, 400, rng=0)
+    level, unit[:, 2] = (6 * unit[:, 1]).astype(int), 0.5
+    effects = np.array([1, -1, 0, 1, -1, 0]) / 2  # Their variance is twice that of the first input.
+    fit = fit_and_validate(unit, unit[:, 0] + effects[level], levels=[0, 6, 0, 3], effort=QUICK)
+    found = of_model(tuple("abcd"), fit, np.random.default_rng(0))
+    assert found.total == pytest.approx({"a": 1 / 3, "b": 2 / 3, "d": 0}, abs=0.05)
+    assert (found.notes, found.quality) == ((), fit.model.quality)
 
 
 @pytest.mark.parametrize("seed", range(6))

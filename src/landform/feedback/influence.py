@@ -16,10 +16,13 @@ from landform.feedback.differences import STEP, unit_slopes
 from landform.runs import Floats
 from landform.space import Bounds, Seed, as_box, check_seed, sample
 from landform.surrogate.polynomial_chaos import Expansion, fit_expansion
+from landform.surrogate.selection import QUICK, Validation, fit_and_validate
 
 POOR_MODEL = 0.5
 _DIRECT_ABOVE = 0.3
 """With more of the variance unexplained, the rest of the budget measures the indices directly."""
+_FEWEST_POINTS = 20
+_TIED_ABOVE = 0.5
 _MOST_FITTED = 20_000
 _NOISY_STEP = 0.2
 Shares = Mapping[str, float]
@@ -203,18 +206,36 @@ def _of_table(
 def of_runs(
     names: tuple[str, ...], x: Floats, y: Floats, generator: np.random.Generator
 ) -> Sensitivity:
-    """The ranking that finished runs support, at whatever points they were made."""
-    points = len(set(permutation.distinct_points(x)))
-    if points < permutation.FEWEST_POINTS:
-        reason = (
-            f"A model needs {permutation.FEWEST_POINTS} distinct points, and there are {points}."
-        )
-        return Sensitivity("no model", reason=reason)
-    if not np.ptp(y):
+    """The ranking that finished runs of numbers support, at whatever points they were made."""
+    if len(y) < _FEWEST_POINTS:
+        return _too_few_points(x)
+    return of_model(names, fit_and_validate(_spanned(x), y, effort=QUICK), generator)
+
+
+def _spanned(x: Floats) -> Floats:
+    """Each column from 0 to 1."""
+    spans = np.ptp(x, axis=0)
+    return np.asarray((x - x.min(axis=0)) / np.where(spans, spans, 1))
+
+
+def _too_few_points(x: Floats) -> Sensitivity:
+    points = len(np.unique(x, axis=0))
+    reason = f"A model needs {_FEWEST_POINTS} distinct points, and there are {points}."
+    return Sensitivity("no model", reason=reason)
+
+
+def of_model(
+    names: tuple[str, ...], fit: Validation, generator: np.random.Generator
+) -> Sensitivity:
+    """The ranking by a model's folds. `names` are those of all its inputs."""
+    inputs = fit.model.encoding.inputs
+    if len(np.unique(fit.x, axis=0)) < _FEWEST_POINTS:
+        return _too_few_points(fit.x)
+    if fit.y.min() == fit.y.max():
         return Sensitivity("no model", reason="The output is the same in every run.")
-    varying = np.flatnonzero(np.ptp(x, axis=0))
-    estimate, tied = permutation.by_permutation(x[:, varying], y, generator)
-    found = _from_estimate(tuple(names[column] for column in varying), estimate)
+    estimate = permutation.by_permutation(fit, generator)
+    found = _from_estimate(tuple(names[each] for each in np.unique(inputs)), estimate)
+    tied = permutation.strongest_link(fit.x, inputs) > _TIED_ABOVE
     note = (
         "Some inputs move together in these runs, so they can stand in for each other, "
         "and the split between them is not reliable."

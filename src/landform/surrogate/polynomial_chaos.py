@@ -3,36 +3,54 @@
 Terms are added greedily and kept as far as the leave-one-out error falls (Blatman and Sudret 2011).
 """
 
+from dataclasses import dataclass
+from functools import cached_property
 from itertools import combinations, product
 from math import comb
-from typing import NamedTuple
+from typing import Literal
 
 import numpy as np
 from numpy.polynomial.legendre import legvander
 
-from landform.runs import Floats
+from landform.runs import Floats, Indices
 
 _MAX_DEGREE = 40  # Tuned.
 _MAX_TERMS = 600  # Tuned.
+_RUNS_PER_TERM = 3  # Tuned.
+_FEWEST_SCREENED = 60  # Tuned.
 _MOST_INFLATION = 4.0  # Tuned.
 _CANDIDATE_VALUES = 3 * 10**7  # Tuned. It bounds the memory.
 Term = tuple[tuple[int, int], ...]
 """(input, degree) for each input in a term."""
 
 
-class Expansion(NamedTuple):
+@dataclass(frozen=True, eq=False)
+class Expansion:
     """`unexplained` is the leave-one-out error as a share of the variance."""
 
-    terms: list[Term]
+    terms: tuple[Term, ...]
     coefficients: Floats
     unexplained: float
+    kind: Literal["polynomials"] = "polynomials"
+
+    @cached_property
+    def used_columns(self) -> list[int]:
+        return sorted({axis for term in self.terms for axis, _ in term})
 
     def predict(self, unit: Floats) -> Floats:
-        table = _polynomials(
-            unit, max((degree for term in self.terms for _, degree in term), default=0)
-        )
-        total: Floats = self.coefficients @ np.array([_column(table, term) for term in self.terms])
-        return total
+        return self.coefficients @ self._basis(unit)
+
+    def spread(self, unit: Floats) -> Floats:
+        """The error grows with the leverage, taken as that of orthonormal terms on few runs."""
+        leverages = np.square(self._basis(unit)).mean(axis=0) / _RUNS_PER_TERM
+        return np.asarray(np.sqrt(self.unexplained * (1 + leverages) / (1 + 1 / _RUNS_PER_TERM)))
+
+    def _basis(self, unit: Floats) -> Floats:
+        most = max((degree for term in self.terms for _, degree in term), default=0)
+        table = _polynomials(unit[:, self.used_columns], most)
+        places = {axis: place for place, axis in enumerate(self.used_columns)}
+        terms = (tuple((places[axis], degree) for axis, degree in term) for term in self.terms)
+        return np.array([_column(table, term) for term in terms])
 
     def variances(self, d: int) -> tuple[float, Floats, Floats]:
         """The whole variance, and for each input that of its terms alone and of all its terms."""
@@ -46,12 +64,8 @@ class Expansion(NamedTuple):
 
 def _polynomials(unit: Floats, degree: int) -> Floats:
     """Orthonormal Legendre polynomials; shape (input, degree, point)."""
-    table, norms = (
-        np.empty((unit.shape[1], degree + 1, len(unit))),
-        np.sqrt(2 * np.arange(degree + 1) + 1),
-    )
-    for values, column in zip(table, unit.T, strict=True):
-        values[:] = (legvander(2 * column - 1, degree) * norms).T
+    table = np.asarray(np.moveaxis(legvander(2 * unit.T - 1, degree), 2, 1), np.float64)
+    table *= np.sqrt(2 * np.arange(degree + 1) + 1)[:, None]
     return table
 
 
@@ -69,11 +83,26 @@ def _neighbours(term: Term, d: int, most: int) -> list[Term]:
     return [tuple(sorted(each.items())) for each in raised if max(each.values()) <= most]
 
 
+def screened(unit: Floats, y: Floats) -> Indices:
+    """Of more inputs than there is room for terms, those whose own quadratic explains the most.
+
+    This is sure independence screening (Fan and Lv 2008).
+    """
+    n, d = unit.shape
+    most = max(_FEWEST_SCREENED, n // _RUNS_PER_TERM)
+    if d <= most:
+        return np.arange(d)
+    table = _polynomials(unit, 2)[:, 1:]
+    table -= table.mean(axis=2, keepdims=True)
+    explained = np.square(table @ y) / (np.square(table).sum(axis=2) + 1e-9)
+    return np.sort(np.argsort(-explained.sum(axis=1), kind="stable")[:most])
+
+
 def fit_expansion(unit: Floats, y: Floats, enough: float = 1e-14) -> Expansion:
     """y has variance 1. No more terms are added once the error is below `enough`."""
     n, d = unit.shape
     most = int(np.clip(min(1.5 * n**0.5, _CANDIDATE_VALUES / (n * d)), 2, _MAX_DEGREE))
-    table, room = _polynomials(unit, most), max(1, min(_MAX_TERMS, n // 3))
+    table, room = _polynomials(unit, most), max(1, min(_MAX_TERMS, n // _RUNS_PER_TERM))
     offered: list[Term] = [
         ((axis, degree),) for degree in range(1, min(most, 12) + 1) for axis in range(d)
     ]
@@ -127,4 +156,4 @@ def fit_expansion(unit: Floats, y: Floats, enough: float = 1e-14) -> Expansion:
             break
     kept = int(np.argmin(errors)) + 1
     coefficients = inverse[:kept, :kept] @ (basis[:kept] @ y)
-    return Expansion(terms[:kept], coefficients, min(errors[kept - 1], 1.0))
+    return Expansion(tuple(terms[:kept]), coefficients, min(errors[kept - 1], 1.0))
