@@ -185,7 +185,7 @@ def test_autograd_notices_that_the_weights_moved():
 
 
 def test_threads_change_no_weight(monkeypatch):
-    monkeypatch.setattr("landform.neat.torch_ops._VALUES_A_THREAD", 1)
+    monkeypatch.setattr("landform.neat.torch.host._VALUES_A_THREAD", 1)
     found = []
     for threads in (1, 3, 16):
         monkeypatch.setattr(torch, "get_num_threads", lambda count=threads: count)

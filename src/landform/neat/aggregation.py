@@ -31,8 +31,8 @@ def aggregate(player_grads: Any, **options: Any) -> Any:
         raise InputError(f"{min(stateful)} needs an optimizer's state; use player_step for it")
     torch = sys.modules.get("torch")
     if torch and isinstance(player_grads, torch.Tensor) and player_grads.is_floating_point():
-        from landform.neat.packed import DeviceOps
-        from landform.neat.torch_ops import wide
+        from landform.neat.torch.device import DeviceOps
+        from landform.neat.torch.host import wide
 
         stack = player_grads.detach().to(wide(player_grads.dtype))
         if stack.is_cpu:  # NumPy costs less a call.

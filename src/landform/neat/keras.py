@@ -234,6 +234,6 @@ def _wide(dtype: str) -> str:
 def _ops() -> Ops:
     if keras.backend.backend() != "torch":
         return _TracedOps()
-    from landform.neat.packed import DeviceOps
+    from landform.neat.torch.device import DeviceOps
 
     return DeviceOps(output_axis=-1)  # Torch's own functions cost far less a call than keras.ops.

@@ -7,20 +7,15 @@ from itertools import chain
 from typing import Any
 
 import numpy as np
+import torch
 
-from landform.errors import InputError, MissingExtraError, check_count
-
-try:
-    import torch
-except ImportError as error:
-    raise MissingExtraError("torch") from error
-
+from landform.errors import InputError, check_count
 from landform.neat import diagnostics
 from landform.neat.config import DEFAULTS, Config
 from landform.neat.ops import Batch
 from landform.neat.stepping import begin
-from landform.neat.torch_ops import ops_for, wide
-from landform.neat.torch_tensors import batches, check_state, player_gradients, slot
+from landform.neat.torch.batches import batches, check_state, player_gradients, slot
+from landform.neat.torch.host import ops_for, wide
 
 FORMAT_VERSION = 1
 _OPTIONS = [name for name in DEFAULTS if name != "learning_rate"]

@@ -11,7 +11,7 @@ import torch
 from landform.errors import InputError
 from landform.neat.config import AVERAGES
 from landform.neat.stepping import check_new_slot, check_shape
-from landform.neat.torch_ops import wide
+from landform.neat.torch.host import wide
 
 _GRAD, _KIND, _SIZE = (
     attrgetter("grad"),

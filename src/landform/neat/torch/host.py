@@ -11,8 +11,8 @@ from landform.errors import InputError
 from landform.neat.config import Config
 from landform.neat.kernels import fused
 from landform.neat.ops import Batch, Moved, Ops
-from landform.neat.packed import DeviceOps
 from landform.neat.rule import Array, Correction, Pair, Schedule
+from landform.neat.torch.device import DeviceOps
 from landform.parallel import map_blocks
 
 _VALUES_A_THREAD = 500_000

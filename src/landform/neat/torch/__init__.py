@@ -1,0 +1,12 @@
+"""NEAT for Torch."""
+
+from landform.errors import MissingExtraError
+
+try:
+    import torch  # noqa: F401
+except ImportError as error:
+    raise MissingExtraError("torch") from error
+
+from landform.neat.torch.optimizer import NEAT
+
+__all__ = ["NEAT"]
