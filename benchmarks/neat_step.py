@@ -1,4 +1,4 @@
-"""NEAT's step against fused AdamW, and its player mode against torchjd's aggregators."""
+"""NEAT's step against AdamW, and its player mode against torchjd's aggregators."""
 
 from functools import partial
 from itertools import cycle
@@ -6,12 +6,12 @@ from itertools import cycle
 from harness import header, ms, race, row
 
 # isort: split
-import numpy as np
 import torch
+from torch.utils._python_dispatch import TorchDispatchMode
 from torchjd.aggregation import PCGrad, UPGrad
 
 from landform import neat
-from landform.neat.torch import NEAT
+from landform.neat.torch import NEAT, backward
 
 
 def resnet18():
@@ -25,7 +25,21 @@ def resnet18():
     return [*shapes, (10, 512), (10,)]
 
 
-MODELS = {"ResNet-18": resnet18(), "200 small tensors": [(32, 32), (32,)] * 100}
+def transformer(width, layers):
+    matrices = [(3 * width, width), (width, width), (4 * width, width), (width, 4 * width)]
+    return [*matrices, *(shape[:1] for shape in matrices), *[(width,)] * 4] * layers
+
+
+# The code was tuned on the first two. The others were only measured.
+MODELS = {
+    "ResNet-18 (tuned on)": resnet18(),
+    "200 small, even (tuned on)": [(32, 32), (32,)] * 100,
+    "Transformer": transformer(512, 6),
+    "Two huge matrices": [(30_000, 768), (4096, 4096)],
+    "200 small, uneven": [(24, 48), (48,), (8, 4, 3, 3), (7,), (50, 21)] * 40,
+}
+SMALL = MODELS["200 small, uneven"]
+PRECONDITIONED = {"adaptive_preconditioning": True, "bias_correction": True}
 
 
 def stepper(shapes, make):
@@ -41,11 +55,6 @@ def stepper(shapes, make):
     return optimizer, prepare
 
 
-def state_bytes(optimizer):
-    held = [v for state in optimizer.state.values() for v in state.values() if torch.is_tensor(v)]
-    return sum(v.nbytes for v in held) / sum(p.numel() for p in optimizer.state)
-
-
 def on_gpu():
     header("Default step on a GPU", "Fused AdamW", "NEAT")
     for name, shapes in MODELS.items():
@@ -58,70 +67,125 @@ def on_gpu():
 
 
 def steps():
-    preconditioned = {"adaptive_preconditioning": True, "bias_correction": True}
-    header(
-        "Step",
-        "Shapes",
-        "Fused AdamW",
-        "NEAT",
-        "NEAT's time over AdamW's",
-        "State, bytes a parameter",
-    )
-    for label, options in [
-        ("Default", {}),
-        ("Preconditioned", preconditioned),
-        ("Preconditioned, adaptive alpha", preconditioned | {"adaptive_alpha": True}),
-    ]:
-        for name, shapes in MODELS.items():
-            both = [
-                stepper(shapes, lambda parameters: torch.optim.AdamW(parameters, fused=True)),
-                stepper(shapes, lambda parameters, options=options: NEAT(parameters, **options)),
-            ]
-            peer, ours = race(
-                [o.step for o, _ in both], lambda _: (), 60, before=[p for _, p in both]
-            )
-            row(
-                label,
-                name,
-                ms(peer),
-                ms(ours),
-                f"{ours / peer:.2f}",
-                f"{state_bytes(both[1][0]):.0f}",
-            )
-
-
-def players():
-    header(
-        "Milliseconds for (players, weights)",
-        "UPGrad",
-        "PCGrad",
-        "`aggregate`",
-        "Times faster",
-        "A whole Torch step",
-        "A whole NumPy step",
-    )
-    for size in [(10, 100_000), (10, 1_000_000), (64, 100_000)]:
-        times = player_times(size)
-        figures = [f"{1e3 * spent:.3g}" for spent in times]
-        row(size, *figures[:3], f"{min(times[:2]) / times[2]:.1f}", *figures[3:])
-
-
-def player_times(size):
-    weights, config = torch.nn.Parameter(torch.zeros(size[1])), neat.Config()
-    optimizer, array = NEAT([weights]), np.zeros(size[1], np.float32)
-    state = neat.init(array, config)
-    contenders = [
-        UPGrad(),
-        PCGrad(),
-        neat.aggregate,
-        lambda rows: optimizer.step(players={weights: rows}),
-        lambda rows: neat.player_step(array, rows.numpy(), state, config),
+    header("Shapes", "Fused AdamW", "NEAT over AdamW", "Preconditioned", "With adaptive alpha too")
+    makers = [
+        partial(torch.optim.AdamW, fused=True),
+        NEAT,
+        partial(NEAT, **PRECONDITIONED),
+        partial(NEAT, **PRECONDITIONED, adaptive_alpha=True),
     ]
-    return race(contenders, lambda _: (torch.randn(size),), 40)
+    for name, shapes in MODELS.items():
+        optimizers, before = zip(*(stepper(shapes, make) for make in makers), strict=True)
+        rounds = 300 if len(shapes) == 200 else 40
+        peer, *ours = race([o.step for o in optimizers], lambda _: (), rounds, before=before)
+        row(name, ms(peer), *(f"{spent / peer:.2f}" for spent in ours))
+
+
+class Counted(TorchDispatchMode):
+    count = 0
+
+    def __torch_dispatch__(self, operation, types, args=(), kwargs=None):
+        self.count += 1
+        return operation(*args, **(kwargs or {}))
+
+
+def operations():
+    header("Operations dispatched in a step of 200 tensors", "Count")
+    for label, make in {
+        "AdamW, `foreach=True`": partial(torch.optim.AdamW, foreach=True),
+        "NEAT, `fused=False`": partial(NEAT, fused=False),
+        "The same, preconditioned": partial(NEAT, fused=False, **PRECONDITIONED),
+    }.items():
+        optimizer, prepare = stepper(SMALL, make)
+        prepare()
+        optimizer.step()
+        with Counted() as counted:
+            optimizer.step()
+        row(label, counted.count)
+
+
+def upgrad_step(optimizer, stacks):
+    parameters = optimizer.param_groups[0]["params"]
+    combined = UPGRAD(torch.cat([stack.flatten(1) for stack in stacks], dim=1))
+    parts = combined.split([parameter.numel() for parameter in parameters])
+    for parameter, part in zip(parameters, parts, strict=True):
+        parameter.grad = part.view_as(parameter)
+    optimizer.step()
+
+
+UPGRAD = UPGrad()
+
+
+def player_steps():
+    header(
+        "Players on 200 tensors",
+        "UPGrad, then SGD",
+        "`step(players=...)`",
+        "Times faster",
+        "The same, preconditioned",
+    )
+    for count in (2, 4, 8):
+        peer, ours, preconditioned = player_step_times(count)
+        row(count, ms(peer), ms(ours), f"{peer / ours:.1f}", ms(preconditioned))
+
+
+def player_step_times(count):
+    parameters = [torch.nn.Parameter(torch.randn(shape)) for shape in SMALL]
+
+    def step(optimizer, stacks):
+        optimizer.step(players=dict(zip(parameters, stacks, strict=True)))
+
+    contenders = [
+        partial(upgrad_step, torch.optim.SGD(parameters, 0.01, 0.9)),
+        partial(step, NEAT(parameters)),
+        partial(step, NEAT(parameters, **PRECONDITIONED)),
+    ]
+    return race(contenders, lambda _: ([torch.randn(count, *shape) for shape in SMALL],), 100)
+
+
+def training_steps():
+    header("With the backward passes", "UPGrad, then SGD", "`player_step`", "`backward`, then SGD")
+    for count in (2, 8):
+        row(f"{count} players", *map(ms, training_step_times(count)))
+
+
+def training_step_times(count):
+    """A network of 100 layers, one output a player. Only the forward pass is left out."""
+    model = torch.nn.Sequential(*(torch.nn.Linear(24, 24) for _ in range(100)))
+    parameters, x, losses = list(model.parameters()), torch.randn(16, 24), []
+    for layer in model:
+        torch.nn.init.orthogonal_(layer.weight)  # Gradients neither vanish nor explode.
+    sgd, ours = torch.optim.SGD(parameters, 1e-6, 0.9), NEAT(parameters, 1e-5)
+
+    def forward():
+        sgd.zero_grad()
+        losses[:] = model(x)[:, :count].square().mean(dim=0)
+
+    def by_upgrad():
+        rows = [torch.autograd.grad(loss, parameters, retain_graph=True) for loss in losses]
+        upgrad_step(sgd, map(torch.stack, zip(*rows, strict=True)))
+
+    contenders = [
+        by_upgrad,
+        lambda: ours.player_step(losses),
+        lambda: (backward(losses, model), sgd.step()),
+    ]
+    return race(contenders, lambda _: (), 40, before=[forward] * 3)
+
+
+def aggregators():
+    header("(Players, weights) of one tensor", "UPGrad", "PCGrad", "`aggregate`", "Times faster")
+    for size in [(10, 100_000), (10, 1_000_000), (64, 100_000)]:
+        contenders = [UPGRAD, PCGrad(), neat.aggregate]
+        times = race(contenders, lambda _, size=size: (torch.randn(size),), 20)
+        row(size, *map(ms, times), f"{min(times[:2]) / times[2]:.1f}")
 
 
 if __name__ == "__main__":
     steps()
-    players()
+    operations()
+    player_steps()
+    training_steps()
+    aggregators()
     if torch.cuda.is_available():
         on_gpu()

@@ -128,6 +128,20 @@ class Contract:
             expected["mean_conflict_ratio"], rel=1e-4
         )
 
+    def test_the_clip_bounds_the_preconditioned_correction_and_not_the_raw_one(self, run):
+        options = {"adaptive_preconditioning": True, "beta": 0.5, "learning_rate": 1.0}
+        # The entries differ in scale, and only the small one turns round.
+        gradients = np.array([[1e3, 1e-3], [0, -1e-3]])
+        path, found = run([0.0, 0.0], gradients, alpha=50.0, nce_clip_ratio=0.1, **options)
+        g, last = gradients[1], gradients[0] / 2
+        divisor = np.sqrt(0.999e-3 * gradients[0] ** 2 + 1e-3 * g**2) + 1e-8
+        correction = 2 * (path[0] - path[1]) * divisor - last - g
+        size = np.linalg.norm
+        assert size(correction / divisor) / size(g / divisor) == pytest.approx(0.1, rel=1e-3)
+        raw = size(correction) / size(g)
+        assert 2 * found["mean_correction_ratio"] == pytest.approx(raw, rel=1e-3)
+        assert raw > 1e4
+
     @pytest.mark.parametrize("factor", [1, 1e5, 1e8])
     def test_a_dominant_player_keeps_its_opponent(self, run, factor):
         stacks = PLAYERS * np.array([factor, 1, 1, 1, 1])[:, None, None]

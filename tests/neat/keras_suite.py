@@ -1,5 +1,6 @@
 """Run by test_keras_front.py, once for each back end."""
 
+import json
 import re
 from pathlib import Path
 
@@ -7,6 +8,7 @@ import keras
 import numpy as np
 import pytest
 from neat_fronts import EVERYTHING, Contract
+from samples import DATA
 
 from landform.neat.keras import NEAT, DiagnosticsLogger
 
@@ -126,7 +128,7 @@ def test_the_default_state_is_one_momentum():
     made = model(NEAT())
     fit(made)
     shapes = [
-        tuple(v.shape) for v in made.optimizer.variables if "diagnostics" not in v.name and v.shape
+        tuple(v.shape) for v in made.optimizer.variables if "diagnostics" not in v.name and v.ndim
     ]
     assert shapes == [tuple(v.shape) for v in made.trainable_variables]
 
@@ -134,8 +136,8 @@ def test_the_default_state_is_one_momentum():
 def test_the_examples_of_the_manual(capsys):
     page = (Path(__file__).parents[2] / "docs" / "neat-keras.md").read_text(encoding="utf-8")
     blocks = re.findall(r"```python\n(.*?)```", page, re.DOTALL)
-    other = "# JAX" if keras.backend.backend() == "torch" else "# Torch"
-    exec("\n".join(block for block in blocks if not block.startswith(other)), {})
+    own = f"# {keras.backend.backend()}"
+    exec("\n".join(b for b in blocks if not b.startswith("#") or b.lower().startswith(own)), {})
     assert capsys.readouterr().out.split() == ["True", "True"]
 
 
@@ -147,3 +149,23 @@ def test_weight_decay_can_be_changed_and_its_exclusions_cloned():
     clone.weight_decay = 0.5
     clone.apply([keras.ops.zeros(1)] * 2, [kept, decayed])
     assert (kept.numpy()[0], decayed.numpy()[0]) == (1, 0.5)
+
+
+def test_a_model_of_commit_644350f_continues_to_the_same_weights():
+    loaded = keras.saving.load_model(DATA / "neat_checkpoints" / "model.keras")
+    loaded.jit_compile = "auto"  # It was saved as on, which takes Torch half a minute.
+    fit(loaded)
+    stored = json.loads((DATA / "neat_checkpoints" / "model_continued.json").read_text())
+    for found, expected in zip(loaded.get_weights(), stored, strict=True):
+        np.testing.assert_allclose(found, expected, atol=2e-5)
+
+
+def test_diagnostics_for_each_variable():
+    steady, idle, turning = (keras.Variable(np.ones(2, "float32"), name=n) for n in "abc")
+    optimizer = NEAT.from_config(NEAT(diagnostics_by_tensor=True).get_config())
+    optimizer.build([steady, idle, turning])
+    for sign in (1, -1):
+        optimizer.apply([sign * keras.ops.ones(2), keras.ops.ones(2)], [turning, steady])
+    found = {k: v["mean_conflict_ratio"] for k, v in optimizer.tensor_diagnostics().items()}
+    assert found == pytest.approx({"a": 0, "c": 0.5})
+    assert optimizer.diagnostic_snapshot()["mean_conflict_ratio"] == pytest.approx(0.25)

@@ -7,6 +7,7 @@ import torch
 from neat_fronts import EVERYTHING, Contract
 
 import landform as lf
+from landform import neat
 from landform.neat.torch import NEAT
 
 
@@ -185,7 +186,7 @@ def test_autograd_notices_that_the_weights_moved():
 
 
 def test_threads_change_no_weight(monkeypatch):
-    monkeypatch.setattr("landform.neat.torch.host._VALUES_A_THREAD", 1)
+    monkeypatch.setattr("landform.neat.torch.memory._VALUES_A_THREAD", 1)
     found = []
     for threads in (1, 3, 16):
         monkeypatch.setattr(torch, "get_num_threads", lambda count=threads: count)
@@ -348,3 +349,39 @@ def test_packed_tensors_of_many_sizes_step_as_the_fused_ones(options, device):
             optimizer.step()
         found.append(([p.detach().cpu() for p in parameters], optimizer.diagnostic_snapshot()))
     torch.testing.assert_close(*found)
+
+
+def test_diagnostics_for_each_tensor(fused):
+    steady, idle, late, turning = (torch.zeros(2) for _ in range(4))
+    for names, groups in [
+        ([0, 2, 3], [{"params": [steady, idle, late]}, {"params": [turning]}]),
+        (["a", "c", "d"], zip("abcd", (steady, idle, late, turning), strict=True)),
+    ]:
+        optimizer = NEAT(groups, fused=fused)
+        for step in range(4):
+            steady.grad, turning.grad = torch.ones(2), torch.ones(2) * (-1) ** step
+            late.grad = turning.grad if step > 1 else None
+            optimizer.step()
+        found = {k: v["mean_conflict_ratio"] for k, v in optimizer.tensor_diagnostics().items()}
+        assert found == pytest.approx(dict(zip(names, [0, 1 / 2, 2 / 4], strict=True)))
+        assert optimizer.diagnostic_snapshot()["mean_conflict_ratio"] == pytest.approx(3 / 10)
+
+
+@pytest.mark.parametrize("options", [{}, EVERYTHING])
+@pytest.mark.parametrize("players", [2, 7, 40])
+def test_players_on_many_tensors_step_as_each_would_alone(options, players, fused):
+    rng, config = np.random.default_rng(players), neat.Config(output_axis=0, **options)
+    arrays = [rng.normal(size=shape) for shape in [(), (3, 2049), (5,), (2, 3, 2, 2), (4,)]]
+    parameters = [torch.tensor(array) for array in arrays]
+    parameters[3] = parameters[3].to(memory_format=torch.channels_last)
+    optimizer, states = (
+        NEAT(parameters, fused=fused, **options),
+        [neat.init(a, config) for a in arrays],
+    )
+    for _ in range(3):
+        stacks = [rng.normal(size=(players, *array.shape)) for array in arrays]
+        stacks[1][0], stacks[2] = 0, stacks[2] * 1e-20  # An idle player, and squares near zero.
+        optimizer.step(players=dict(zip(parameters, map(torch.tensor, stacks), strict=True)))
+        steps = map(neat.player_step, arrays, stacks, states, [config] * len(arrays))
+        arrays, states, _ = zip(*steps, strict=True)
+    torch.testing.assert_close(parameters, list(map(torch.tensor, arrays)))

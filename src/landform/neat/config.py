@@ -33,6 +33,8 @@ _CHOICES = {
 
 AVERAGES = ("conflict_average", "noise_average", "agreement_average")
 """The parts of the state that are one number a tensor."""
+TENSORS = ("momentum", "second_moment", "previous_gradient", "gradient_ema", "slow_weights")
+"""The parts that have the shape of the weights."""
 
 
 @dataclass(frozen=True, init=False)
@@ -112,9 +114,9 @@ class Config:
 
     def check_for_players(self) -> None:
         """Refuse options that would be ignored: a player's opponent is the other players."""
-        ignored = ["opponent_source", "opponent_blend"] + ["opponent_ema_decay"] * (
-            not self.adaptive_alpha
-        )
+        ignored = ["opponent_source", "opponent_blend"]
+        if not self.adaptive_alpha:
+            ignored.append("opponent_ema_decay")
         for name in ignored:
             if getattr(self, name) != DEFAULTS[name]:
                 raise InputError(
@@ -124,6 +126,17 @@ class Config:
 
 
 DEFAULTS: dict[str, Any] = {field.name: field.default for field in fields(Config)}
+
+_STATELESS = {"alpha", "nce_mode", "nce_clip_ratio", "conflict_threshold"}
+_STATELESS |= {"opponent_mode", "player_reduction"}
+
+
+def stateless(options: dict[str, Any]) -> Config:
+    """The options of a correction that is made without an optimizer."""
+    config = Config(**options)
+    if stateful := options.keys() - _STATELESS:
+        raise InputError(f"{min(stateful)} needs an optimizer's state; use player_step for it")
+    return config
 
 
 def _checked(name: str, value: Any) -> Any:

@@ -1,4 +1,4 @@
-"""Diagnostics averaged over tensors and steps, unweighted."""
+"""Diagnostics averaged over steps, for each tensor or over all of them, unweighted."""
 
 from collections.abc import Sequence
 
@@ -18,12 +18,12 @@ SIZE = len(_TOTALS)
 
 
 def totals(ops: Ops, pending: Pending) -> Array:
-    """Sums over the tensors of one step, as a vector that can be added to those of other steps."""
+    """A column for each tensor of one step, which can be added to other tensors' and steps'."""
     xp, found = ops.scalars, pending.diagnostics
     ones = xp.ones_like(found["grad_norm"])
     noise = [found["gradient_noise"], ones] if "gradient_noise" in found else [0 * ones] * 2
     rows = xp.stack([*(found[name] for name in _TOTALS[:6]), *noise, ones])
-    return xp.sum(xp.concatenate([xp.where(pending.finite, rows, 0.0), ones[None]]), axis=1)
+    return xp.concatenate([xp.where(pending.finite, rows, 0.0), ones[None]])
 
 
 def snapshot(vector: Sequence[float]) -> dict[str, float]:

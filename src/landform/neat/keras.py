@@ -1,5 +1,6 @@
 """NEAT as a Keras 3 optimizer, and a callback that logs its diagnostics."""
 
+import re
 from collections.abc import Sequence
 from dataclasses import asdict, replace
 from typing import Any
@@ -19,7 +20,7 @@ from landform.neat import diagnostics
 from landform.neat.config import AVERAGES, Config
 from landform.neat.ops import Batch, Ops
 from landform.neat.rule import Array
-from landform.neat.stepping import begin, check_shape
+from landform.neat.stepping import begin, check_shape, prepare
 
 FORMAT_VERSION = 1
 _KERAS_OPTIONS = {"name", "clipnorm", "clipvalue", "global_clipnorm", "loss_scale_factor"}
@@ -60,13 +61,21 @@ class NEAT(keras.optimizers.Optimizer):  # type: ignore[misc]
         learning_rate: A number or a schedule. By default 0.1; 1e-3 with
             `adaptive_preconditioning`; 1e-4 for lion.
         players: Whether each gradient given to `apply` has a first axis with one entry a player.
+        diagnostics_by_tensor: Whether to keep what `tensor_diagnostics` needs.
         **options: Those of `landform.neat.Config`, and those that every Keras optimizer takes.
 
     Example:
         model.compile(optimizer=NEAT(learning_rate=0.1), loss="mse")
     """
 
-    def __init__(self, learning_rate: Any = None, *, players: bool = False, **options: Any) -> None:
+    def __init__(
+        self,
+        learning_rate: Any = None,
+        *,
+        players: bool = False,
+        diagnostics_by_tensor: bool = False,
+        **options: Any,
+    ) -> None:
         common = {name: options.pop(name) for name in _KERAS_OPTIONS & options.keys()}
         options = {
             name: value
@@ -85,7 +94,7 @@ class NEAT(keras.optimizers.Optimizer):  # type: ignore[misc]
         super().__init__(
             learning_rate if callable(learning_rate) else config.learning_rate, **common
         )
-        self._rule, self._players = config, players
+        self._rule, self._players, self._by_tensor = config, players, diagnostics_by_tensor
         self._excluded_names: list[str] = []
         self._excluded_paths: list[str] = []
         self._excluded: list[int] = []
@@ -97,7 +106,8 @@ class NEAT(keras.optimizers.Optimizer):  # type: ignore[misc]
         """As in Keras, but the exclusions are saved with the optimizer."""
         super().exclude_from_weight_decay(var_list, var_names)
         self._excluded_names = list(var_names or ())
-        self._excluded_paths = [variable.path for variable in var_list or ()]
+        # A plain TensorFlow variable has no path, and its name need not be its own.
+        self._excluded_paths = [each.path for each in var_list or () if hasattr(each, "path")]
 
     def build(self, variables: Any) -> None:
         if self.built:
@@ -107,46 +117,55 @@ class NEAT(keras.optimizers.Optimizer):  # type: ignore[misc]
             index
             for index, variable in enumerate(variables)
             if index in self._excluded
-            or variable.path in self._excluded_paths
+            or _name(variable) in self._excluded_paths
             or not self._use_weight_decay(variable)
         ]
         self._slots = {
             name: [
                 self.add_variable(
-                    () if name in AVERAGES else variable.shape,
+                    () if name in AVERAGES else tuple(variable.shape),
                     dtype=_wide(variable.dtype),
-                    name=f"{variable.path.replace('/', '_')}_{name}",
+                    name=f"{re.sub('[/:]', '_', _name(variable))}_{name}",
                 )
                 for variable in variables
             ]
             for name in self._rule.slots
         }
-        self._totals = self.add_variable((diagnostics.SIZE,), dtype="float32", name="diagnostics")
+        columns = (len(variables),) if self._by_tensor else ()
+        self._totals = self.add_variable(
+            (diagnostics.SIZE, *columns), dtype="float32", name="diagnostics"
+        )
 
     def _backend_update_step(self, grads: Any, variables: Any, learning_rate: Any) -> None:
-        """All the variables at once, so that the decisions are made once and not once each."""
-        batches: dict[tuple[str, bool], list[tuple[Any, Any]]] = {}
-        for gradient, variable in zip(grads, variables, strict=True):
-            check_shape(
-                variable.path, tuple(variable.shape), tuple(gradient.shape), stacked=self._players
-            )
+        if _has_replicas():
+            # Keras sums the replicas' gradients, and calls `update_step` for each copy.
+            super()._backend_update_step(grads, variables, learning_rate)
+        else:
+            self._step_together(grads, variables, learning_rate)
+
+    def update_step(self, gradient: Any, variable: Any, learning_rate: Any) -> None:
+        self._step_together([gradient], [variable], learning_rate)
+
+    def _step_together(self, grads: Any, variables: Any, learning_rate: Any) -> None:
+        """Many variables at once, so that the decisions are made once and not once each."""
+        batches: dict[tuple[str, bool, Any], list[tuple[Any, Any]]] = {}
+        for given, variable in zip(grads, variables, strict=True):
+            gradient = _dense(given, variable, stacked=self._players)
+            shape = tuple(gradient.shape)
+            check_shape(_name(variable), tuple(variable.shape), shape, stacked=self._players)
             excluded = self._get_variable_index(variable) in self._excluded
-            if 0 not in variable.shape:
-                batches.setdefault((_wide(variable.dtype), excluded), []).append(
-                    (gradient, variable)
-                )
+            if 0 not in shape:
+                key = _wide(variable.dtype), excluded, shape[: self._players]
+                batches.setdefault(key, []).append((gradient, variable))
         with np.errstate(all="ignore"):
-            for (dtype, excluded), pairs in batches.items():
+            for (dtype, excluded, _), pairs in batches.items():
                 config = replace(
                     self._rule, weight_decay=0.0 if excluded else self.weight_decay or 0.0
                 )
                 self._step(config, pairs, keras.ops.cast(learning_rate, dtype), dtype)
 
-    def update_step(self, gradient: Any, variable: Any, learning_rate: Any) -> None:
-        self._backend_update_step([gradient], [variable], learning_rate)
-
     def _step(self, config: Config, pairs: list[tuple[Any, Any]], rate: Any, dtype: str) -> None:
-        ops, cast = _ops(), keras.ops.cast
+        cast = keras.ops.cast
         variables = [variable for _, variable in pairs]
         indices = [self._get_variable_index(variable) for variable in variables]
         held = {name: [every[index] for index in indices] for name, every in self._slots.items()}
@@ -156,7 +175,8 @@ class NEAT(keras.optimizers.Optimizer):  # type: ignore[misc]
         if "slow_weights" in slots:  # Weights may be loaded between building and the first step.
             slow = zip(weights, slots["slow_weights"], strict=True)
             slots["slow_weights"] = [keras.ops.where(t == 1, w, z) for w, z in slow]
-        gradients = [cast(keras.ops.convert_to_tensor(g, sparse=False), dtype) for g, _ in pairs]
+        ops, gradients = _ops(weights), [cast(gradient, dtype) for gradient, _ in pairs]
+        gradients = prepare(ops.xp, config, weights, gradients, stacked=self._players)
         batch = Batch(weights, gradients, slots, keras.ops.broadcast_to(t, (len(weights),)), rate)
         pending = begin(ops, config, batch, stacked=self._players)
         moved = pending.finish()
@@ -166,15 +186,32 @@ class NEAT(keras.optimizers.Optimizer):  # type: ignore[misc]
         ]:
             for target, value in zip(targets, values, strict=True):
                 self.assign(target, cast(value, target.dtype))
-        self.assign_add(self._totals, cast(diagnostics.totals(ops, pending), "float32"))
+        totals = cast(diagnostics.totals(ops, pending), "float32")
+        if self._by_tensor:
+            owners = keras.ops.one_hot(indices, self._totals.shape[1], dtype="float32")
+            self.assign_add(self._totals, keras.ops.matmul(totals, owners))
+        else:
+            self.assign_add(self._totals, keras.ops.sum(totals, axis=1))
 
     def diagnostic_snapshot(self) -> dict[str, float]:
         """The diagnostics averaged over variables and steps since `reset_diagnostics`."""
-        return diagnostics.snapshot(self._totals.numpy() if self.built else [0] * diagnostics.SIZE)
+        totals = self._totals.numpy() if self.built else np.zeros(diagnostics.SIZE)
+        return diagnostics.snapshot(totals.reshape(diagnostics.SIZE, -1).sum(axis=1))
+
+    def tensor_diagnostics(self) -> dict[str | int, dict[str, float]]:
+        """The same for each variable that has had a gradient: by path, or else by position."""
+        if not self._by_tensor:
+            raise InputError("tensor_diagnostics needs NEAT(diagnostics_by_tensor=True)")
+        if not self.built:
+            return {}
+        paths = [getattr(variable, "path", None) for variable in self._trainable_variables]
+        names = [path if path and paths.count(path) == 1 else k for k, path in enumerate(paths)]
+        columns = zip(names, self._totals.numpy().T, strict=True)
+        return {name: diagnostics.snapshot(column) for name, column in columns if column.any()}
 
     def reset_diagnostics(self) -> None:
         if self.built:
-            self._totals.assign(keras.ops.zeros(diagnostics.SIZE, "float32"))
+            self._totals.assign(keras.ops.zeros(self._totals.shape, "float32"))
 
     def get_config(self) -> dict[str, Any]:
         options = {
@@ -182,7 +219,11 @@ class NEAT(keras.optimizers.Optimizer):  # type: ignore[misc]
             for name, value in asdict(self._rule).items()
             if name not in ("learning_rate", "weight_decay")
         }
-        own = {"players": self._players, "format_version": FORMAT_VERSION}
+        own = {
+            "players": self._players,
+            "diagnostics_by_tensor": self._by_tensor,
+            "format_version": FORMAT_VERSION,
+        }
         # Paths serve until it is built; positions also survive the renaming of layers.
         exclusions = {
             "names": [*self._excluded_names],
@@ -227,13 +268,41 @@ class DiagnosticsLogger(keras.callbacks.Callback):  # type: ignore[misc]
         logs.update({f"neat_{name}": value for name, value in found.items()})
 
 
-def _wide(dtype: str) -> str:
-    return dtype if dtype == "float64" else "float32"
+def _name(variable: Any) -> str:
+    return str(getattr(variable, "path", variable.name))
 
 
-def _ops() -> Ops:
+def _wide(dtype: Any) -> str:
+    return "float64" if keras.backend.standardize_dtype(dtype) == "float64" else "float32"
+
+
+def _dense(gradient: Any, variable: Any, *, stacked: bool) -> Any:
+    """Momentum moves every weight, so nothing is wasted on a sparse gradient."""
+    dense = keras.ops.convert_to_tensor(gradient, sparse=False)
+    if keras.backend.backend() == "torch":
+        return dense.to_dense()
+    if keras.backend.backend() != "tensorflow":
+        return dense
+    import tensorflow as tf
+
+    dense = tf.convert_to_tensor(dense)  # Keras leaves IndexedSlices as they are.
+    if dense.shape.is_fully_defined():
+        return dense
+    # While tracing, a gradient may not know its shape.
+    return tf.ensure_shape(dense, dense.shape[:stacked].concatenate(variable.shape))
+
+
+def _has_replicas() -> bool:
+    if keras.backend.backend() != "tensorflow":
+        return False
+    import tensorflow as tf
+
+    return bool(tf.distribute.has_strategy())
+
+
+def _ops(weights: list[Array]) -> Ops:
     if keras.backend.backend() != "torch":
         return _TracedOps()
-    from landform.neat.torch.device import DeviceOps
+    from landform.neat.torch.batches import ops_for
 
-    return DeviceOps(output_axis=-1)  # Torch's own functions cost far less a call than keras.ops.
+    return ops_for(weights, fused=False)  # Torch's own functions cost far less than keras.ops.

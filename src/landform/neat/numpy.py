@@ -11,7 +11,7 @@ from landform.errors import InputError
 from landform.neat import diagnostics
 from landform.neat.config import AVERAGES, Config
 from landform.neat.ops import Batch, Ops
-from landform.neat.stepping import begin, check_new_slot, check_shape
+from landform.neat.stepping import begin, check_new_slot, check_shape, prepare
 
 Weights = NDArray[np.floating[Any]]
 _OPS = Ops()
@@ -117,9 +117,10 @@ def _advance(
         else {**init(weights, config).slots, **state.slots}
     )
     with np.errstate(all="ignore"):
+        gradient = gradient.astype(weights.dtype, copy="previous_gradient" in config.slots)
         batch = Batch(
             [weights],
-            [gradient.astype(weights.dtype, copy="previous_gradient" in config.slots)],
+            prepare(np, config, [weights], [gradient], stacked=stacked),
             {name: [slots[name].astype(weights.dtype, copy=False)] for name in config.slots},
             np.array([state.step + 1.0]),
             config.learning_rate,
@@ -133,6 +134,6 @@ def _advance(
             float(norm(directions[0].ravel(), check_finite=False)) if moved.size else 0.0
         )
     found["active_fraction"] = int(np.count_nonzero(moved != 0)) / max(moved.size, 1)
-    totals = state.totals + diagnostics.totals(_OPS, pending)
+    totals = state.totals + diagnostics.totals(_OPS, pending)[:, 0]
     state = State(state.step + 1, {name: each[0] for name, each in new_slots.items()}, totals)
     return np.asarray(moved, given.dtype), state, found

@@ -1,6 +1,6 @@
 """The two heavy passes of a step, measuring and moving, for any array library."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -11,15 +11,30 @@ from landform.neat.kernels.gram import gram
 from landform.neat.passes import preconditioner
 from landform.neat.rule import Array, Correction, Pair, Schedule, mix, ratio
 
+# Between these, a sum of float32 squares has neither overflowed nor lost digits to underflow.
+LEAST_SQUARE = 1e-24
+MOST_SQUARE = 1e36
+
 
 class Batch(NamedTuple):
-    """Tensors of one type that step together. `t` counts each one's steps from 1."""
+    """Tensors of one type that step together. `t` counts each one's steps from 1.
+
+    Where they are shards, `whole` turns their measures into those of the whole tensors.
+    """
 
     weights: list[Array]
     gradients: list[Array]
     slots: dict[str, list[Array]]
     t: Array
     rate: Array
+    whole: Callable[[Pair], Pair] = lambda pair: pair
+
+
+class Grams(NamedTuple):
+    """By stack, the dot products of its players, after each was divided by its unit."""
+
+    products: Array  # (stacks, players, players)
+    units: Array  # (stacks, players)
 
 
 class Moved(NamedTuple):
@@ -37,7 +52,6 @@ class Ops:
     xp: Any = np
     scalars: Any = quick_numpy.xp
     eager = True
-    output_axis = -1
     resolution = 1e-6  # A sum of squares below this share of its terms' is rounding.
 
     def gather(self, values: Sequence[Array]) -> Array:
@@ -55,6 +69,10 @@ class Ops:
     def packed(self, batch: Batch) -> tuple["Ops", Batch]:
         """The batch in the form that steps fastest, and the operations for that form."""
         return self, batch
+
+    def pack(self, name: str, tensors: list[Array]) -> list[Array]:
+        """One more tensor for each of the batch, in that form."""
+        return tensors
 
     def unpacked(self, moved: Moved) -> Moved:
         return moved
@@ -75,7 +93,8 @@ class Ops:
     def in_range(self, squares: Array, *, of: Sequence[Array]) -> bool:
         """Whether these sums of squares neither overflowed nor lost digits to underflow."""
         return all(
-            1e-24 < total < 1e36 or not a.any() for total, a in zip(squares, of, strict=True)
+            LEAST_SQUARE < total < MOST_SQUARE or not a.any()
+            for total, a in zip(squares, of, strict=True)
         )
 
     def rescaled(self, values: Array, axis: int | None = None) -> tuple[Array, Array]:
@@ -84,7 +103,7 @@ class Ops:
         safe = self.xp.where(largest > 0, largest, 1.0)
         return values / (safe if axis is None else safe[:, None]), largest
 
-    def compare(self, firsts: Sequence[Array], seconds: Sequence[Array]) -> Pair:
+    def compare(self, firsts: list[Array], seconds: list[Array]) -> Pair:
         """The lengths of each pair of tensors, and the cosine between them."""
         rows = []
         for a, b in zip(firsts, seconds, strict=True):
@@ -123,6 +142,35 @@ class Ops:
             for side in (batch.gradients, opponents)
         )
         return raw, self.compare(xs, ys)
+
+    def scaled_gram(self, stack: Array) -> tuple[Array, Array]:
+        """One stack's part of `Grams`."""
+        rows = self.xp.reshape(stack, (stack.shape[0], -1))
+        if self.eager:
+            products = self.gram(rows)
+            if self.in_range(products.diagonal(), of=rows):
+                return products, np.ones(len(rows))
+        rows, units = self.rescaled(rows, axis=1)
+        return self.gram(rows), units
+
+    def grams(self, stacks: list[Array]) -> Grams:
+        return Grams(*map(self.gather, zip(*map(self.scaled_gram, stacks), strict=True)))
+
+    def preconditioned_grams(
+        self, config: Config, batch: Batch, stacks: list[Array], plan: Schedule
+    ) -> Grams:
+        """Those of the players over P, which follows the batch's reduced gradients."""
+        divisors = (self.divisor(config, batch, index, plan)[1] for index in range(len(stacks)))
+        return self.grams([stack / q for stack, q in zip(stacks, divisors, strict=True)])
+
+    def weighted(self, stacks: list[Array], weights: Array) -> list[Array]:
+        """Each stack's players, summed with its row of weights."""
+        sums = []
+        for index, stack in enumerate(stacks):
+            rows = self.xp.reshape(stack, (stack.shape[0], -1))
+            total = self.factor(weights[index : index + 1], rows) @ rows
+            sums.append(self.xp.reshape(total, stack.shape[1:]))
+        return sums
 
     def move(
         self,

@@ -8,22 +8,17 @@ from landform.neat.config import Config
 from landform.neat.rule import Array, mix
 
 
-def prepared(
-    xp: Any, config: Config, weights: Array, gradient: Array, output_axis: int, share: float
-) -> Array:
-    """The gradient with its `share` of coupled decay, centralized. It may have a players' axis."""
-    if config.weight_decay and not config.decouple_weight_decay:
-        gradient = gradient + (share * config.weight_decay) * weights
-    shape = tuple(weights.shape)
-    if config.gradient_centralization and len(shape) > 1:
-        axis = output_axis if config.output_axis is None else config.output_axis
-        if not -len(shape) <= axis < len(shape):
-            raise InputError(f"output_axis is {axis}, but a parameter has shape {shape}")
-        inputs = tuple(k - len(shape) for k in range(len(shape)) if k != axis % len(shape))
-        # The mean of a single input is all of its gradient.
-        if math.prod(shape[k] for k in inputs) > 1:
-            gradient = gradient - xp.mean(gradient, axis=inputs, keepdims=True)
-    return gradient
+def centralized(xp: Any, gradient: Array, shape: tuple[int, ...], output_axis: int) -> Array:
+    """The gradient of weights of this shape, less each output's mean. It may be a stack."""
+    if len(shape) < 2:
+        return gradient
+    if not -len(shape) <= output_axis < len(shape):
+        raise InputError(f"output_axis is {output_axis}, but a parameter has shape {shape}")
+    inputs = tuple(k - len(shape) for k in range(len(shape)) if k != output_axis % len(shape))
+    count = math.prod(shape[k] for k in inputs)
+    if count < 2:  # The mean of a single input is all of its gradient.
+        return gradient
+    return gradient - xp.mean(gradient, axis=inputs, keepdims=True)
 
 
 def opponents(config: Config, slots: dict[str, list[Array]]) -> list[Array]:

@@ -1,57 +1,56 @@
-"""Player mode: the corrected gradient is a weighted sum of the players' gradients."""
+"""Player mode: the corrected gradient is a weighted sum of the players' gradients.
+
+A stack holds one tensor's gradients, one a player. Each function serves T stacks of p players.
+"""
 
 from typing import NamedTuple
 
 from landform.neat import rule
 from landform.neat.config import Config
-from landform.neat.ops import Ops
+from landform.neat.ops import Grams, Ops
 from landform.neat.rule import Array, Correction, Pair, ratio
 
 
 class Players(NamedTuple):
-    """The lengths of p gradients, and the cosines between them; shapes (p,) and (p, p)."""
+    """The lengths of the gradients, and the cosines between them; shapes (T, p) and (T, p, p)."""
 
     lengths: Array
     cosines: Array
 
 
-def measure(ops: Ops, rows: Array) -> Players:
+def measure(ops: Ops, grams: Grams) -> Players:
     """From the Gram matrix. Subtracting a player from the sum would lose the rest to rounding."""
-    xp, gram, sizes = ops.scalars, None, 1.0
-    if ops.eager:
-        gram = ops.gather([ops.gram(rows)])[0]
-    if gram is None or not ops.in_range(xp.diagonal(gram), of=rows):
-        rows, largest = ops.rescaled(rows, axis=1)
-        gram, sizes = ops.gather([ops.gram(rows)])[0], ops.gather([largest])[0]
-    lengths = xp.sqrt(xp.diagonal(gram))
-    return Players(lengths * sizes, ratio(xp, gram, lengths[:, None] * lengths))
+    xp = ops.scalars
+    lengths = xp.sqrt(xp.diagonal(grams.products, 0, 1, 2))
+    cosines = ratio(xp, grams.products, lengths[:, :, None] * lengths[:, None])
+    return Players(lengths * grams.units, cosines)
 
 
 def opponent_shares(ops: Ops, config: Config, players: Players) -> Array:
     """Row i is player i's opponent, as a sum of all the players."""
-    xp, p = ops.scalars, players.lengths.shape[0]
-    ones = xp.ones_like(players.cosines)
+    xp, p = ops.scalars, players.lengths.shape[1]
+    ones = xp.ones_like(players.cosines[0])
     if config.opponent_mode == "batch_mean":
         return ones / p
-    return (ones - xp.diag(xp.ones_like(players.lengths))) / max(p - 1, 1)
+    return (ones - xp.diag(ones[0])) / max(p - 1, 1)
 
 
 def combine(ops: Ops, players: Players, shares: Array) -> tuple[Array, Array]:
     """For each sum of players in a row of `shares`, its length and its cosine with each player."""
     xp = ops.scalars
-    parts = shares * players.lengths
-    size = xp.sum(xp.abs(parts), axis=1)
-    parts = ratio(xp, parts, size[:, None])
+    parts = shares * players.lengths[:, None]
+    size = xp.sum(xp.abs(parts), axis=2)
+    parts = ratio(xp, parts, size[:, :, None])
     along = parts @ players.cosines
-    square = xp.sum(along * parts, axis=1)
+    square = xp.sum(along * parts, axis=2)
     # Players that cancel leave only rounding, which has no direction.
-    length = xp.sqrt(xp.where(square > ops.resolution * xp.sum(parts * parts, axis=1), square, 0.0))
-    return size * length, ratio(xp, along, length[:, None])
+    length = xp.sqrt(xp.where(square > ops.resolution * xp.sum(parts * parts, axis=2), square, 0.0))
+    return size * length, ratio(xp, along, length[:, :, None])
 
 
 def against_opponents(ops: Ops, players: Players, shares: Array) -> Pair:
     lengths, cosines = combine(ops, players, shares)
-    return Pair(players.lengths, lengths, ops.scalars.diagonal(cosines))
+    return Pair(players.lengths, lengths, ops.scalars.diagonal(cosines, 0, 1, 2))
 
 
 def reduction(config: Config, p: int) -> float:
@@ -59,28 +58,43 @@ def reduction(config: Config, p: int) -> float:
     return 1 / p if config.player_reduction == "mean" else 1.0
 
 
-def extra_weights(shares: Array, correction: Correction) -> Array:
-    """How much of each player's gradient all the corrections add."""
-    return correction.own + correction.other @ shares
+def extra_weights(config: Config, shares: Array, correction: Correction) -> Array:
+    """How much of each player's gradient the corrections add to the reduced one."""
+    return (correction.own + correction.other @ shares) * reduction(config, shares.shape[0])
 
 
-def weigh(
-    ops: Ops, config: Config, raw: Players, pair: Pair, shares: Array, correction: Correction
-) -> tuple[Array, dict[str, Array]]:
-    """Each player's weight in the corrected gradient, and what that does to the reduced one.
+def describe(
+    ops: Ops, config: Config, raw: Players, pair: Pair, correction: Correction, extra: Array
+) -> dict[str, Array]:
+    """What the corrections do to the reduced gradient.
 
     `pair` is of the `raw` players against their opponents.
     """
-    xp, p = ops.scalars, raw.lengths.shape[0]
-    plain = xp.ones_like(raw.lengths) * reduction(config, p)
-    extra = extra_weights(shares, correction) * plain
-    lengths, cosines = combine(ops, raw, xp.stack([plain, extra, plain + extra]))
+    xp, p = ops.scalars, raw.lengths.shape[1]
+    plain = xp.full_like(raw.lengths, reduction(config, p))
+    sums = xp.concatenate([part[:, None] for part in (plain, extra, plain + extra)], axis=1)
+    lengths, cosines = combine(ops, raw, sums)
+    along = xp.sum(cosines[:, 2] * plain * raw.lengths, axis=1)
     each = rule.describe(xp, pair, correction)
-    return plain + extra, {
-        "grad_norm": lengths[0],
-        "nce_norm": lengths[1],
-        "opponent_norm": xp.sum(each["opponent_norm"]) / p,
-        "correction_ratio": xp.sum(each["correction_ratio"]) / p,
-        "update_alignment": ratio(xp, xp.sum(cosines[2] * plain * raw.lengths), lengths[0]),
-        "correction_active": xp.max(each["correction_active"]),
+    return {
+        # A length that is not finite must show, even where it was guarded away.
+        "grad_norm": lengths[:, 0] + 0 * xp.sum(raw.lengths, axis=1),
+        "nce_norm": lengths[:, 1],
+        "opponent_norm": xp.mean(each["opponent_norm"], axis=1),
+        "correction_ratio": xp.mean(each["correction_ratio"], axis=1),
+        "update_alignment": ratio(xp, along, lengths[:, 0]),
+        "correction_active": xp.amax(each["correction_active"], axis=1),
     }
+
+
+def corrected(ops: Ops, config: Config, stacks: list[Array]) -> list[Array]:
+    """Each stack's corrected gradient, under options that need no state.
+
+    NaN or infinity in a stack carries into its result.
+    """
+    xp, raw = ops.scalars, measure(ops, ops.grams(stacks))
+    shares = opponent_shares(ops, config, raw)
+    pair = against_opponents(ops, raw, shares)
+    correction = rule.correct(xp, config, 1, pair, rule.conflict(xp, pair), config.alpha, None)
+    weights = reduction(config, shares.shape[0]) + extra_weights(config, shares, correction)
+    return ops.weighted(stacks, weights)

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 from functools import partial
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from landform.errors import InputError
 from landform.neat import passes, players, rule
@@ -22,6 +22,7 @@ class Pending(NamedTuple):
 class _Decision(NamedTuple):
     """u = gradient + correction.own · gradient + correction.other · opponent."""
 
+    ops: Ops
     batch: Batch
     opponents: list[Array]
     correction: Correction
@@ -44,27 +45,46 @@ def check_new_slot(name: str, steps: int) -> None:
         raise InputError("adaptive_preconditioning cannot be switched on after the first step")
 
 
-def begin(ops: Ops, config: Config, batch: Batch, *, stacked: bool) -> Pending:
-    """With `stacked`, each gradient has one row a player."""
+def alters_gradients(config: Config) -> bool:
+    """Whether `prepare` has work to do."""
+    return config.gradient_centralization or not config.decouple_weight_decay
+
+
+def prepare(
+    xp: Any,
+    config: Config,
+    weights: list[Array],
+    gradients: list[Array],
+    *,
+    stacked: bool,
+    output_axis: int = -1,
+) -> list[Array]:
+    """The gradients that `begin` takes: with coupled decay, and centralized.
+
+    With `stacked`, each gradient has one row a player. `output_axis` is the library's usual one.
+    """
     if stacked:
         config.check_for_players()
-    if config.gradient_centralization or not config.decouple_weight_decay:
-        summed = stacked and config.player_reduction == "sum"
-        gradients = [
-            passes.prepared(
-                ops.xp, config, w, g, ops.output_axis, 1 / g.shape[0] if summed else 1.0
-            )
-            for w, g in zip(batch.weights, batch.gradients, strict=True)
-        ]
-        batch = batch._replace(gradients=gradients)
-    if not stacked:
-        ops, batch = ops.packed(batch)
+    if not alters_gradients(config):
+        return gradients
+    axis = output_axis if config.output_axis is None else config.output_axis
+    prepared = []
+    for w, g in zip(weights, gradients, strict=True):
+        if config.weight_decay and not config.decouple_weight_decay:
+            share = 1 / g.shape[0] if stacked and config.player_reduction == "sum" else 1.0
+            g = g + (share * config.weight_decay) * w
+        if config.gradient_centralization:
+            g = passes.centralized(xp, g, tuple(w.shape), axis)
+        prepared.append(g)
+    return prepared
+
+
+def begin(ops: Ops, config: Config, batch: Batch, *, stacked: bool) -> Pending:
+    """Measure and decide. With `stacked`, all gradients have the same number of players."""
     plan = rule.schedule(ops.scalars, config, batch.t)
     decision = (_decide_for_players if stacked else _decide)(ops, config, batch, plan)
     finite = ops.scalars.isfinite(decision.diagnostics["grad_norm"])
-    return Pending(
-        finite, decision.diagnostics, partial(_finish, ops, config, decision, plan, finite)
-    )
+    return Pending(finite, decision.diagnostics, partial(_finish, config, decision, plan, finite))
 
 
 def _adapt(
@@ -74,78 +94,62 @@ def _adapt(
     seen, diagnostics = {"conflict_average": k}, {"conflict_ratio": k}
     if config.adaptive_alpha:
         xp, gradients = ops.scalars, batch.gradients
-        own, usual, cosine = ops.compare(gradients, batch.slots["gradient_ema"])
+        own, usual, cosine = batch.whole(ops.compare(gradients, batch.slots["gradient_ema"]))
         # |g - e| / (|g| + |e|), by the law of cosines.
         a, b = rule.ratio(xp, own, own + usual), rule.ratio(xp, usual, own + usual)
         noise = xp.sqrt((a - b) * (a - b) + 2 * a * b * xp.abs(1 - cosine))
         seen["noise_average"] = diagnostics["gradient_noise"] = noise
-        seen["agreement_average"] = ops.compare(gradients, batch.slots["previous_gradient"]).cosine
+        agreement = batch.whole(ops.compare(gradients, batch.slots["previous_gradient"]))
+        seen["agreement_average"] = agreement.cosine
     old = {name: ops.gather(batch.slots[name]) for name in AVERAGES if name in batch.slots}
     averages, diagnostics["effective_alpha"] = rule.adapt(ops.scalars, config, old, seen)
     return averages, diagnostics
 
 
 def _decide(ops: Ops, config: Config, batch: Batch, plan: Schedule) -> _Decision:
+    ops, batch = ops.packed(batch)
     xp, opponents = ops.scalars, passes.opponents(config, batch.slots)
     raw, pair = ops.measure(config, batch, opponents, plan)
+    raw, pair = [batch.whole(raw)] * 2 if pair is raw else map(batch.whole, (raw, pair))
     k = rule.conflict(xp, pair)
     averages, diagnostics = _adapt(ops, config, batch, k)
     alpha, usual_k = diagnostics["effective_alpha"], averages.get("conflict_average")
     correction = rule.correct(xp, config, batch.t, pair, k, alpha, usual_k)
     diagnostics |= rule.describe(xp, raw, correction)
     diagnostics |= {"grad_norm": raw.own, "nce_norm": diagnostics["correction_ratio"] * raw.own}
-    return _Decision(batch, opponents, correction, averages, diagnostics)
+    return _Decision(ops, batch, opponents, correction, averages, diagnostics)
 
 
 def _decide_for_players(ops: Ops, config: Config, batch: Batch, plan: Schedule) -> _Decision:
-    xp = ops.scalars
-    stacks = [ops.xp.reshape(g, (g.shape[0], -1)) for g in batch.gradients]
-
-    def weighted(index: int, weights: Array) -> Array:
-        rows = stacks[index]
-        return ops.xp.reshape(ops.factor(weights, rows) @ rows, batch.weights[index].shape)
-
-    raws = [players.measure(ops, rows) for rows in stacks]
+    xp, stacks = ops.scalars, batch.gradients
+    raw = players.measure(ops, ops.grams(stacks))
+    share = players.reduction(config, raw.lengths.shape[1])
     # The reduced gradient costs a pass, so it is made only for the options that read it.
     if reads_reduced := config.adaptive_preconditioning or config.adaptive_alpha:
-        plain = [
-            xp.ones_like(r.lengths) * players.reduction(config, r.lengths.shape[0]) for r in raws
-        ]
-        batch = batch._replace(gradients=[weighted(*each) for each in enumerate(plain)])
-    shares = [players.opponent_shares(ops, config, raw) for raw in raws]
-    raw_pairs = [players.against_opponents(ops, *each) for each in zip(raws, shares, strict=True)]
-    pairs = list(raw_pairs)
+        batch = batch._replace(gradients=ops.weighted(stacks, xp.full_like(raw.lengths, share)))
+    shares = players.opponent_shares(ops, config, raw)
+    pair = raw_pair = players.against_opponents(ops, raw, shares)
     if config.adaptive_preconditioning and config.precondition_nce:
-        for index, rows in enumerate(stacks):
-            divisor = ops.xp.reshape(ops.divisor(config, batch, index, plan)[1], (-1,))
-            pairs[index] = players.against_opponents(
-                ops, players.measure(ops, rows / divisor), shares[index]
-            )
-    ks = [rule.conflict(xp, pair) for pair in pairs]
-    averages, diagnostics = _adapt(
-        ops, config, batch, xp.stack([xp.sum(k) / k.shape[0] for k in ks])
-    )
-
-    updates, described = [], []
-    for index, (raw, pair, k) in enumerate(zip(raws, pairs, ks, strict=True)):
-        usual_k = averages["conflict_average"][index] if averages else None
-        alpha = diagnostics["effective_alpha"][index]
-        correction = rule.correct(xp, config, batch.t[index], pair, k, alpha, usual_k)
-        weights, effect = players.weigh(
-            ops, config, raw, raw_pairs[index], shares[index], correction
-        )
-        updates.append(weighted(index, weights))
-        # A length that is not finite must show in grad_norm, even where it was guarded away.
-        effect["grad_norm"] = effect["grad_norm"] + 0 * xp.sum(raw.lengths)
-        described.append(effect | {"max_player_conflict": xp.max(k)})
-    diagnostics |= {name: xp.stack([each[name] for each in described]) for name in described[0]}
-    batch = batch if reads_reduced else batch._replace(gradients=updates)
+        seen = players.measure(ops, ops.preconditioned_grams(config, batch, stacks, plan))
+        pair = players.against_opponents(ops, seen, shares)
+    k = rule.conflict(xp, pair)
+    averages, diagnostics = _adapt(ops, config, batch, xp.mean(k, axis=1))
+    alpha = diagnostics["effective_alpha"][:, None]
+    usual_k = averages["conflict_average"][:, None] if averages else None
+    correction = rule.correct(xp, config, batch.t[:, None], pair, k, alpha, usual_k)
+    extra = players.extra_weights(config, shares, correction)
+    diagnostics |= players.describe(ops, config, raw, raw_pair, correction, extra)
+    diagnostics["max_player_conflict"] = xp.amax(k, axis=1)
+    # The corrected gradient takes the opponent's place, with all the weight.
+    updates = ops.weighted(stacks, share + extra)
+    ops, batch = ops.packed(batch if reads_reduced else batch._replace(gradients=updates))
+    updates = ops.pack("updates", updates) if reads_reduced else batch.gradients
     ones = xp.ones_like(batch.t)
-    return _Decision(batch, updates, Correction(-ones, ones), averages, diagnostics)
+    return _Decision(ops, batch, updates, Correction(-ones, ones), averages, diagnostics)
 
 
-def _finish(ops: Ops, config: Config, decision: _Decision, plan: Schedule, finite: Array) -> Moved:
-    batch, xp = decision.batch, ops.xp
+def _finish(config: Config, decision: _Decision, plan: Schedule, finite: Array) -> Moved:
+    ops, batch, xp = decision.ops, decision.batch, decision.ops.xp
     kept = 1 - batch.rate * config.weight_decay * config.decouple_weight_decay
     weights, slots, directions = ops.move(
         config, batch, decision.opponents, decision.correction, plan, kept

@@ -1,8 +1,8 @@
 """`Ops.measure` and `Ops.move` for many dense tensors in host memory, given by their addresses.
 
 Wrapping each tensor as an array would take longer than stepping a small one. The caller vouches
-that the tensors of one parameter have the same size, layout and type as `numbers`.
-`shared` holds the numbers common to all parameters, and `own` a row for each.
+that the tensors of one parameter have the same size and layout, and the type of `own`.
+`own` holds a row of numbers for each parameter, and `shared` those common to all.
 """
 
 from typing import Any
@@ -13,8 +13,8 @@ import numpy as np
 from landform.jit import kernel, step, summing_kernel
 from landform.runs import Floats, Indices
 
-SIZE, MOMENTUM, GRADIENT, SECOND_MOMENT, OPPONENT, WEIGHTS = range(6)
-"""The rows of a table of addresses, one column a parameter. `measure` has the opponent in row 1."""
+SIZE, OPPONENT, GRADIENT, SECOND_MOMENT, MOMENTUM, WEIGHTS = range(6)
+"""The rows of a table of addresses, one column a parameter. A kernel takes as many as it needs."""
 
 
 def _as_pointer(context: Any, address: Any) -> Any:
@@ -24,12 +24,12 @@ def _as_pointer(context: Any, address: Any) -> Any:
     return numba.types.voidptr(address), generate
 
 
-_pointer = numba.extending.intrinsic(_as_pointer)
+pointer = numba.extending.intrinsic(_as_pointer)
 
 
 @kernel
-def _view(table: Indices, row: int, index: int, numbers: Floats) -> Any:
-    return numba.carray(_pointer(table[row, index]), table[SIZE, index], numbers.dtype)
+def view(table: Indices, row: int, index: int, numbers: Floats) -> Any:
+    return numba.carray(pointer(table[row, index]), table[SIZE, index], numbers.dtype)
 
 
 @step
@@ -37,19 +37,25 @@ def _second_moment(old: float, gradient: float, beta: float, rest: float) -> flo
     return beta * old + rest * gradient * gradient
 
 
-@summing_kernel
-def measure(table: Indices, shared: Floats, own: Floats, preconditioned: bool, out: Floats) -> None:
-    """g·g, o·o and g·o in float64; then, if `preconditioned`, the same of g / P and o / P."""
+@step
+def inverse_divisor(old: float, gradient: float, debias: float, shared: Floats) -> Any:
+    """1 / P, from last step's second moment."""
     _, _, second_beta, second_rest, eps, _, _ = shared
+    second = _second_moment(old, gradient, second_beta, second_rest)
+    return np.reciprocal(np.sqrt(second) * debias + eps)
+
+
+@summing_kernel
+def measure(table: Indices, own: Floats, out: Floats, shared: Floats, preconditioned: bool) -> None:
+    """g·g, o·o and g·o in float64; then, if `preconditioned`, the same of g / P and o / P."""
     for index in range(table.shape[1]):
-        g, o = _view(table, GRADIENT, index, own), _view(table, 1, index, own)
+        g, o = view(table, GRADIENT, index, own), view(table, OPPONENT, index, own)
         gg = oo = go = xx = yy = xy = 0.0
         if preconditioned:
-            v, debias = _view(table, SECOND_MOMENT, index, own), own[index, 4]
+            v, debias = view(table, SECOND_MOMENT, index, own), own[index, 4]
             for i in range(len(g)):
                 a, b = np.float64(g[i]), np.float64(o[i])
-                second = _second_moment(v[i], g[i], second_beta, second_rest)
-                inverse = np.float64(np.reciprocal(np.sqrt(second) * debias + eps))
+                inverse = np.float64(inverse_divisor(v[i], g[i], debias, shared))
                 x, y = a * inverse, b * inverse
                 gg, oo, go = gg + a * a, oo + b * b, go + a * b
                 xx, yy, xy = xx + x * x, yy + y * y, xy + x * y
@@ -86,12 +92,12 @@ def _move_one(
 
 
 @kernel
-def move(table: Indices, shared: Floats, own: Floats, preconditioned: bool, lion: bool) -> None:
+def move(table: Indices, own: Floats, shared: Floats, preconditioned: bool, lion: bool) -> None:
     # Backwards, since the tensors that were measured last are still in the processor's cache.
     for index in range(table.shape[1] - 1, -1, -1):
-        m, g = _view(table, MOMENTUM, index, own), _view(table, GRADIENT, index, own)
-        v, o = _view(table, SECOND_MOMENT, index, own), _view(table, OPPONENT, index, own)
-        tensors = m, g, v, o, _view(table, WEIGHTS, index, own)
+        m, g = view(table, MOMENTUM, index, own), view(table, GRADIENT, index, own)
+        v, o = view(table, SECOND_MOMENT, index, own), view(table, OPPONENT, index, own)
+        tensors = m, g, v, o, view(table, WEIGHTS, index, own)
         # Vector instructions need literal answers to whether o is m, and whether v is used.
         same = table[OPPONENT, index] == table[MOMENTUM, index]
         if same and preconditioned:

@@ -5,15 +5,16 @@ import numpy as np
 from landform.jit import summing_kernel
 from landform.runs import Floats
 
-_COLUMNS = 2048
+COLUMNS = 2048  # Tuned: a block of every row stays in the cache.
+MOST_ROWS = 32  # Tuned: BLAS is quicker beyond.
 
 
 @summing_kernel
-def _add_products(rows: Floats, gram: Floats) -> None:
+def add_products(rows: Floats, gram: Floats) -> None:
     """The lower triangle, two rows by three at a time, so that each load serves several sums."""
     p, n = rows.shape
-    for first in range(0, n, _COLUMNS):
-        last = min(first + _COLUMNS, n)
+    for first in range(0, n, COLUMNS):
+        last = min(first + COLUMNS, n)
         for i in range(0, p, 2):
             a, b = rows[i, first:last], rows[min(i + 1, p - 1), first:last]
             for j in range(0, min(i + 2, p), 3):
@@ -31,9 +32,9 @@ def _add_products(rows: Floats, gram: Floats) -> None:
 def gram(rows: Floats) -> Floats:
     """rows @ rows.T."""
     p, n = rows.shape
-    if p > 32 or n < _COLUMNS or not rows.flags.c_contiguous or rows.itemsize > 8:
+    if p > MOST_ROWS or n < COLUMNS or not rows.flags.c_contiguous or rows.itemsize > 8:
         return rows @ rows.T
     padded = np.zeros((p + 1, p + 2))
-    _add_products(rows, padded)
+    add_products(rows, padded)
     lower, index = padded[:p, :p], np.arange(p)
     return np.where(index[:, None] >= index, lower, lower.T)

@@ -1,4 +1,4 @@
-"""NEAT for Torch."""
+"""NEAT for Torch: the optimizer, and player mode's gradient for any other optimizer."""
 
 from landform.errors import MissingExtraError
 
@@ -7,6 +7,7 @@ try:
 except ImportError as error:
     raise MissingExtraError("torch") from error
 
+from landform.neat.torch.gradients import backward
 from landform.neat.torch.optimizer import NEAT
 
-__all__ = ["NEAT"]
+__all__ = ["NEAT", "backward"]

@@ -1,29 +1,23 @@
-"""Many Torch tensors as the rows of one, so that a step launches few kernels."""
+"""The passes as Torch operations, for any device. Nothing waits for it."""
 
-from collections.abc import Sequence
-from functools import lru_cache
-from typing import NamedTuple
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import ExitStack, contextmanager
 
+import numpy as np
 import torch
 
-from landform.neat.config import AVERAGES
-from landform.neat.ops import Batch, Moved, Ops
-from landform.neat.rule import Array, Pair
-
-_WIDTH = 2048
+from landform.neat.ops import Batch, Ops
+from landform.neat.rule import Array
 
 
 class DeviceOps(Ops):
-    """Everything stays on the device, and nothing waits for it."""
+    """Tensor by tensor, which suits every subclass."""
 
     xp = scalars = torch
     eager = False
 
-    def __init__(self, output_axis: int = 0) -> None:
-        self.output_axis = output_axis
-
     def counts(self, steps: list[int], like: Array) -> Array:
-        return torch.tensor(steps, dtype=like.dtype).to(like.device, non_blocking=True)
+        return torch.tensor(steps, dtype=wide(like.dtype)).to(like.device, non_blocking=True)
 
     def gather(self, values: Sequence[Array]) -> Array:
         return torch.stack(list(values))
@@ -41,73 +35,37 @@ class DeviceOps(Ops):
         return rows @ rows.T
 
     def packed(self, batch: Batch) -> tuple[Ops, Batch]:
-        ops = _PackedOps(batch.weights)
-        slots = {
-            name: each if name in AVERAGES else ops.pack(each) for name, each in batch.slots.items()
-        }
-        return ops, batch._replace(
-            weights=ops.pack(batch.weights), gradients=ops.pack(batch.gradients), slots=slots
-        )
+        dtype = wide(batch.weights[0].dtype)
+        weights, gradients = cast(batch.weights, dtype), cast(batch.gradients, dtype)
+        return self, batch._replace(weights=weights, gradients=gradients)
+
+    def release(self) -> None:
+        """Give back the memory of a step that has been written."""
 
 
-class _Layout(NamedTuple):
-    """Each tensor fills whole rows, and zeros fill the rest of its last."""
-
-    pieces: list[int]  # The size of each tensor, then of its filling.
-    owner: Array  # (rows,) the tensor of each row
-    rows_of: Array  # (tensors, most rows) its rows, then one past the last row of all
+def wide(dtype: torch.dtype) -> torch.dtype:
+    """The type in which a step is worked out and its state is kept."""
+    return dtype if dtype == torch.float64 else torch.float32
 
 
-@lru_cache(maxsize=32)
-def _layout(sizes: tuple[int, ...], device: torch.device) -> _Layout:
-    with torch.inference_mode(False), torch.device("cpu"):
-        counts = (torch.tensor(sizes) + _WIDTH - 1) // _WIDTH
-        offsets = torch.arange(int(counts.max()))
-        rows_of = torch.where(
-            offsets < counts[:, None], (counts.cumsum(0) - counts)[:, None] + offsets, counts.sum()
-        )
-        on_device = (
-            index.to(device, non_blocking=True)
-            for index in (torch.repeat_interleave(counts), rows_of)
-        )
-        return _Layout([piece for size in sizes for piece in (size, -size % _WIDTH)], *on_device)
+def cast(tensors: list[Array], dtype: torch.dtype) -> list[Array]:
+    """Tensors of one type, as another."""
+    return tensors if tensors[0].dtype == dtype else [tensor.to(dtype) for tensor in tensors]
 
 
-class _PackedOps(DeviceOps):
-    """Each list of tensors is one matrix, while lengths and angles are still by tensor."""
+def write(targets: list[Array], values: list[Array]) -> None:
+    if any(map(torch.Tensor.is_neg, targets)):  # The batched copy refuses those.
+        for target, value in zip(targets, values, strict=True):
+            target.copy_(value)
+    else:
+        torch._foreach_copy_(targets, values)
 
-    def __init__(self, tensors: list[Array]) -> None:
-        self._shapes = [tensor.shape for tensor in tensors]
-        self._layout = _layout(tuple(shape.numel() for shape in self._shapes), tensors[0].device)
 
-    def _views(self, matrix: Array) -> list[Array]:
-        pieces = matrix.view(-1).split_with_sizes(self._layout.pieces)[::2]
-        return [piece.view(shape) for piece, shape in zip(pieces, self._shapes, strict=True)]
-
-    def pack(self, tensors: list[Array]) -> list[Array]:
-        matrix = tensors[0].new_zeros((len(self._layout.owner), _WIDTH))
-        torch._foreach_copy_(self._views(matrix), [tensor.detach() for tensor in tensors])
-        return [matrix]
-
-    def unpacked(self, moved: Moved) -> Moved:
-        slots = {
-            name: each if name in AVERAGES else self._views(each[0])
-            for name, each in moved.slots.items()
-        }
-        return Moved(self._views(moved.weights[0]), slots, [])
-
-    def each(self, vector: Array, index: int, like: Array) -> Array:
-        return vector[self._layout.owner, None]
-
-    def _by_tensor(self, of_rows: Array) -> Array:
-        """A gather, because adding by index is not repeatable on a GPU."""
-        return torch.nn.functional.pad(of_rows, (0, 1))[..., self._layout.rows_of]
-
-    def compare(self, firsts: Sequence[Array], seconds: Sequence[Array]) -> Pair:
-        (a,), (b,) = firsts, seconds
-        largest = torch.stack([torch.linalg.vector_norm(side, torch.inf, dim=1) for side in (a, b)])
-        sizes = self._by_tensor(largest).amax(dim=-1)
-        a_unit, b_unit = torch.where(sizes > 0, sizes, 1.0)[:, self._layout.owner, None]
-        a, b = a / a_unit, b / b_unit
-        dots = torch.stack([torch.linalg.vecdot(*pair) for pair in ((a, a), (b, b), (a, b))])
-        return self.pair(*self._by_tensor(dots).sum(dim=-1), *sizes)
+@contextmanager
+def plain_arithmetic(stacks: Iterable[Array]) -> Iterator[None]:
+    """No graph, no warning for a bad gradient, and no autocast in the products of these stacks."""
+    with torch.no_grad(), np.errstate(all="ignore"), ExitStack() as full_precision:
+        for device in {stack.device for stack in stacks}:
+            if torch.amp.is_autocast_available(device.type):
+                full_precision.enter_context(torch.autocast(device.type, enabled=False))
+        yield

@@ -1,35 +1,59 @@
 """The passes on Torch tensors in host memory, compiled."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Iterable, Sequence
+from functools import partial
 from typing import Any
 
 import numpy as np
 import torch
 
 from landform import quick_numpy
-from landform.errors import InputError
 from landform.neat.config import Config
 from landform.neat.kernels import fused
-from landform.neat.ops import Batch, Moved, Ops
+from landform.neat.kernels import stacks as stacked
+from landform.neat.kernels.gram import MOST_ROWS
+from landform.neat.ops import LEAST_SQUARE, MOST_SQUARE, Batch, Grams, Moved, Ops
 from landform.neat.rule import Array, Correction, Pair, Schedule
-from landform.neat.torch.device import DeviceOps
-from landform.parallel import map_blocks
+from landform.neat.torch import memory
+from landform.neat.torch.device import DeviceOps, wide
 
-_VALUES_A_THREAD = 500_000
 _NUMPY_TYPES = {torch.float32: np.float32, torch.float64: np.float64}
+_LEAST_DOUBLE_SQUARE = 1e-280  # Below it, a sum of float64 squares may have lost digits.
+_PLAIN = Config()
 
 
 class HostOps(DeviceOps):
     """Decisions in NumPy, which is quicker on a few numbers, and the heavy passes compiled.
 
-    Weights and state are changed in place where their layout allows. A parameter's tensors must
-    have one shape and one type, float32 or float64.
+    It serves one step of the given weights, which have one type. Every list of tensors must match
+    them in size. Weights and state are changed in place where their memory allows.
     """
 
     scalars = quick_numpy.xp
     eager = True
 
-    packed = Ops.packed
+    def __init__(self, weights: list[Array]) -> None:
+        self._weights, self._dtype = weights, wide(weights[0].dtype)
+        self._sizes = list(map(torch.Tensor.numel, weights))
+        self._strides = memory.dense_strides(weights)
+        self._read: dict[tuple[int, bool], tuple[Any, memory.Raw]] = {}
+
+    def _raw(self, tensors: list[Array], *, contiguous: bool = False) -> memory.Raw:
+        """Laid out like the weights, or contiguous like a stack. A list is examined once."""
+        strides = None if contiguous else self._strides
+        key = id(tensors), strides is None
+        if key not in self._read:  # The list is kept, so that no other gets its id.
+            self._read[key] = tensors, memory.raw(tensors, self._dtype, strides)
+        return self._read[key][1]
+
+    def _table(self, *roles: list[Array], contiguous: bool = False) -> list[list[int]]:
+        return [self._sizes, *(self._raw(role, contiguous=contiguous).addresses for role in roles)]
+
+    def packed(self, batch: Batch) -> tuple[Ops, Batch]:
+        gradients, addresses = self._raw(batch.gradients)
+        if not set(map(torch.Tensor.data_ptr, batch.weights)).isdisjoint(addresses):
+            gradients = [gradient.clone() for gradient in gradients]  # They would move too.
+        return self, batch._replace(gradients=gradients)
 
     def counts(self, steps: list[int], like: Array) -> Array:
         return np.array(steps, np.float64)
@@ -48,33 +72,73 @@ class HostOps(DeviceOps):
         return old
 
     def blend(self, old: list[Array], new: list[Array], decay: float) -> list[Array]:
-        torch._foreach_lerp_(old, new, 1 - decay)
-        return old
+        averages = self._raw(old).tensors
+        torch._foreach_lerp_(averages, new, 1 - decay)
+        return averages
 
     def gram(self, rows: Array) -> Array:
         return Ops.gram(self, rows.numpy(force=True))
 
-    def compare(self, firsts: Sequence[Array], seconds: Sequence[Array]) -> Pair:
-        ones = np.ones(len(firsts))
-        batch = Batch([], list(firsts), {}, ones, 0.0)
-        return self.measure(_PLAIN, batch, list(seconds), Schedule(ones, ones, ones))[0]
+    def compare(self, firsts: list[Array], seconds: list[Array]) -> Pair:
+        dots = self._dots([seconds, firsts], self._numbers(_PLAIN))
+        return Ops.compare(self, firsts, seconds) if dots is None else self.pair(*dots[:3])
 
     def measure(
         self, config: Config, batch: Batch, opponents: list[Array], plan: Schedule
     ) -> tuple[Pair, Pair]:
-        both = config.adaptive_preconditioning and config.precondition_nce
-        read = [opponents, batch.gradients, *([batch.slots["second_moment"]] if both else [])]
-        dots, numbers = (
-            np.empty((len(opponents), 6)),
-            _numbers(config, batch, Correction(batch.t, batch.t), plan, 1.0),
-        )
-        _run(fused.measure, _laid_out(read), *numbers, lambda part: (both, dots[part]))
-        if opponents[0].dtype == torch.float64 and not (
-            np.isfinite(dots).all() and dots[:, 0].min() > 1e-280
+        if config.adaptive_preconditioning and config.precondition_nce:
+            roles = [opponents, batch.gradients, batch.slots["second_moment"]]
+            dots = self._dots(roles, self._numbers(config, plan))
+            if dots is not None:
+                return self.pair(*dots[:3]), self.pair(*dots[3:])
+        return Ops.measure(self, config, batch, opponents, plan)
+
+    def _dots(self, roles: list[list[Array]], numbers: tuple[Array, Array]) -> Array | None:
+        """Those of `fused.measure`, or None for float64 values whose squares overflow or vanish."""
+        (own, shared), dots = numbers, np.empty((len(self._sizes), 6))
+        memory.run(fused.measure, self._table(*roles), [own, dots], shared, len(roles) > 2)
+        if self._dtype == torch.float64 and not (
+            np.isfinite(dots).all() and dots[:, 0].min() > _LEAST_DOUBLE_SQUARE
         ):
-            return _Rescaling().measure(config, batch, opponents, plan)
-        raw = self.pair(*dots.T[:3])
-        return raw, self.pair(*dots.T[3:]) if both else raw
+            return None
+        return dots.T
+
+    def grams(self, stacks: list[Array]) -> Grams:
+        found, doubtful = self._grams([stacks], self._numbers(_PLAIN))
+        for index in doubtful:
+            found.products[index], found.units[index] = self.scaled_gram(stacks[index])
+        return found
+
+    def preconditioned_grams(
+        self, config: Config, batch: Batch, stacks: list[Array], plan: Schedule
+    ) -> Grams:
+        roles = [stacks, batch.gradients, batch.slots["second_moment"]]
+        found, doubtful = self._grams(roles, self._numbers(config, plan))
+        for index in doubtful:
+            divided = stacks[index] / self.divisor(config, batch, index, plan)[1]
+            found.products[index], found.units[index] = self.scaled_gram(divided)
+        return found
+
+    def _grams(
+        self, roles: list[list[Array]], numbers: tuple[Array, Array]
+    ) -> tuple[Grams, Iterable[int]]:
+        """The kernel's Gram matrices, and the stacks for which it will not do."""
+        (own, shared), count, p = numbers, len(self._sizes), roles[0][0].shape[0]
+        found = Grams(np.empty((count, p, p)), np.ones((count, p)))
+        if p > MOST_ROWS:
+            return found, range(count)
+        table, zero = self._table(*roles, contiguous=True), np.empty((count, p), bool)
+        memory.run(stacked.grams, table, [own, found.products, zero], shared, len(roles) > 1)
+        squares = found.products.diagonal(0, 1, 2)
+        sound = zero | ((squares > LEAST_SQUARE) & (squares < MOST_SQUARE))
+        return found, np.flatnonzero(~sound.all(axis=1))
+
+    def weighted(self, stacks: list[Array], weights: Array) -> list[Array]:
+        new = partial(torch.empty_like, dtype=self._dtype, memory_format=torch.contiguous_format)
+        sums = list(map(new, self._weights))
+        table = [*self._table(stacks, contiguous=True), list(map(torch.Tensor.data_ptr, sums))]
+        memory.run(stacked.weighted, table, [weights.astype(_NUMPY_TYPES[self._dtype], order="C")])
+        return sums
 
     def move(
         self,
@@ -85,93 +149,31 @@ class HostOps(DeviceOps):
         plan: Schedule,
         kept: Array,
     ) -> Moved:
-        momenta, flags = (
-            batch.slots["momentum"],
-            (config.adaptive_preconditioning, config.update_mode == "lion"),
-        )
+        momenta = batch.slots["momentum"]
         second = batch.slots.get("second_moment", momenta)
-        tensors = _laid_out([momenta, batch.gradients, second, opponents, batch.weights])
-        torch.autograd.graph.increment_version(tensors[4])
-        _run(fused.move, tensors, *_numbers(config, batch, correction, plan, kept), lambda _: flags)
-        slots = {"momentum": tensors[0]} | ({"second_moment": tensors[2]} if flags[0] else {})
-        return Moved(tensors[4], slots, [])
+        table = self._table(opponents, batch.gradients, second, momenta, batch.weights)
+        own, shared = self._numbers(config, plan, kept, batch.rate)
+        own[:, 0], own[:, 1] = 1 + correction.own, correction.other
+        slots: dict[str, list[Array]] = {
+            name: self._raw(batch.slots[name]).tensors
+            for name in ("momentum", "second_moment")
+            if name in batch.slots
+        }
+        torch.autograd.graph.increment_version(batch.weights)
+        flags = config.adaptive_preconditioning, config.update_mode == "lion"
+        memory.run(fused.move, table, [own], shared, *flags)
+        return Moved(self._raw(batch.weights).tensors, slots, [])
 
+    def release(self) -> None:
+        self._read.clear()
 
-class _Rescaling(HostOps):
-    """For float64 values whose squares overflow or vanish."""
-
-    compare, measure = Ops.compare, Ops.measure
-
-
-_PLAIN = Config()
-
-
-def wide(dtype: torch.dtype) -> torch.dtype:
-    """The type in which a step is worked out and its state is kept."""
-    return dtype if dtype == torch.float64 else torch.float32
-
-
-def ops_for(tensor: Array, *, fuse: bool) -> DeviceOps:
-    is_plain = tensor.is_cpu and type(tensor.data) is torch.Tensor
-    return HostOps() if fuse and is_plain else DeviceOps()
-
-
-def _numbers(
-    config: Config, batch: Batch, correction: Correction, plan: Schedule, kept: float
-) -> tuple[Array, Array]:
-    """The kernels' `shared` and `own`."""
-    dtype = _NUMPY_TYPES[batch.gradients[0].dtype]
-    betas = config.beta, 1 - config.beta, config.second_moment_beta, 1 - config.second_moment_beta
-    columns = [1 + correction.own, correction.other, *plan[:2], np.sqrt(plan.debias)]
-    return np.array([*betas, config.eps, kept, batch.rate], dtype), np.array(
-        columns, dtype
-    ).T.copy()
-
-
-def _laid_out(roles: list[list[Array]]) -> list[list[Array]]:
-    """The kernels walk memory in order, so a parameter's tensors must be dense and laid out alike.
-
-    Those that are not are copied.
-    """
-    is_contiguous = torch.Tensor.is_contiguous
-    distinct = {id(role): role for role in roles}
-    if all(all(map(is_contiguous, role)) for role in distinct.values()):
-        return roles
-    # Without memory, this gives the tensor's own strides if it is dense, else dense ones.
-    strides = [torch.empty_like(tensor, device="meta").stride() for tensor in roles[0]]
-    for key, role in distinct.items():
-        distinct[key] = [
-            tensor
-            if tensor.stride() == stride
-            else tensor.new_empty_strided(tensor.shape, stride).copy_(tensor)
-            for tensor, stride in zip(role, strides, strict=True)
-        ]
-    return [distinct[id(role)] for role in roles]
-
-
-def _run(
-    kernel: Callable[..., None],
-    roles: list[list[Array]],
-    shared: Array,
-    own: Array,
-    more: Callable[[slice], tuple[Any, ...]],
-) -> None:
-    """A kernel over lists of tensors, on as many threads as Torch is set to use."""
-    table = np.empty((1 + len(roles), len(own)), np.intp)
-    rows: dict[int, int] = {}
-    table[0] = sizes = list(map(torch.Tensor.numel, roles[0]))
-    for row, role in enumerate(roles, start=1):
-        first = rows.setdefault(id(role), row)
-        table[row] = list(map(torch.Tensor.data_ptr, role)) if first == row else table[first]
-    if not table.all():
-        raise InputError("a tensor has no memory of its own; give NEAT fused=False")
-    threads = min(torch.get_num_threads(), sum(sizes) // _VALUES_A_THREAD)
-    if threads < 2:
-        kernel(table, shared, own, *more(slice(None)))
-        return
-    ends = table[0].cumsum()
-    cuts = [0, *(ends.searchsorted(ends[-1] * k / threads) for k in range(1, threads)), len(ends)]
-    parts = [slice(*cuts[k : k + 2]) for k in range(threads)]
-    map_blocks(
-        lambda part: kernel(table[:, part].copy(), shared, own[part], *more(part)), parts, threads
-    )
+    def _numbers(
+        self, config: Config, plan: Schedule | None = None, kept: float = 1.0, rate: float = 0.0
+    ) -> tuple[Array, Array]:
+        """The kernels' `own`, still without the correction, and `shared`."""
+        dtype, beta, second_beta = _NUMPY_TYPES[self._dtype], config.beta, config.second_moment_beta
+        own = np.empty((len(self._sizes), 5), dtype)
+        if plan:
+            own[:, 2], own[:, 3], own[:, 4] = *plan[:2], np.sqrt(plan.debias)
+        shared = beta, 1 - beta, second_beta, 1 - second_beta, config.eps, kept, rate
+        return own, np.array(shared, dtype)

@@ -1,9 +1,10 @@
 """NEAT as a `torch.optim.Optimizer`."""
 
 from collections.abc import Callable, Iterable, Mapping
-from contextlib import ExitStack
 from difflib import get_close_matches
+from functools import lru_cache, partial
 from itertools import chain
+from operator import attrgetter
 from typing import Any
 
 import numpy as np
@@ -11,14 +12,25 @@ import torch
 
 from landform.errors import InputError, check_count
 from landform.neat import diagnostics
-from landform.neat.config import DEFAULTS, Config
+from landform.neat.config import AVERAGES, DEFAULTS, TENSORS, Config
 from landform.neat.ops import Batch
-from landform.neat.stepping import begin
-from landform.neat.torch.batches import batches, check_state, player_gradients, slot
-from landform.neat.torch.host import ops_for, wide
+from landform.neat.players import reduction
+from landform.neat.stepping import Pending, alters_gradients, begin, check_shape, prepare
+from landform.neat.torch import replicas, shards
+from landform.neat.torch.batches import Alike, batches, check_state, ops_for, slot
+from landform.neat.torch.device import cast, plain_arithmetic, wide, write
+from landform.neat.torch.gradients import differentiate, named_losses
+from landform.neat.torch.packed import Packing
+from landform.neat.torch.records import Records
 
 FORMAT_VERSION = 1
 _OPTIONS = [name for name in DEFAULTS if name != "learning_rate"]
+_GRAD = attrgetter("grad")
+_PACKINGS = 64  # Tuned: the batches of a step, for a few sets of parameters in use.
+
+
+class _Averaged(dict[Any, Any]):
+    """Players' gradients that are already the same in every process."""
 
 
 class NEAT(torch.optim.Optimizer):
@@ -56,13 +68,17 @@ class NEAT(torch.optim.Optimizer):
         given = _with_lr({"lr": lr, **options})
         config = _config(given, strict=True)
         self._fuse, self._interval, self._calls = fused, diagnostic_interval, 0
-        self._totals: dict[torch.device, Any] = {}
+        self._records, self._packing = Records(), lru_cache(_PACKINGS)(Packing)
         # Schedulers that cycle momentum write it under that name; it then stands in for beta.
         defaults = {name: getattr(config, name) for name in _OPTIONS}
         super().__init__(params, defaults | {"lr": given["lr"], "momentum": None})
 
     def add_param_group(self, param_group: dict[str, Any]) -> None:
+        if not isinstance(param_group, dict):
+            raise TypeError(f"param_group must be a dict, but got {type(param_group)}")  # As Torch.
         group = _with_lr(param_group)
+        if group.get("maximize"):
+            raise InputError("NEAT has no option 'maximize'; negate the loss")
         for name in group.keys() - self.defaults.keys() - {"params"}:
             # Groups may carry labels of the user's own, but not near misses of an option.
             close = get_close_matches(name, DEFAULTS, n=1, cutoff=0.8)
@@ -74,12 +90,13 @@ class NEAT(torch.optim.Optimizer):
         if group["lr"] is None:
             group["lr"] = config.learning_rate
         super().add_param_group(group)
-        kinds = {p.dtype for p in group["params"] if not p.is_floating_point()}
-        if kinds or len(set(group["params"])) < len(group["params"]):
+        if fault := _fault(group["params"]):
             self.param_groups.pop()
-            arrived = kinds.pop() if kinds else "one of them twice"
-            raise InputError(f"NEAT needs distinct, real floating-point parameters: got {arrived}")
+            raise InputError(
+                f"NEAT needs distinct, dense, real floating-point parameters: got {fault}"
+            )
 
+    @torch.compiler.disable  # type: ignore[untyped-decorator]
     def step(
         self,
         closure: Callable[[], Any] | None = None,
@@ -93,24 +110,21 @@ class NEAT(torch.optim.Optimizer):
         """
         loss = None
         if players is not None:
-            own = {id(parameter) for group in self.param_groups for parameter in group["params"]}
-            if not isinstance(players, Mapping) or not own.issuperset(map(id, players)):
-                raise InputError(
-                    "players must map this optimizer's own parameters to their gradients"
-                )
+            self._check_own(players)
         if closure is not None:
             with torch.enable_grad():
                 loss = closure()
-        with torch.no_grad(), np.errstate(all="ignore"), ExitStack() as full_precision:
-            for device in {parameter.device.type for parameter in players or ()} - {"meta"}:
-                full_precision.enter_context(torch.autocast(device, enabled=False))
-            # Every group is checked and measured before any weight moves.
-            finishers = [
-                self._begin(config, *tensors, stacked=players is not None)
-                for group in self.param_groups
-                for config in [_config(group)]
-                for tensors in batches(group["params"], players)
-            ]
+        with plain_arithmetic(players or ()):
+            if players is not None and not isinstance(players, _Averaged):
+                players = self._averaged(players)
+            # Every group is checked before any weight moves.
+            finishers = []
+            for number, group in enumerate(self.param_groups):
+                config, parameters = _config(group), group["params"]
+                stacked = players is not None
+                gradients = list(map(_GRAD if players is None else players.get, parameters))
+                for alike in batches(parameters, gradients, stacked=stacked):
+                    finishers.append(self._begin(number, config, alike, stacked=stacked))
             for finish in finishers:
                 finish()
         self._calls += 1
@@ -119,110 +133,183 @@ class NEAT(torch.optim.Optimizer):
     def player_step(self, losses: Any, *, vectorize: bool = False, scaler: Any = None) -> None:
         """Step with each of a vector, list or mapping of losses as a player.
 
-        It replaces `zero_grad`, `backward` and `step`. `vectorize` differentiates them all in one
-        batched pass, which is quicker for many players but not supported by every layer. With a
-        `GradScaler` as `scaler`, call its `update()` afterwards as usual.
+        It replaces `zero_grad`, `backward` and `step`, so the optimizer must hold every parameter
+        that the losses depend on. `vectorize` differentiates them all in one batched pass, which is
+        quicker for many players but not supported by every layer. With a `GradScaler` as `scaler`,
+        call its `update()` afterwards as usual.
         """
-        losses = (
-            losses
-            if isinstance(losses, torch.Tensor)
-            else list(losses.values() if isinstance(losses, Mapping) else losses)
-        )
-        if (
-            not getattr(losses, "ndim", 1)
-            or not len(losses)
-            or any(getattr(loss, "ndim", 1) for loss in losses)
-        ):
-            raise InputError(
-                f"losses needs a tensor of one number for each player: got {losses!r:.200}"
-            )
-        parameters = [p for group in self.param_groups for p in group["params"] if p.requires_grad]
-        players = player_gradients(
-            scaler.scale(losses) if scaler else losses, parameters, vectorize
-        )
+        named = named_losses(losses)
+        if scaler is not None:
+            named = {name: scaler.scale(loss) for name, loss in named.items()}
+        parameters = [p for p in self._parameters() if p.requires_grad]
+        share = reduction(_config(self.param_groups[0]), len(named))
+        found = differentiate(named, parameters, share, vectorize=vectorize, exclusive=True)
+        stacks = _Averaged(found.stacks)
         if scaler is None:
-            self.step(players=players)
-            return
-        scale = scaler.get_scale()
-        for parameter in parameters:  # The scaler looks here for overflow.
-            parameter.grad = players[parameter].abs().amax(dim=0) if parameter in players else None
-        scaler.step(
-            self, players={p: rows.to(wide(p.dtype)) / scale for p, rows in players.items()}
-        )
+            self.step(players=stacks)
+        else:
+            scale = scaler.get_scale()
+            for p in parameters:  # The scaler looks here for overflow.
+                p.grad = stacks[p].abs().amax(dim=0).to(p.dtype) if p in stacks else None
+            scaler.step(self, players=_Averaged({p: rows / scale for p, rows in stacks.items()}))
         self.zero_grad()
+        found.deliver({})
 
     def diagnostic_snapshot(self) -> dict[str, float]:
         """The diagnostics averaged over tensors and steps since `reset_diagnostics`."""
-        vectors = [vector.tolist() for vector in self._totals.values()]
-        return diagnostics.snapshot(np.sum([np.zeros(diagnostics.SIZE), *vectors], axis=0))
+        totals = self._records.by_place().values()
+        return diagnostics.snapshot(np.sum([np.zeros(diagnostics.SIZE), *totals], axis=0))
+
+    def tensor_diagnostics(self) -> dict[str | int, dict[str, float]]:
+        """The same for each parameter that has had a gradient: by name, or else by position.
+
+        Parameters have names if the optimizer was given `model.named_parameters()`.
+        """
+        totals, found, position = self._records.by_place(), {}, 0
+        for number, group in enumerate(self.param_groups):
+            names = group.get("param_names") or range(position, position + len(group["params"]))
+            position += len(group["params"])
+            for place, name in enumerate(names):
+                if (number, place) in totals:
+                    found[name] = diagnostics.snapshot(totals[number, place])
+        return found
 
     def reset_diagnostics(self) -> None:
-        self._totals = {}
+        self._records = Records()
 
     def state_dict(self) -> dict[str, Any]:
-        return super().state_dict() | {"format_version": FORMAT_VERSION}
+        def stamp(_: Any, state_dict: dict[str, Any]) -> None:
+            state_dict["format_version"] = FORMAT_VERSION
+
+        with self.register_state_dict_post_hook(stamp, prepend=True):
+            return super().state_dict()
 
     def load_state_dict(self, state_dict: dict[str, Any]) -> None:
         """Restore the state and every option. State stays float32 beside half-precision weights."""
-        if state_dict.get("format_version", FORMAT_VERSION) > FORMAT_VERSION:
-            raise InputError("this checkpoint comes from a newer landform; upgrade to load it")
-        for group in state_dict["param_groups"]:
-            if missing := set(_OPTIONS) - group.keys():
-                raise InputError(f"this is not a checkpoint of NEAT: it lacks {min(missing)!r}")
-        keys = chain.from_iterable(group["params"] for group in state_dict["param_groups"])
-        parameters = chain.from_iterable(group["params"] for group in self.param_groups)
-        saved = [
-            (name, tensor, parameter)
-            for key, parameter in zip(keys, parameters, strict=False)  # Torch checks the counts.
-            for name, tensor in state_dict["state"].get(key, {}).items()
-            if name != "step"
-        ]
-        for each in saved:
-            check_state(*each)
-        super().load_state_dict(state_dict)
-        for name, tensor, parameter in saved:
-            self.state[parameter][name] = tensor.to(
-                parameter.device, wide(parameter.dtype), copy=True
-            )
+        saved: list[tuple[str, Any, Any]] = []
+
+        def check(_: Any, state_dict: dict[str, Any]) -> None:
+            saved.extend(_saved_state(state_dict, self._parameters()))
+
+        def restore_types(_: Any) -> None:
+            for name, tensor, p in saved:
+                self.state[p][name] = tensor.to(p.device, wide(p.dtype), copy=True)
+
+        # These come inside the user's hooks: after the last before loading, and before the first.
+        with (
+            self.register_load_state_dict_pre_hook(check),
+            self.register_load_state_dict_post_hook(restore_types, prepend=True),
+        ):
+            super().load_state_dict(state_dict)
 
     def __getstate__(self) -> dict[str, Any]:
-        own = ("_fuse", "_interval", "_calls", "_totals")
+        own = ("_fuse", "_interval", "_calls", "_records")
         return super().__getstate__() | {name: getattr(self, name) for name in own}
 
-    def _begin(
-        self, config: Config, parameters: list[Any], gradients: list[Any], *, stacked: bool
-    ) -> Callable[[], None]:
-        """Measure one batch, and return what will move it."""
-        first, states = parameters[0], [self.state[parameter] for parameter in parameters]
-        ops, dtype = ops_for(first, fuse=self._fuse), wide(first.dtype)
-        slots = {name: slot(name, parameters, states) for name in config.slots}
-        weights = parameters if dtype == first.dtype else [p.to(dtype) for p in parameters]
-        if dtype != gradients[0].dtype:
-            gradients = [gradient.to(dtype) for gradient in gradients]
-        steps = [state.get("step", 0) + 1 for state in states]
-        batch = Batch(
-            weights, gradients, slots, ops.counts(steps, weights[0]), config.learning_rate
-        )
-        pending = begin(ops, config, batch, stacked=stacked)
-        if ops.eager and not pending.finite.all():
-            shape = tuple(parameters[pending.finite.argmin()].shape)
-            raise InputError(f"the gradient of a parameter of shape {shape} holds NaN or infinity")
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        super().__setstate__(state)
+        vars(self).setdefault("_records", Records())
+        self._packing = lru_cache(_PACKINGS)(Packing)
 
-        def finish() -> None:
+    def _parameters(self) -> list[Any]:
+        return list(chain.from_iterable(group["params"] for group in self.param_groups))
+
+    def _check_own(self, players: Any) -> None:
+        own = set(map(id, self._parameters()))
+        if not (
+            isinstance(players, Mapping)
+            and own.issuperset(map(id, players))
+            and all(issubclass(kind, torch.Tensor) for kind in set(map(type, players.values())))
+        ):
+            raise InputError("players must map this optimizer's own parameters to their gradients")
+
+    def _averaged(self, players: Mapping[Any, Any]) -> Mapping[Any, Any]:
+        """The stacks averaged over the processes, for parameters under DDP."""
+        parameters = self._parameters()
+        for each in replicas.find(parameters):
+            for p, stack in players.items():
+                check_shape("a parameter", tuple(p.shape), tuple(stack.shape), stacked=True)
+            players = {**players, **replicas.average(each, players)}
+        return players
+
+    def _begin(
+        self, number: int, config: Config, alike: Alike, *, stacked: bool
+    ) -> Callable[[], None]:
+        """Check one batch of a group, and return what will move it."""
+        weights, gradients, places = alike
+        group, first = self.param_groups[number], weights[0]
+        dtype, states = wide(first.dtype), list(map(self.state.__getitem__, weights))
+        slots = {name: slot(name, weights, states) for name in config.slots}
+        if stacked or alters_gradients(config):
+            gradients = cast(gradients, dtype)
+        widened = cast(weights, dtype) if alters_gradients(config) else weights
+        gradients = prepare(torch, config, widened, gradients, stacked=stacked, output_axis=0)
+        batch = Batch(weights, gradients, slots, None, _rate(group, config, first))
+        if shards.is_distributed(first):
+            batch = shards.local(batch)
+        ops = ops_for(
+            batch.weights,
+            batch.gradients,
+            *batch.slots.values(),
+            fused=self._fuse,
+            packing=self._packing,
+        )
+        steps = [state.get("step", 0) + 1 for state in states]
+        batch = batch._replace(t=ops.counts(steps, first))
+        measure = partial(begin, ops, config, batch, stacked=stacked)
+
+        def finish(pending: Pending) -> None:
             # The pass over the weights empties the processor's caches, so all else comes first.
             for state, count in zip(states, steps, strict=True):
                 state["step"] = count
             if self._calls % self._interval == 0:
-                self._totals[first.device] = self._totals.get(first.device, 0) + diagnostics.totals(
-                    ops, pending
-                )
+                totals = diagnostics.totals(ops, pending)
+                self._records.add(number, len(group["params"]), places, totals)
             moved = pending.finish()
-            written = [(slots[name], new) for name, new in moved.slots.items()]
-            for targets, values in [(parameters, moved.weights), *written]:
+            written = [(batch.slots[name], new) for name, new in moved.slots.items()]
+            for targets, values in [(batch.weights, moved.weights), *written]:
                 if values is not targets:
-                    torch._foreach_copy_(targets, values)
+                    write(targets, values)
+            ops.release()
 
-        return finish
+        if not ops.eager:  # No value can be an error, so only one batch's copies exist at a time.
+            return lambda: finish(measure())
+        pending = measure()
+        if not pending.finite.all():
+            shape = tuple(weights[pending.finite.argmin()].shape)
+            raise InputError(f"the gradient of a parameter of shape {shape} holds NaN or infinity")
+        return partial(finish, pending)
+
+
+def _fault(parameters: list[Any]) -> Any:
+    """What makes a group's parameters unfit, if anything."""
+    for parameter in parameters:
+        if not parameter.is_floating_point():
+            return parameter.dtype
+        if parameter.layout != torch.strided:
+            return parameter.layout
+        if shards.is_flattened(parameter):
+            return "a flattened shard of FullyShardedDataParallel; use fully_shard"
+    return "one of them twice" if len(set(parameters)) < len(parameters) else None
+
+
+def _saved_state(state_dict: dict[str, Any], parameters: list[Any]) -> list[tuple[str, Any, Any]]:
+    """The name, tensor and parameter of each part of a checkpoint's state, all checked."""
+    if state_dict.get("format_version", FORMAT_VERSION) > FORMAT_VERSION:
+        raise InputError("this checkpoint comes from a newer landform; upgrade to load it")
+    for group in state_dict["param_groups"]:
+        if missing := set(_OPTIONS) - group.keys():
+            raise InputError(f"this is not a checkpoint of NEAT: it lacks {min(missing)!r}")
+    keys = chain.from_iterable(group["params"] for group in state_dict["param_groups"])
+    saved = [
+        (name, tensor, parameter)
+        for key, parameter in zip(keys, parameters, strict=False)  # Torch checks the counts.
+        for name, tensor in state_dict["state"].get(key, {}).items()
+        if name in TENSORS + AVERAGES
+    ]
+    for each in saved:
+        check_state(*each)
+    return saved
 
 
 def _with_lr(options: dict[str, Any]) -> dict[str, Any]:
@@ -245,4 +332,16 @@ def _config(group: dict[str, Any], *, strict: bool = False) -> Config:
     if group.get("momentum") is not None:
         options["beta"] = group["momentum"]
     rate = group["lr"]
-    return Config(learning_rate=rate.item() if isinstance(rate, torch.Tensor) else rate, **options)
+    if isinstance(rate, torch.Tensor):
+        if rate.numel() != 1:
+            raise InputError(f"Tensor lr must be 1-element: got shape {tuple(rate.shape)}")
+        rate = rate.item() if rate.is_cpu else 0.0  # Reading it would wait for the device.
+    return Config(learning_rate=rate, **options)
+
+
+def _rate(group: dict[str, Any], config: Config, parameter: Any) -> Any:
+    """The learning rate: a number, or a tensor that stays on its device."""
+    rate = group["lr"]
+    if not isinstance(rate, torch.Tensor) or rate.is_cpu:
+        return config.learning_rate
+    return rate.item() if parameter.is_cpu else rate.reshape(()).to(parameter.device)
