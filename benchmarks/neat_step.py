@@ -132,15 +132,14 @@ def player_steps():
 def player_step_times(count):
     parameters = [torch.nn.Parameter(torch.randn(shape)) for shape in SMALL]
 
-    def step(optimizer, stacks):
-        optimizer.step(players=dict(zip(parameters, stacks, strict=True)))
-
+    sgd, ours = torch.optim.SGD(parameters, 0.01, 0.9), NEAT(parameters)
+    preconditioned = NEAT(parameters, **PRECONDITIONED)
     contenders = [
-        partial(upgrad_step, torch.optim.SGD(parameters, 0.01, 0.9)),
-        partial(step, NEAT(parameters)),
-        partial(step, NEAT(parameters, **PRECONDITIONED)),
+        lambda stacks: upgrad_step(sgd, stacks.values()),
+        lambda stacks: ours.step(players=stacks),
+        lambda stacks: preconditioned.step(players=stacks),
     ]
-    return race(contenders, lambda _: ([torch.randn(count, *shape) for shape in SMALL],), 100)
+    return race(contenders, lambda _: ({p: torch.randn(count, *p.shape) for p in parameters},), 100)
 
 
 def training_steps():

@@ -289,14 +289,16 @@ def test_a_grad_scaler_unscales_and_skips_overflow(players, device):
     assert scaler.get_scale() == 512
 
 
-def test_autocast_does_not_reach_into_a_player_step(device):
-    found = []
+@pytest.mark.parametrize("players", [False, True])
+def test_autocast_does_not_reach_into_a_step(players, device, fused):
+    found, rows = [], torch.tensor([[1.001, 2, 3], [-1, 0, -2.003]], device=device)
     for enabled in (False, True):
         weights = torch.nn.Parameter(torch.zeros(3, device=device))
-        with torch.autocast(device, torch.bfloat16, enabled):
-            NEAT([weights]).step(
-                players={weights: torch.tensor([[1.001, 2, 3], [-1, 0, -2.003]], device=device)}
-            )
+        optimizer = NEAT([weights], fused=fused)
+        for row in rows:
+            weights.grad = row
+            with torch.autocast(device, torch.bfloat16, enabled):
+                optimizer.step(players={weights: rows} if players else None)
         found.append(weights.tolist())
     assert found[0] == found[1]
 

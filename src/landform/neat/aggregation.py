@@ -2,6 +2,7 @@
 
 import math
 import sys
+from contextlib import nullcontext
 from typing import Any
 
 import numpy as np
@@ -25,17 +26,19 @@ def aggregate(player_grads: Any, **options: Any) -> Any:
     config = stateless(options)
     torch = sys.modules.get("torch")
     if torch and isinstance(player_grads, torch.Tensor) and player_grads.is_floating_point():
-        from landform.neat.torch.device import DeviceOps, wide
+        from landform.neat.torch.device import DeviceOps, full_precision, wide
 
         stack = player_grads.detach().to_dense().to(wide(player_grads.dtype))
         if stack.is_cpu:  # NumPy costs less a call.
             return torch.from_numpy(aggregate(stack.numpy(force=True), **options))
         ops: Ops = DeviceOps()
+        precision = full_precision(stack.device)
     else:
         stack, ops = widened(real_array("player_grads", player_grads)), Ops()
+        precision = nullcontext()
     if not stack.ndim or not math.prod(stack.shape):
         raise InputError(f"player_grads needs a gradient a player: got shape {tuple(stack.shape)}")
-    with np.errstate(all="ignore"):
+    with np.errstate(all="ignore"), precision:
         (update,) = players.corrected(ops, config, [stack])
     if ops.eager and not np.isfinite(update).all():
         raise InputError("player_grads holds NaN or infinity")

@@ -33,8 +33,8 @@ class Batch(NamedTuple):
 class Grams(NamedTuple):
     """By stack, the dot products of its players, after each was divided by its unit."""
 
-    products: Array  # (stacks, players, players)
-    units: Array  # (stacks, players)
+    products: Array  # (players, players, stacks)
+    units: Array  # (players, stacks)
 
 
 class Moved(NamedTuple):
@@ -154,7 +154,8 @@ class Ops:
         return self.gram(rows), units
 
     def grams(self, stacks: list[Array]) -> Grams:
-        return Grams(*map(self.gather, zip(*map(self.scaled_gram, stacks), strict=True)))
+        parts = map(self.gather, zip(*map(self.scaled_gram, stacks), strict=True))
+        return Grams(*(self.scalars.moveaxis(part, 0, -1) for part in parts))
 
     def preconditioned_grams(
         self, config: Config, batch: Batch, stacks: list[Array], plan: Schedule
@@ -164,13 +165,17 @@ class Ops:
         return self.grams([stack / q for stack, q in zip(stacks, divisors, strict=True)])
 
     def weighted(self, stacks: list[Array], weights: Array) -> list[Array]:
-        """Each stack's players, summed with its row of weights."""
+        """Each stack's players, summed with its column of weights."""
         sums = []
         for index, stack in enumerate(stacks):
             rows = self.xp.reshape(stack, (stack.shape[0], -1))
-            total = self.factor(weights[index : index + 1], rows) @ rows
+            total = self.factor(weights[:, index][None], rows) @ rows
             sums.append(self.xp.reshape(total, stack.shape[1:]))
         return sums
+
+    def updates(self, stacks: list[Array], weights: Array) -> list[Array]:
+        """As `weighted`, in any form that `packed` and `move` take."""
+        return self.weighted(stacks, weights)
 
     def move(
         self,

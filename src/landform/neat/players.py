@@ -1,9 +1,10 @@
 """Player mode: the corrected gradient is a weighted sum of the players' gradients.
 
-A stack holds one tensor's gradients, one a player. Each function serves T stacks of p players.
+A stack holds one tensor's gradients, one a player. Each function serves T stacks of p players,
+and has the stacks on its last axis, where NumPy is quickest.
 """
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from landform.neat import rule
 from landform.neat.config import Config
@@ -12,7 +13,7 @@ from landform.neat.rule import Array, Correction, Pair, ratio
 
 
 class Players(NamedTuple):
-    """The lengths of the gradients, and the cosines between them; shapes (T, p) and (T, p, p)."""
+    """The lengths of the gradients, and the cosines between them; shapes (p, T) and (p, p, T)."""
 
     lengths: Array
     cosines: Array
@@ -21,15 +22,18 @@ class Players(NamedTuple):
 def measure(ops: Ops, grams: Grams) -> Players:
     """From the Gram matrix. Subtracting a player from the sum would lose the rest to rounding."""
     xp = ops.scalars
-    lengths = xp.sqrt(xp.diagonal(grams.products, 0, 1, 2))
-    cosines = ratio(xp, grams.products, lengths[:, :, None] * lengths[:, None])
-    return Players(lengths * grams.units, cosines)
+    lengths = xp.sqrt(_diagonal(xp, grams.products))
+    return Players(lengths * grams.units, ratio(xp, grams.products, lengths[:, None] * lengths))
+
+
+def _diagonal(xp: Any, matrices: Array) -> Array:
+    return xp.swapaxes(xp.diagonal(matrices, 0, 0, 1), 0, 1)
 
 
 def opponent_shares(ops: Ops, config: Config, players: Players) -> Array:
     """Row i is player i's opponent, as a sum of all the players."""
-    xp, p = ops.scalars, players.lengths.shape[1]
-    ones = xp.ones_like(players.cosines[0])
+    xp, p = ops.scalars, players.lengths.shape[0]
+    ones = xp.ones_like(players.cosines[:, :, 0])
     if config.opponent_mode == "batch_mean":
         return ones / p
     return (ones - xp.diag(ones[0])) / max(p - 1, 1)
@@ -38,19 +42,19 @@ def opponent_shares(ops: Ops, config: Config, players: Players) -> Array:
 def combine(ops: Ops, players: Players, shares: Array) -> tuple[Array, Array]:
     """For each sum of players in a row of `shares`, its length and its cosine with each player."""
     xp = ops.scalars
-    parts = shares * players.lengths[:, None]
-    size = xp.sum(xp.abs(parts), axis=2)
-    parts = ratio(xp, parts, size[:, :, None])
-    along = parts @ players.cosines
-    square = xp.sum(along * parts, axis=2)
+    parts = shares * players.lengths
+    size = xp.sum(xp.abs(parts), axis=1)
+    parts = ratio(xp, parts, size[:, None])
+    along = xp.einsum("sit,ijt->sjt", parts, players.cosines)
+    square = xp.sum(along * parts, axis=1)
     # Players that cancel leave only rounding, which has no direction.
-    length = xp.sqrt(xp.where(square > ops.resolution * xp.sum(parts * parts, axis=2), square, 0.0))
-    return size * length, ratio(xp, along, length[:, :, None])
+    length = xp.sqrt(xp.where(square > ops.resolution * xp.sum(parts * parts, axis=1), square, 0.0))
+    return size * length, ratio(xp, along, length[:, None])
 
 
 def against_opponents(ops: Ops, players: Players, shares: Array) -> Pair:
-    lengths, cosines = combine(ops, players, shares)
-    return Pair(players.lengths, lengths, ops.scalars.diagonal(cosines, 0, 1, 2))
+    lengths, cosines = combine(ops, players, shares[:, :, None])
+    return Pair(players.lengths, lengths, _diagonal(ops.scalars, cosines))
 
 
 def reduction(config: Config, p: int) -> float:
@@ -60,7 +64,8 @@ def reduction(config: Config, p: int) -> float:
 
 def extra_weights(config: Config, shares: Array, correction: Correction) -> Array:
     """How much of each player's gradient the corrections add to the reduced one."""
-    return (correction.own + correction.other @ shares) * reduction(config, shares.shape[0])
+    # Shares are symmetric: i's part in j's opponent is j's in i's.
+    return (correction.own + shares @ correction.other) * reduction(config, shares.shape[0])
 
 
 def describe(
@@ -70,20 +75,19 @@ def describe(
 
     `pair` is of the `raw` players against their opponents.
     """
-    xp, p = ops.scalars, raw.lengths.shape[1]
-    plain = xp.full_like(raw.lengths, reduction(config, p))
-    sums = xp.concatenate([part[:, None] for part in (plain, extra, plain + extra)], axis=1)
-    lengths, cosines = combine(ops, raw, sums)
-    along = xp.sum(cosines[:, 2] * plain * raw.lengths, axis=1)
+    xp = ops.scalars
+    plain = xp.full_like(raw.lengths, reduction(config, raw.lengths.shape[0]))
+    lengths, cosines = combine(ops, raw, xp.stack([plain, extra, plain + extra]))
+    along = xp.sum(cosines[2] * plain * raw.lengths, axis=0)
     each = rule.describe(xp, pair, correction)
     return {
         # A length that is not finite must show, even where it was guarded away.
-        "grad_norm": lengths[:, 0] + 0 * xp.sum(raw.lengths, axis=1),
-        "nce_norm": lengths[:, 1],
-        "opponent_norm": xp.mean(each["opponent_norm"], axis=1),
-        "correction_ratio": xp.mean(each["correction_ratio"], axis=1),
-        "update_alignment": ratio(xp, along, lengths[:, 0]),
-        "correction_active": xp.amax(each["correction_active"], axis=1),
+        "grad_norm": lengths[0] + 0 * xp.sum(raw.lengths, axis=0),
+        "nce_norm": lengths[1],
+        "opponent_norm": xp.mean(each["opponent_norm"], axis=0),
+        "correction_ratio": xp.mean(each["correction_ratio"], axis=0),
+        "update_alignment": ratio(xp, along, lengths[0]),
+        "correction_active": xp.amax(each["correction_active"], axis=0),
     }
 
 

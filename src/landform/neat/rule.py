@@ -40,8 +40,7 @@ def mix(old: Array, new: Array, decay: float) -> Array:
 
 def ratio(xp: Any, top: Array, bottom: Array) -> Array:
     """top / bottom for a bottom that is not negative, and 0 where it is 0."""
-    some = bottom > 0
-    return xp.where(some, top / xp.where(some, bottom, 1.0), 0.0)
+    return top / xp.where(bottom > 0, bottom, math.inf)
 
 
 def conflict(xp: Any, pair: Pair) -> Array:

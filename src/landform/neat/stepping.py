@@ -123,7 +123,7 @@ def _decide(ops: Ops, config: Config, batch: Batch, plan: Schedule) -> _Decision
 def _decide_for_players(ops: Ops, config: Config, batch: Batch, plan: Schedule) -> _Decision:
     xp, stacks = ops.scalars, batch.gradients
     raw = players.measure(ops, ops.grams(stacks))
-    share = players.reduction(config, raw.lengths.shape[1])
+    share = players.reduction(config, raw.lengths.shape[0])
     # The reduced gradient costs a pass, so it is made only for the options that read it.
     if reads_reduced := config.adaptive_preconditioning or config.adaptive_alpha:
         batch = batch._replace(gradients=ops.weighted(stacks, xp.full_like(raw.lengths, share)))
@@ -133,15 +133,14 @@ def _decide_for_players(ops: Ops, config: Config, batch: Batch, plan: Schedule) 
         seen = players.measure(ops, ops.preconditioned_grams(config, batch, stacks, plan))
         pair = players.against_opponents(ops, seen, shares)
     k = rule.conflict(xp, pair)
-    averages, diagnostics = _adapt(ops, config, batch, xp.mean(k, axis=1))
-    alpha = diagnostics["effective_alpha"][:, None]
-    usual_k = averages["conflict_average"][:, None] if averages else None
-    correction = rule.correct(xp, config, batch.t[:, None], pair, k, alpha, usual_k)
+    averages, diagnostics = _adapt(ops, config, batch, xp.mean(k, axis=0))
+    alpha, usual_k = diagnostics["effective_alpha"], averages.get("conflict_average")
+    correction = rule.correct(xp, config, batch.t, pair, k, alpha, usual_k)
     extra = players.extra_weights(config, shares, correction)
     diagnostics |= players.describe(ops, config, raw, raw_pair, correction, extra)
-    diagnostics["max_player_conflict"] = xp.amax(k, axis=1)
+    diagnostics["max_player_conflict"] = xp.amax(k, axis=0)
     # The corrected gradient takes the opponent's place, with all the weight.
-    updates = ops.weighted(stacks, share + extra)
+    updates = ops.updates(stacks, share + extra)
     ops, batch = ops.packed(batch if reads_reduced else batch._replace(gradients=updates))
     updates = ops.pack("updates", updates) if reads_reduced else batch.gradients
     ones = xp.ones_like(batch.t)

@@ -2,8 +2,6 @@
 
 from collections import Counter
 from collections.abc import Callable, Iterable
-from contextlib import suppress
-from itertools import chain
 from operator import attrgetter
 from typing import Any, NamedTuple
 
@@ -15,8 +13,10 @@ from landform.neat.stepping import check_new_slot, check_shape
 from landform.neat.torch import shards
 from landform.neat.torch.device import DeviceOps, wide
 from landform.neat.torch.host import HostOps
+from landform.neat.torch.memory import Raw, are_plain, as_they_are
 from landform.neat.torch.packed import Packing, PackingOps
 
+_SHAPE = attrgetter("shape")
 _VALUES_AT_ONCE = 1 << 25
 """Tensors that need copies step in batches of about this size, to bound the memory."""
 
@@ -31,12 +31,12 @@ class Alike(NamedTuple):
 
 def batches(parameters: list[Any], gradients: list[Any], *, stacked: bool) -> Iterable[Alike]:
     """The parameters that have a gradient, by device, type and number of players."""
-    places = [place for place, gradient in enumerate(gradients) if gradient is not None]
-    if len(places) < len(parameters):
+    places = list(range(len(parameters)))
+    if type(None) in set(map(type, gradients)):
+        places = [place for place in places if gradients[place] is not None]
         parameters, gradients = ([each[k] for k in places] for each in (parameters, gradients))
-    # A small tensor steps in a microsecond, so the usual case is recognised without a Python loop.
-    if places and _one_host_batch(parameters, gradients, stacked):
-        return [Alike(parameters, gradients, places)]
+    if places and (ready := _one_host_batch(parameters, gradients, stacked)):
+        return [Alike(*ready, places)]
     found: dict[Any, Alike] = {}
     values, users = 0, Counter[int]()
     for parameter, gradient, place in zip(parameters, gradients, places, strict=True):
@@ -63,31 +63,23 @@ def batches(parameters: list[Any], gradients: list[Any], *, stacked: bool) -> It
     return found.values()
 
 
-def _one_host_batch(parameters: list[Any], gradients: list[Any], stacked: bool) -> bool:
-    """Whether all are plain, dense, on the host and of one type, with sizes that fit."""
-    both = parameters + gradients
-    kinds = set(map(attrgetter("dtype", "is_cpu", "layout"), both))
-    if kinds != {(wide(both[0].dtype), True, torch.strided)} or not are_plain(both):
-        return False
-    sizes = list(map(torch.Tensor.numel, parameters))
-    if not all(sizes) or len(set(map(torch.Tensor.data_ptr, parameters))) < len(sizes):
-        return False
-    if not stacked:
-        return sizes == list(map(torch.Tensor.numel, gradients))
-    count = gradients[0].shape[:1]
-    return count > (0,) and [g.shape for g in gradients] == [count + p.shape for p in parameters]
-
-
-def are_plain(tensors: Iterable[Any]) -> bool:
-    """Whether none is of a subclass that takes over Torch's operations."""
-    return all(map(_is_plain, set(map(type, tensors))))
-
-
-def _is_plain(kind: Any) -> bool:
-    return kind is torch.Tensor or (
-        kind.__torch_dispatch__ is torch.Tensor.__torch_dispatch__
-        and kind.__torch_function__ is torch.nn.Parameter.__torch_function__
-    )
+def _one_host_batch(
+    parameters: list[Any], gradients: list[Any], stacked: bool
+) -> tuple[Raw, Raw] | None:
+    """Both lists, in the usual case that the kernels can take them as they are."""
+    dtype = wide(parameters[0].dtype)
+    weights = as_they_are(parameters, dtype)
+    if weights is None or len(set(weights.addresses)) < len(weights):
+        return None
+    given = as_they_are(gradients, dtype)
+    if given is None:
+        return None
+    if stacked:
+        count = tuple(given[0].shape[:1])
+        fit = count and list(map(_SHAPE, given)) == list(map(count.__add__, map(_SHAPE, weights)))
+    else:
+        fit = given.sizes == weights.sizes
+    return (weights, given) if fit and all(given.sizes) else None
 
 
 def ops_for(
@@ -95,7 +87,7 @@ def ops_for(
 ) -> DeviceOps:
     """The quickest operations that are right for these weights, and the tensors that they meet."""
     first = weights[0]
-    if torch.compiler.is_compiling() or not are_plain(chain(weights, *others)):
+    if torch.compiler.is_compiling() or not all(map(are_plain, (weights, *others))):
         return DeviceOps()
     if fused and first.is_cpu:
         return HostOps(weights)
@@ -106,18 +98,15 @@ def slot(name: str, parameters: list[Any], states: list[dict[str, Any]]) -> list
     """One part of the state: made on first use, it follows a parameter that is cast or moved."""
     dtype, device = wide(parameters[0].dtype), parameters[0].device
     tensors: list[Any] = [state.get(name) for state in states]
-    # Making a device object for each tensor takes longer than asking whether it is on the host.
-    attribute, wanted = ("is_cpu", True) if device.type == "cpu" else ("device", device)
-    with suppress(AttributeError):  # Raised for one that is not made yet.
-        size = torch.Tensor.numel
-        if set(map(attrgetter("dtype", attribute), tensors)) == {(dtype, wanted)} and (
-            name in AVERAGES or list(map(size, tensors)) == list(map(size, parameters))
-        ):
-            return tensors
+    if isinstance(parameters, Raw):
+        ready = as_they_are(tensors, dtype)
+        if ready and (name in AVERAGES or ready.sizes == parameters.sizes):
+            return ready
     for parameter, state, tensor in zip(parameters, states, tensors, strict=True):
         if tensor is not None:
             check_state(name, tensor, parameter)
-            state[name] = tensor.to(device, dtype)
+            if tensor.dtype != dtype or tensor.device != device:
+                state[name] = tensor.to(device, dtype)
             continue
         check_new_slot(name, state.get("step", 0))
         if name in AVERAGES:

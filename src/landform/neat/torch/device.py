@@ -1,9 +1,9 @@
 """The passes as Torch operations, for any device. Nothing waits for it."""
 
-from collections.abc import Iterable, Iterator, Sequence
-from contextlib import ExitStack, contextmanager
+from collections.abc import Sequence
+from contextlib import AbstractContextManager, nullcontext
+from typing import Any
 
-import numpy as np
 import torch
 
 from landform.neat.ops import Batch, Ops
@@ -58,14 +58,11 @@ def write(targets: list[Array], values: list[Array]) -> None:
         for target, value in zip(targets, values, strict=True):
             target.copy_(value)
     else:
-        torch._foreach_copy_(targets, values)
+        torch._foreach_copy_(list(targets), values)  # A tensor subclass would rebuild the list.
 
 
-@contextmanager
-def plain_arithmetic(stacks: Iterable[Array]) -> Iterator[None]:
-    """No graph, no warning for a bad gradient, and no autocast in the products of these stacks."""
-    with torch.no_grad(), np.errstate(all="ignore"), ExitStack() as full_precision:
-        for device in {stack.device for stack in stacks}:
-            if torch.amp.is_autocast_available(device.type):
-                full_precision.enter_context(torch.autocast(device.type, enabled=False))
-        yield
+def full_precision(device: torch.device) -> AbstractContextManager[Any]:
+    """Inside, autocast does not narrow the products."""
+    if not torch.amp.is_autocast_available(device.type):
+        return nullcontext()
+    return torch.autocast(device.type, enabled=False)

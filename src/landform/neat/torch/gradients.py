@@ -4,6 +4,7 @@ from collections.abc import Iterable, Mapping
 from functools import reduce
 from typing import Any, NamedTuple
 
+import numpy as np
 import torch
 
 from landform.errors import InputError
@@ -11,7 +12,7 @@ from landform.neat import players
 from landform.neat.config import Config, stateless
 from landform.neat.torch import graph, replicas
 from landform.neat.torch.batches import batches, ops_for
-from landform.neat.torch.device import plain_arithmetic, wide
+from landform.neat.torch.device import cast, full_precision, wide
 
 
 def backward(losses: Any, model: Any, *, vectorize: bool = False, **options: Any) -> None:
@@ -39,9 +40,7 @@ def backward(losses: Any, model: Any, *, vectorize: bool = False, **options: Any
     config, named = stateless(options), named_losses(losses)
     share = players.reduction(config, len(named))
     found = differentiate(named, _parameters(model), share, vectorize=vectorize)
-    with plain_arithmetic(found.stacks):
-        corrected = _corrected(config, found.stacks)
-    found.deliver(dict.fromkeys(found.idle) | corrected)
+    found.deliver(dict.fromkeys(found.idle) | _corrected(config, found.stacks))
 
 
 def named_losses(losses: Any) -> dict[str, Any]:
@@ -131,10 +130,9 @@ def differentiate(
         stacks, sparse_dims = {}, {}
         for parameter in dict.fromkeys(parameters + shared):
             if parameter in rows:
-                given = [row for row in rows[parameter] if row is not None]
-                if all(row.is_sparse for row in given):
-                    sparse_dims[parameter] = given[0].sparse_dim()
-                stacks[parameter] = _stacked(parameter, rows.pop(parameter))
+                stacks[parameter], sparse_dim = _stacked(parameter, rows.pop(parameter))
+                if sparse_dim:
+                    sparse_dims[parameter] = sparse_dim
         for each in wrapped:
             stacks |= replicas.average(each, stacks)
         rows |= {leaf: stacks.pop(leaf) for leaf in list(stacks) if leaf not in own}
@@ -168,11 +166,15 @@ def _let_ddp_finish(wrapped: list[replicas.Replicas], leaves: list[Any]) -> None
         graph.deliver(dict.fromkeys(awaited))
 
 
-def _stacked(parameter: Any, rows: Any) -> Any:
+def _stacked(parameter: Any, rows: Any) -> tuple[Any, int]:
+    """One dense stack, and the number of sparse axes if every row that arrived was sparse."""
+    sparse_dim = 0
     if not torch.is_tensor(rows):
-        dense = [torch.zeros_like(parameter) if row is None else row.to_dense() for row in rows]
-        rows = torch.stack(dense)
-    return rows.to(wide(parameter.dtype))
+        if any(row is None or row.is_sparse for row in rows):
+            sparse_dim = min(row.sparse_dim() for row in rows if row is not None)
+            rows = [torch.zeros_like(parameter) if row is None else row.to_dense() for row in rows]
+        rows = torch.stack(rows)
+    return cast([rows], wide(parameter.dtype))[0], sparse_dim
 
 
 def _sum(rows: Any) -> Any:
@@ -183,6 +185,7 @@ def _corrected(config: Config, stacks: dict[Any, Any]) -> dict[Any, Any]:
     # An empty parameter is in no batch.
     found = {p: torch.zeros_like(p) for p in stacks if not p.numel()}
     for parameters, rows, _ in batches(list(stacks), list(stacks.values()), stacked=True):
-        updates = players.corrected(ops_for(parameters, rows, fused=True), config, rows)
+        with torch.no_grad(), np.errstate(all="ignore"), full_precision(rows[0].device):
+            updates = players.corrected(ops_for(parameters, rows, fused=True), config, rows)
         found.update(zip(parameters, updates, strict=True))
     return found

@@ -15,11 +15,13 @@ from landform.neat.kernels.gram import MOST_ROWS
 from landform.neat.ops import LEAST_SQUARE, MOST_SQUARE, Batch, Grams, Moved, Ops
 from landform.neat.rule import Array, Correction, Pair, Schedule
 from landform.neat.torch import memory
-from landform.neat.torch.device import DeviceOps, wide
+from landform.neat.torch.device import DeviceOps, cast, wide
+from landform.neat.torch.memory import Raw
 
 _NUMPY_TYPES = {torch.float32: np.float32, torch.float64: np.float64}
 _LEAST_DOUBLE_SQUARE = 1e-280  # Below it, a sum of float64 squares may have lost digits.
 _PLAIN = Config()
+_ADDRESS = torch.Tensor.data_ptr
 
 
 class HostOps(DeviceOps):
@@ -34,13 +36,15 @@ class HostOps(DeviceOps):
 
     def __init__(self, weights: list[Array]) -> None:
         self._weights, self._dtype = weights, wide(weights[0].dtype)
-        self._sizes = list(map(torch.Tensor.numel, weights))
+        self._sizes = weights.sizes if isinstance(weights, Raw) else [w.numel() for w in weights]
         self._strides = memory.dense_strides(weights)
-        self._read: dict[tuple[int, bool], tuple[Any, memory.Raw]] = {}
+        self._read: dict[tuple[int, bool], tuple[Any, Raw]] = {}
 
-    def _raw(self, tensors: list[Array], *, contiguous: bool = False) -> memory.Raw:
+    def _raw(self, tensors: list[Array], *, contiguous: bool = False) -> Raw:
         """Laid out like the weights, or contiguous like a stack. A list is examined once."""
         strides = None if contiguous else self._strides
+        if strides is None and isinstance(tensors, Raw):
+            return tensors
         key = id(tensors), strides is None
         if key not in self._read:  # The list is kept, so that no other gets its id.
             self._read[key] = tensors, memory.raw(tensors, self._dtype, strides)
@@ -50,8 +54,9 @@ class HostOps(DeviceOps):
         return [self._sizes, *(self._raw(role, contiguous=contiguous).addresses for role in roles)]
 
     def packed(self, batch: Batch) -> tuple[Ops, Batch]:
-        gradients, addresses = self._raw(batch.gradients)
-        if not set(map(torch.Tensor.data_ptr, batch.weights)).isdisjoint(addresses):
+        weights, gradients = batch.weights, cast(batch.gradients, self._dtype)
+        moving = weights.addresses if isinstance(weights, Raw) else map(_ADDRESS, weights)
+        if not set(moving).isdisjoint(self._raw(gradients).addresses):
             gradients = [gradient.clone() for gradient in gradients]  # They would move too.
         return self, batch._replace(gradients=gradients)
 
@@ -72,7 +77,7 @@ class HostOps(DeviceOps):
         return old
 
     def blend(self, old: list[Array], new: list[Array], decay: float) -> list[Array]:
-        averages = self._raw(old).tensors
+        averages = self._raw(old)
         torch._foreach_lerp_(averages, new, 1 - decay)
         return averages
 
@@ -106,7 +111,7 @@ class HostOps(DeviceOps):
     def grams(self, stacks: list[Array]) -> Grams:
         found, doubtful = self._grams([stacks], self._numbers(_PLAIN))
         for index in doubtful:
-            found.products[index], found.units[index] = self.scaled_gram(stacks[index])
+            found.products[..., index], found.units[:, index] = self.scaled_gram(stacks[index])
         return found
 
     def preconditioned_grams(
@@ -116,7 +121,7 @@ class HostOps(DeviceOps):
         found, doubtful = self._grams(roles, self._numbers(config, plan))
         for index in doubtful:
             divided = stacks[index] / self.divisor(config, batch, index, plan)[1]
-            found.products[index], found.units[index] = self.scaled_gram(divided)
+            found.products[..., index], found.units[:, index] = self.scaled_gram(divided)
         return found
 
     def _grams(
@@ -124,20 +129,33 @@ class HostOps(DeviceOps):
     ) -> tuple[Grams, Iterable[int]]:
         """The kernel's Gram matrices, and the stacks for which it will not do."""
         (own, shared), count, p = numbers, len(self._sizes), roles[0][0].shape[0]
-        found = Grams(np.empty((count, p, p)), np.ones((count, p)))
+        products, units = np.empty((count, p, p)), np.ones((p, count))
         if p > MOST_ROWS:
-            return found, range(count)
+            return Grams(products.T, units), range(count)
         table, zero = self._table(*roles, contiguous=True), np.empty((count, p), bool)
-        memory.run(stacked.grams, table, [own, found.products, zero], shared, len(roles) > 1)
-        squares = found.products.diagonal(0, 1, 2)
+        memory.run(stacked.grams, table, [own, products, zero], shared, len(roles) > 1)
+        squares = products.diagonal(0, 1, 2)
         sound = zero | ((squares > LEAST_SQUARE) & (squares < MOST_SQUARE))
-        return found, np.flatnonzero(~sound.all(axis=1))
+        doubtful = [] if sound.all() else np.flatnonzero(~sound.all(axis=1)).tolist()
+        return Grams(products.T.copy(), units), doubtful
 
     def weighted(self, stacks: list[Array], weights: Array) -> list[Array]:
         new = partial(torch.empty_like, dtype=self._dtype, memory_format=torch.contiguous_format)
         sums = list(map(new, self._weights))
-        table = [*self._table(stacks, contiguous=True), list(map(torch.Tensor.data_ptr, sums))]
-        memory.run(stacked.weighted, table, [weights.astype(_NUMPY_TYPES[self._dtype], order="C")])
+        return self._summed(stacks, weights, Raw(sums, list(map(_ADDRESS, sums)), self._sizes))
+
+    def updates(self, stacks: list[Array], weights: Array) -> list[Array]:
+        """In one flat tensor, since making a small tensor takes longer than stepping it."""
+        if self._strides:
+            return self.weighted(stacks, weights)
+        starts = np.cumsum([0, *self._sizes])
+        flat = torch.empty(starts[-1], dtype=self._dtype, device="cpu")
+        addresses = (flat.data_ptr() + flat.element_size() * starts[:-1]).tolist()
+        return self._summed(stacks, weights, Raw([flat], addresses, self._sizes))
+
+    def _summed(self, stacks: list[Array], weights: Array, sums: Raw) -> Raw:
+        by_stack = weights.T.astype(_NUMPY_TYPES[self._dtype], order="C")
+        memory.run(stacked.weighted, self._table(stacks, sums, contiguous=True), [by_stack])
         return sums
 
     def move(
@@ -155,14 +173,14 @@ class HostOps(DeviceOps):
         own, shared = self._numbers(config, plan, kept, batch.rate)
         own[:, 0], own[:, 1] = 1 + correction.own, correction.other
         slots: dict[str, list[Array]] = {
-            name: self._raw(batch.slots[name]).tensors
+            name: self._raw(batch.slots[name])
             for name in ("momentum", "second_moment")
             if name in batch.slots
         }
         torch.autograd.graph.increment_version(batch.weights)
         flags = config.adaptive_preconditioning, config.update_mode == "lion"
         memory.run(fused.move, table, [own], shared, *flags)
-        return Moved(self._raw(batch.weights).tensors, slots, [])
+        return Moved(self._raw(batch.weights), slots, [])
 
     def release(self) -> None:
         self._read.clear()

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from operator import attrgetter
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 import torch
@@ -13,35 +13,64 @@ from landform.parallel import map_blocks
 
 _VALUES_A_THREAD = 500_000  # Tuned.
 _DTYPE = attrgetter("dtype")
-_ADDRESS = torch.Tensor.data_ptr
+_IS_CPU = attrgetter("is_cpu")
 
 
-class Raw(NamedTuple):
-    """Tensors whose memory is their values, and where it is."""
+class Raw(list[Array]):
+    """Tensors whose memory is their values, with its addresses and their numbers of values."""
 
-    tensors: list[Array]
-    addresses: list[int]
+    def __init__(self, tensors: list[Array], addresses: list[int], sizes: list[int]) -> None:
+        super().__init__(tensors)
+        self.addresses, self.sizes = addresses, sizes
 
 
-def raw(tensors: list[Array], dtype: torch.dtype, strides: list[Any] | None = None) -> Raw:
-    """The tensors, with copies for those of another type or layout, or with a pending negation.
+def are_plain(tensors: list[Any]) -> bool:
+    """Whether all are tensors, and none of a subclass that takes over Torch's operations."""
+    return isinstance(tensors, Raw) or all(map(_is_plain, set(map(type, tensors))))
 
-    Without `strides` they are to be contiguous. They must be on the host, and of no subclass that
-    takes over Torch's operations.
+
+def _is_plain(kind: Any) -> bool:
+    return kind is torch.Tensor or (
+        issubclass(kind, torch.Tensor)
+        and kind.__torch_dispatch__ is torch.Tensor.__torch_dispatch__
+        and kind.__torch_function__ is torch.nn.Parameter.__torch_function__
+    )
+
+
+def as_they_are(tensors: list[Any], dtype: torch.dtype) -> Raw | None:
+    """The tensors, if all are contiguous ones of this type that a kernel can take as they are.
+
+    A small tensor steps in a microsecond, so this usual case is recognised without a Python loop.
     """
-    addresses = list(map(_ADDRESS, tensors))
-    # A small tensor steps in a microsecond, so the usual case is recognised without a Python loop.
+    if not (
+        are_plain(tensors)
+        and all(map(_IS_CPU, tensors))
+        and list(map(_DTYPE, tensors)).count(dtype) == len(tensors)
+    ):
+        return None
+    try:
+        addresses = list(map(torch.Tensor.data_ptr, tensors))
+    except RuntimeError:  # A sparse tensor has none.
+        return None
     if (
-        strides is None
-        and all(addresses)
-        and set(map(_DTYPE, tensors)) == {dtype}
+        all(addresses)
         and all(map(torch.Tensor.is_contiguous, tensors))
         and not any(map(torch.Tensor.is_neg, tensors))
     ):
-        return Raw(tensors, addresses)
+        return Raw(tensors, addresses, list(map(torch.Tensor.numel, tensors)))
+    return None
+
+
+def raw(tensors: list[Array], dtype: torch.dtype, strides: list[Any] | None) -> Raw:
+    """Plain tensors on the host, with copies for those that a kernel cannot take as they are.
+
+    Without `strides` they are to be contiguous.
+    """
+    if strides is None and (found := as_they_are(tensors, dtype)):
+        return found
     wanted = strides or [None] * len(tensors)
-    copies = [_raw(tensor, dtype, stride) for tensor, stride in zip(tensors, wanted, strict=True)]
-    return Raw(copies, list(map(_ADDRESS, copies)))
+    fit = [_raw(tensor, dtype, stride) for tensor, stride in zip(tensors, wanted, strict=True)]
+    return Raw(fit, [tensor.data_ptr() for tensor in fit], [tensor.numel() for tensor in fit])
 
 
 def _raw(tensor: Array, dtype: torch.dtype, stride: tuple[int, ...] | None) -> Array:
@@ -57,7 +86,7 @@ def _raw(tensor: Array, dtype: torch.dtype, stride: tuple[int, ...] | None) -> A
 
 def dense_strides(tensors: Sequence[Array]) -> list[Any] | None:
     """For each tensor its strides if it has no gaps, else some without; None if contiguous."""
-    if all(map(torch.Tensor.is_contiguous, tensors)):
+    if isinstance(tensors, Raw) or all(map(torch.Tensor.is_contiguous, tensors)):
         return None
     return [torch.empty_like(tensor, device="meta").stride() for tensor in tensors]
 
@@ -73,7 +102,7 @@ def run(
         return
 
     def work(part: slice) -> None:
-        kernel(columns[:, part].copy(), *(array[part] for array in by_tensor), *common)
+        kernel(columns[:, part].copy(), *(each[part] for each in by_tensor), *common)
 
     ends = columns[0].cumsum()
     cuts = [0, *(ends.searchsorted(ends[-1] * k / threads) for k in range(1, threads)), len(ends)]

@@ -18,7 +18,7 @@ from landform.neat.players import reduction
 from landform.neat.stepping import Pending, alters_gradients, begin, check_shape, prepare
 from landform.neat.torch import replicas, shards
 from landform.neat.torch.batches import Alike, batches, check_state, ops_for, slot
-from landform.neat.torch.device import cast, plain_arithmetic, wide, write
+from landform.neat.torch.device import cast, full_precision, wide, write
 from landform.neat.torch.gradients import differentiate, named_losses
 from landform.neat.torch.packed import Packing
 from landform.neat.torch.records import Records
@@ -114,7 +114,7 @@ class NEAT(torch.optim.Optimizer):
         if closure is not None:
             with torch.enable_grad():
                 loss = closure()
-        with plain_arithmetic(players or ()):
+        with torch.no_grad(), np.errstate(all="ignore"):
             if players is not None and not isinstance(players, _Averaged):
                 players = self._averaged(players)
             # Every group is checked before any weight moves.
@@ -272,8 +272,12 @@ class NEAT(torch.optim.Optimizer):
                     write(targets, values)
             ops.release()
 
+        def measure_and_finish() -> None:
+            with full_precision(first.device):
+                finish(measure())
+
         if not ops.eager:  # No value can be an error, so only one batch's copies exist at a time.
-            return lambda: finish(measure())
+            return measure_and_finish
         pending = measure()
         if not pending.finite.all():
             shape = tuple(weights[pending.finite.argmin()].shape)
