@@ -182,6 +182,7 @@ def test_player_step_replaces_zero_grad(model):
         (lambda m: backward(3.0, m), "one number for each player"),
         (lambda m: backward(losses(m), nn.Linear(1, 1)), "the right model"),
         (lambda m: backward(losses(m), NEAT(m.parameters())), "a module or its parameters"),
+        (lambda m: backward(losses(m), [p + 0 for p in m.parameters()]), "or its parameters"),
         (lambda m: backward(losses(m), m, nesterov=True), "needs an optimizer"),
         (lambda m: backward(losses(m), m, alpha=-1), "alpha must be"),
     ],

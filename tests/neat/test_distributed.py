@@ -10,6 +10,7 @@ import pytest
 REFUSALS = {
     "FSDP2, player_step": "needs whole gradients",
     "FSDP2, backward": "needs whole gradients",
+    "FSDP2, below the model": "needs whole gradients",
     "FSDP2, NaN in one shard": "holds NaN",
     "DDP, other players": "the same players",
     "DDP, static, checkpointed": "use_reentrant=False",

@@ -198,6 +198,16 @@ def refused(attempt, model):
     return "it was accepted"
 
 
+def sharded_trunk():
+    model = Tasks()
+    fully_shard(model.trunk, mesh=init_device_mesh("cpu", (2,)), reshard_after_forward=True)
+    return model
+
+
+def on_heads(model, optimizer, rows):
+    backward(losses(model, rows), model.heads)
+
+
 def spoilt_shard(model, optimizer, rows):
     sum(losses(model, rows)).backward()
     if rows.start:
@@ -272,9 +282,8 @@ EQUAL = {
 }
 REFUSED = {
     "FSDP2, player_step": lambda: refused(by_player_step, sharded(Tasks())),
-    "FSDP2, backward": lambda: refused(
-        lambda model, _, rows: backward(losses(model, rows), model.heads), sharded(Tasks())
-    ),
+    "FSDP2, backward": lambda: refused(on_heads, sharded(Tasks())),
+    "FSDP2, below the model": lambda: refused(on_heads, sharded_trunk()),
     "FSDP2, NaN in one shard": lambda: refused(spoilt_shard, sharded(Tasks())),
     "DDP, other players": lambda: refused(uneven, DDP(Tasks())),
     "DDP, static, checkpointed": lambda: refused(by_backward, STATIC(CHECKPOINTED())),

@@ -1,6 +1,6 @@
 """What a Torch step works on: parameters in batches, and their state."""
 
-from collections import Counter
+from collections import defaultdict
 from collections.abc import Callable, Iterable
 from operator import attrgetter
 from typing import Any, NamedTuple
@@ -13,7 +13,7 @@ from landform.neat.stepping import check_new_slot, check_shape
 from landform.neat.torch import shards
 from landform.neat.torch.device import DeviceOps, wide
 from landform.neat.torch.host import HostOps
-from landform.neat.torch.memory import Raw, are_plain, as_they_are
+from landform.neat.torch.memory import Raw, are_plain, as_they_are, sizes
 from landform.neat.torch.packed import Packing, PackingOps
 
 _SHAPE = attrgetter("shape")
@@ -37,30 +37,25 @@ def batches(parameters: list[Any], gradients: list[Any], *, stacked: bool) -> It
         parameters, gradients = ([each[k] for k in places] for each in (parameters, gradients))
     if places and (ready := _one_host_batch(parameters, gradients, stacked)):
         return [Alike(*ready, places)]
-    found: dict[Any, Alike] = {}
-    values, users = 0, Counter[int]()
+    found: defaultdict[Any, list[tuple[Any, Any, int]]] = defaultdict(list)
+    values, all_plain, turns = 0, are_plain(parameters + gradients), dict[int, int]()
     for parameter, gradient, place in zip(parameters, gradients, places, strict=True):
-        check_shape("a parameter", tuple(parameter.shape), tuple(gradient.shape), stacked=stacked)
-        if not parameter.numel():
+        shape, size, device = tuple(gradient.shape), parameter.numel(), parameter.device
+        check_shape("a parameter", tuple(parameter.shape), shape, stacked=stacked)
+        if not size:
             continue
-        if gradient.layout != torch.strided:
-            gradient = gradient.to_dense()  # Momentum moves every weight, so nothing is wasted.
-        if gradient.device != parameter.device:
-            gradient = gradient.to(parameter.device)
-        values += parameter.numel()
-        plain = are_plain([parameter, gradient])
-        # Parameters that share their memory take turns, as under Torch's optimizers.
-        turn = 0
-        if plain and (address := parameter.data_ptr()):
-            turn = users[address]
-            users[address] += 1
-        kind = parameter.dtype, gradient.dtype, parameter.device, plain, shards.spread(parameter)
-        key = kind, gradient.shape[:stacked], values // _VALUES_AT_ONCE, turn
-        batch = found.setdefault(key, Alike([], [], []))
-        batch.parameters.append(parameter)
-        batch.gradients.append(gradient)
-        batch.places.append(place)
-    return found.values()
+        if gradient.layout != torch.strided or gradient.device != device:
+            # Momentum moves every weight, so nothing is wasted on a sparse gradient.
+            gradient = gradient.to_dense().to(device)
+        values, turn, subclass = values + size, 0, None
+        if not (all_plain or are_plain([parameter, gradient])):
+            subclass = type(parameter), shards.spread(parameter)
+        elif address := parameter.data_ptr():
+            # Parameters that share their memory take turns, as under Torch's optimizers.
+            turn = turns[address] = turns.get(address, -1) + 1
+        kind = parameter.dtype, gradient.dtype, device, subclass, shape[:stacked]
+        found[kind, values // _VALUES_AT_ONCE, turn].append((parameter, gradient, place))
+    return [Alike(*map(list, zip(*each, strict=True))) for each in found.values()]
 
 
 def _one_host_batch(
@@ -98,10 +93,9 @@ def slot(name: str, parameters: list[Any], states: list[dict[str, Any]]) -> list
     """One part of the state: made on first use, it follows a parameter that is cast or moved."""
     dtype, device = wide(parameters[0].dtype), parameters[0].device
     tensors: list[Any] = [state.get(name) for state in states]
-    if isinstance(parameters, Raw):
-        ready = as_they_are(tensors, dtype)
-        if ready and (name in AVERAGES or ready.sizes == parameters.sizes):
-            return ready
+    ready = as_they_are(tensors, dtype) if device.type == "cpu" else None
+    if ready and (name in AVERAGES or ready.sizes == sizes(parameters)):
+        return ready
     for parameter, state, tensor in zip(parameters, states, tensors, strict=True):
         if tensor is not None:
             check_state(name, tensor, parameter)

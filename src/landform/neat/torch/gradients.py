@@ -66,7 +66,7 @@ def _parameters(model: Any) -> list[Any]:
         given = list(model)
     else:
         given = [model]
-    if not all(map(torch.is_tensor, given)):
+    if not all(torch.is_tensor(parameter) and parameter.is_leaf for parameter in given):
         raise InputError(f"model must be a module or its parameters: got {model!r:.200}")
     if any(parameter.is_complex() for parameter in given):
         raise InputError("NEAT needs real parameters: got a complex one")

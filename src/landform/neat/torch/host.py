@@ -21,7 +21,6 @@ from landform.neat.torch.memory import Raw
 _NUMPY_TYPES = {torch.float32: np.float32, torch.float64: np.float64}
 _LEAST_DOUBLE_SQUARE = 1e-280  # Below it, a sum of float64 squares may have lost digits.
 _PLAIN = Config()
-_ADDRESS = torch.Tensor.data_ptr
 
 
 class HostOps(DeviceOps):
@@ -36,7 +35,7 @@ class HostOps(DeviceOps):
 
     def __init__(self, weights: list[Array]) -> None:
         self._weights, self._dtype = weights, wide(weights[0].dtype)
-        self._sizes = weights.sizes if isinstance(weights, Raw) else [w.numel() for w in weights]
+        self._sizes = memory.sizes(weights)
         self._strides = memory.dense_strides(weights)
         self._read: dict[tuple[int, bool], tuple[Any, Raw]] = {}
 
@@ -54,9 +53,8 @@ class HostOps(DeviceOps):
         return [self._sizes, *(self._raw(role, contiguous=contiguous).addresses for role in roles)]
 
     def packed(self, batch: Batch) -> tuple[Ops, Batch]:
-        weights, gradients = batch.weights, cast(batch.gradients, self._dtype)
-        moving = weights.addresses if isinstance(weights, Raw) else map(_ADDRESS, weights)
-        if not set(moving).isdisjoint(self._raw(gradients).addresses):
+        gradients = cast(batch.gradients, self._dtype)
+        if not set(memory.addresses(batch.weights)).isdisjoint(self._raw(gradients).addresses):
             gradients = [gradient.clone() for gradient in gradients]  # They would move too.
         return self, batch._replace(gradients=gradients)
 
@@ -142,7 +140,7 @@ class HostOps(DeviceOps):
     def weighted(self, stacks: list[Array], weights: Array) -> list[Array]:
         new = partial(torch.empty_like, dtype=self._dtype, memory_format=torch.contiguous_format)
         sums = list(map(new, self._weights))
-        return self._summed(stacks, weights, Raw(sums, list(map(_ADDRESS, sums)), self._sizes))
+        return self._summed(stacks, weights, Raw(sums, memory.addresses(sums), self._sizes))
 
     def updates(self, stacks: list[Array], weights: Array) -> list[Array]:
         """In one flat tensor, since making a small tensor takes longer than stepping it."""

@@ -9,6 +9,7 @@ import torch
 
 from landform.errors import InputError
 from landform.neat.rule import Array
+from landform.neat.torch.shards import is_freed
 from landform.parallel import map_blocks
 
 _VALUES_A_THREAD = 500_000  # Tuned.
@@ -22,6 +23,16 @@ class Raw(list[Array]):
     def __init__(self, tensors: list[Array], addresses: list[int], sizes: list[int]) -> None:
         super().__init__(tensors)
         self.addresses, self.sizes = addresses, sizes
+
+
+def sizes(tensors: list[Array]) -> list[int]:
+    return tensors.sizes if isinstance(tensors, Raw) else list(map(torch.Tensor.numel, tensors))
+
+
+def addresses(tensors: list[Array]) -> list[int]:
+    if isinstance(tensors, Raw):
+        return tensors.addresses
+    return list(map(torch.Tensor.data_ptr, tensors))
 
 
 def are_plain(tensors: list[Any]) -> bool:
@@ -49,15 +60,15 @@ def as_they_are(tensors: list[Any], dtype: torch.dtype) -> Raw | None:
     ):
         return None
     try:
-        addresses = list(map(torch.Tensor.data_ptr, tensors))
+        found = addresses(tensors)
     except RuntimeError:  # A sparse tensor has none.
         return None
     if (
-        all(addresses)
+        all(found)
         and all(map(torch.Tensor.is_contiguous, tensors))
         and not any(map(torch.Tensor.is_neg, tensors))
     ):
-        return Raw(tensors, addresses, list(map(torch.Tensor.numel, tensors)))
+        return Raw(tensors, found, sizes(tensors))
     return None
 
 
@@ -70,14 +81,14 @@ def raw(tensors: list[Array], dtype: torch.dtype, strides: list[Any] | None) -> 
         return found
     wanted = strides or [None] * len(tensors)
     fit = [_raw(tensor, dtype, stride) for tensor, stride in zip(tensors, wanted, strict=True)]
-    return Raw(fit, [tensor.data_ptr() for tensor in fit], [tensor.numel() for tensor in fit])
+    return Raw(fit, addresses(fit), sizes(fit))
 
 
 def _raw(tensor: Array, dtype: torch.dtype, stride: tuple[int, ...] | None) -> Array:
     laid_out = tensor.is_contiguous() if stride is None else tensor.stride() == stride
     if laid_out and tensor.dtype == dtype and tensor.data_ptr() and not tensor.is_neg():
         return tensor
-    if tensor.numel() and not tensor.untyped_storage().nbytes():
+    if is_freed(tensor):
         raise InputError(f"the memory of a tensor of shape {tuple(tensor.shape)} has been freed")
     if stride is None:
         return tensor.new_empty(tensor.shape, dtype=dtype).copy_(tensor)

@@ -1,7 +1,6 @@
 """NEAT as a `torch.optim.Optimizer`."""
 
 from collections.abc import Callable, Iterable, Mapping
-from difflib import get_close_matches
 from functools import lru_cache, partial
 from itertools import chain
 from operator import attrgetter
@@ -12,11 +11,11 @@ import torch
 
 from landform.errors import InputError, check_count
 from landform.neat import diagnostics
-from landform.neat.config import AVERAGES, DEFAULTS, TENSORS, Config
+from landform.neat.config import AVERAGES, TENSORS, Config
 from landform.neat.ops import Batch
 from landform.neat.players import reduction
 from landform.neat.stepping import Pending, alters_gradients, begin, check_shape, prepare
-from landform.neat.torch import replicas, shards
+from landform.neat.torch import groups, replicas, shards
 from landform.neat.torch.batches import Alike, batches, check_state, ops_for, slot
 from landform.neat.torch.device import cast, full_precision, wide, write
 from landform.neat.torch.gradients import differentiate, named_losses
@@ -24,7 +23,6 @@ from landform.neat.torch.packed import Packing
 from landform.neat.torch.records import Records
 
 FORMAT_VERSION = 1
-_OPTIONS = [name for name in DEFAULTS if name != "learning_rate"]
 _GRAD = attrgetter("grad")
 _PACKINGS = 64  # Tuned: the batches of a step, for a few sets of parameters in use.
 
@@ -65,32 +63,26 @@ class NEAT(torch.optim.Optimizer):
         check_count("diagnostic_interval", diagnostic_interval, least=1)
         if "momentum" in options:
             raise InputError("NEAT has no option 'momentum'. Did you mean 'beta'?")
-        given = _with_lr({"lr": lr, **options})
-        config = _config(given, strict=True)
+        given = groups.with_lr({"lr": lr, **options})
+        config = groups.config_of(given, strict=True)
         self._fuse, self._interval, self._calls = fused, diagnostic_interval, 0
         self._records, self._packing = Records(), lru_cache(_PACKINGS)(Packing)
         # Schedulers that cycle momentum write it under that name; it then stands in for beta.
-        defaults = {name: getattr(config, name) for name in _OPTIONS}
+        defaults = {name: getattr(config, name) for name in groups.OPTIONS}
         super().__init__(params, defaults | {"lr": given["lr"], "momentum": None})
 
     def add_param_group(self, param_group: dict[str, Any]) -> None:
         if not isinstance(param_group, dict):
             raise TypeError(f"param_group must be a dict, but got {type(param_group)}")  # As Torch.
-        group = _with_lr(param_group)
-        if group.get("maximize"):
-            raise InputError("NEAT has no option 'maximize'; negate the loss")
-        for name in group.keys() - self.defaults.keys() - {"params"}:
-            # Groups may carry labels of the user's own, but not near misses of an option.
-            close = get_close_matches(name, DEFAULTS, n=1, cutoff=0.8)
-            if close and not name.startswith(f"{close[0]}_"):
-                raise InputError(f"NEAT has no option {name!r}. Did you mean {close[0]!r}?")
+        group = groups.with_lr(param_group)
+        groups.check_names(group, self.defaults)
         if group["lr"] is None:
             group["lr"] = self.defaults["lr"]
-        config = _config(self.defaults | group)
+        config = groups.config_of(self.defaults | group)
         if group["lr"] is None:
             group["lr"] = config.learning_rate
         super().add_param_group(group)
-        if fault := _fault(group["params"]):
+        if fault := groups.fault(group["params"]):
             self.param_groups.pop()
             raise InputError(
                 f"NEAT needs distinct, dense, real floating-point parameters: got {fault}"
@@ -120,7 +112,7 @@ class NEAT(torch.optim.Optimizer):
             # Every group is checked before any weight moves.
             finishers = []
             for number, group in enumerate(self.param_groups):
-                config, parameters = _config(group), group["params"]
+                config, parameters = groups.config_of(group), group["params"]
                 stacked = players is not None
                 gradients = list(map(_GRAD if players is None else players.get, parameters))
                 for alike in batches(parameters, gradients, stacked=stacked):
@@ -142,7 +134,7 @@ class NEAT(torch.optim.Optimizer):
         if scaler is not None:
             named = {name: scaler.scale(loss) for name, loss in named.items()}
         parameters = [p for p in self._parameters() if p.requires_grad]
-        share = reduction(_config(self.param_groups[0]), len(named))
+        share = reduction(groups.config_of(self.param_groups[0]), len(named))
         found = differentiate(named, parameters, share, vectorize=vectorize, exclusive=True)
         stacks = _Averaged(found.stacks)
         if scaler is None:
@@ -244,7 +236,7 @@ class NEAT(torch.optim.Optimizer):
             gradients = cast(gradients, dtype)
         widened = cast(weights, dtype) if alters_gradients(config) else weights
         gradients = prepare(torch, config, widened, gradients, stacked=stacked, output_axis=0)
-        batch = Batch(weights, gradients, slots, None, _rate(group, config, first))
+        batch = Batch(weights, gradients, slots, None, groups.rate_of(group, config, first))
         if shards.is_distributed(first):
             batch = shards.local(batch)
         ops = ops_for(
@@ -285,24 +277,12 @@ class NEAT(torch.optim.Optimizer):
         return partial(finish, pending)
 
 
-def _fault(parameters: list[Any]) -> Any:
-    """What makes a group's parameters unfit, if anything."""
-    for parameter in parameters:
-        if not parameter.is_floating_point():
-            return parameter.dtype
-        if parameter.layout != torch.strided:
-            return parameter.layout
-        if shards.is_flattened(parameter):
-            return "a flattened shard of FullyShardedDataParallel; use fully_shard"
-    return "one of them twice" if len(set(parameters)) < len(parameters) else None
-
-
 def _saved_state(state_dict: dict[str, Any], parameters: list[Any]) -> list[tuple[str, Any, Any]]:
     """The name, tensor and parameter of each part of a checkpoint's state, all checked."""
     if state_dict.get("format_version", FORMAT_VERSION) > FORMAT_VERSION:
         raise InputError("this checkpoint comes from a newer landform; upgrade to load it")
     for group in state_dict["param_groups"]:
-        if missing := set(_OPTIONS) - group.keys():
+        if missing := set(groups.OPTIONS) - group.keys():
             raise InputError(f"this is not a checkpoint of NEAT: it lacks {min(missing)!r}")
     keys = chain.from_iterable(group["params"] for group in state_dict["param_groups"])
     saved = [
@@ -314,38 +294,3 @@ def _saved_state(state_dict: dict[str, Any], parameters: list[Any]) -> list[tupl
     for each in saved:
         check_state(*each)
     return saved
-
-
-def _with_lr(options: dict[str, Any]) -> dict[str, Any]:
-    """The options with the rate under Torch's name for it."""
-    options = dict(options)
-    rates = [
-        rate
-        for rate in (options.pop("lr", None), options.pop("learning_rate", None))
-        if rate is not None
-    ]
-    if len(rates) > 1:
-        raise InputError(f"give lr or learning_rate, not both: got {rates[0]} and {rates[1]}")
-    return options | {"lr": rates[0] if rates else None}
-
-
-def _config(group: dict[str, Any], *, strict: bool = False) -> Config:
-    """A group's options, checked again at each step, since anyone may have changed them."""
-    names = group.keys() - {"lr"} if strict else _OPTIONS
-    options = {name: group[name] for name in names}
-    if group.get("momentum") is not None:
-        options["beta"] = group["momentum"]
-    rate = group["lr"]
-    if isinstance(rate, torch.Tensor):
-        if rate.numel() != 1:
-            raise InputError(f"Tensor lr must be 1-element: got shape {tuple(rate.shape)}")
-        rate = rate.item() if rate.is_cpu else 0.0  # Reading it would wait for the device.
-    return Config(learning_rate=rate, **options)
-
-
-def _rate(group: dict[str, Any], config: Config, parameter: Any) -> Any:
-    """The learning rate: a number, or a tensor that stays on its device."""
-    rate = group["lr"]
-    if not isinstance(rate, torch.Tensor) or rate.is_cpu:
-        return config.learning_rate
-    return rate.item() if parameter.is_cpu else rate.reshape(()).to(parameter.device)

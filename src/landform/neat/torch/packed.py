@@ -9,7 +9,7 @@ from landform.neat.ops import Batch, Moved, Ops
 from landform.neat.rule import Array, Pair
 from landform.neat.torch.device import DeviceOps
 
-_WIDTH = 2048  # Tuned.
+_WIDEST = 2048  # Tuned.
 _RESIZABLE = ("cpu", "cuda", "meta")  # The devices on which a storage can shrink and grow.
 
 
@@ -24,7 +24,10 @@ class Packing:
         self, shapes: tuple[torch.Size, ...], dtype: torch.dtype, device: torch.device
     ) -> None:
         self._shapes, self._dtype, self._device = shapes, dtype, device
-        self._rows = [max(1, -(-shape.numel() // _WIDTH)) for shape in shapes]
+        sizes = [shape.numel() for shape in shapes]
+        # No wider than the mean tensor needs, or small tensors would be mostly padding.
+        self._width = min(_WIDEST, 1 << (sum(sizes) // len(sizes)).bit_length())
+        self._rows = [max(1, -(-size // self._width)) for size in sizes]
         self._held: dict[str, tuple[Array, list[Array]]] = {}
 
     @cached_property
@@ -67,8 +70,9 @@ class Packing:
 
     def _new_matrix(self) -> tuple[Array, list[Array]]:
         with torch.inference_mode(False):  # Later steps may be made outside it.
-            matrix = torch.empty(sum(self._rows), _WIDTH, dtype=self._dtype, device=self._device)
-            blocks = matrix.view(-1).split_with_sizes([rows * _WIDTH for rows in self._rows])
+            size = sum(self._rows), self._width
+            matrix = torch.empty(size, dtype=self._dtype, device=self._device)
+            blocks = matrix.view(-1).split_with_sizes([rows * self._width for rows in self._rows])
             return matrix, [
                 block[: shape.numel()].view(shape)
                 for block, shape in zip(blocks, self._shapes, strict=True)

@@ -49,7 +49,7 @@ def find(tensors: list[Any]) -> list[Replicas]:
         _SEARCHED[id(tensors[0])] = tensors[0]
         _search()
     order, found = {tensor: place for place, tensor in enumerate(tensors)}, []
-    sharded = any(map(shards.is_distributed, tensors))
+    sharded = any(shards.is_distributed(tensor) or shards.is_freed(tensor) for tensor in tensors)
     for wrapper in list(_WRAPPERS):
         places = [order[p] for p in wrapper.parameters() if p in order]
         if places and isinstance(wrapper, DistributedDataParallel):

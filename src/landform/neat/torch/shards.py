@@ -23,6 +23,12 @@ def is_flattened(tensor: Any) -> bool:
     return hasattr(tensor, "_fsdp_flattened") or hasattr(tensor, "_is_flat_param")
 
 
+def is_freed(tensor: Any) -> bool:
+    """Whether it has values but no memory, like FSDP's whole parameters between their uses."""
+    is_dense = tensor.layout == torch.strided
+    return bool(is_dense and tensor.numel() and not tensor.untyped_storage().nbytes())
+
+
 def spread(tensor: Any) -> tuple[Any, tuple[int, ...]] | None:
     """A DTensor's mesh, and the axes of that along which processes hold different parts."""
     if not is_distributed(tensor):
