@@ -8,7 +8,7 @@ from typing import Any
 import numba
 import numpy as np
 
-from landform.jit import kernel
+from landform.jit import kernel, summing_kernel
 from landform.neat.kernels.fused import (
     GRADIENT,
     OPPONENT,
@@ -20,6 +20,8 @@ from landform.neat.kernels.fused import (
 )
 from landform.neat.kernels.gram import COLUMNS, add_products
 from landform.runs import Floats, Indices
+
+_SHORT = 1 << 15  # Tuned: a stack of so many values fits in the cache.
 
 
 @kernel
@@ -45,6 +47,15 @@ def _add_preconditioned(
         add_products(block, gram)
 
 
+@summing_kernel
+def _read_in_order(values: Floats) -> Any:
+    """Bring values into the cache. The processor fetches ahead of one stream, not of short rows."""
+    total = values.dtype.type(0)
+    for i in range(len(values)):
+        total += values[i]
+    return total
+
+
 @kernel
 def grams(
     table: Indices, own: Floats, out: Floats, zero: Any, shared: Floats, preconditioned: bool
@@ -55,6 +66,8 @@ def grams(
     for index in range(table.shape[1]):
         rows = _stack(table, index, p, own)
         lower[:] = 0
+        if rows.size <= _SHORT:
+            out[index, 0, 0] = _read_in_order(rows.reshape(-1))  # Stored, or it would be dropped.
         if preconditioned:
             g, v = view(table, GRADIENT, index, own), view(table, SECOND_MOMENT, index, own)
             _add_preconditioned(rows, g, v, own[index, 4], shared, lower)
@@ -75,7 +88,12 @@ def weighted(table: Indices, weights: Floats) -> None:
         for first in range(0, len(out), COLUMNS):
             total = out[first : first + COLUMNS]
             total[:] = 0
-            for player in range(p):
-                weight, row = weights[index, player], rows[player, first:]
+            for player in range(0, p - 1, 2):  # Two at a time halves the stores.
+                a, b = weights[index, player], weights[index, player + 1]
+                x, y = rows[player, first:], rows[player + 1, first:]
                 for i in range(len(total)):
-                    total[i] += weight * row[i]
+                    total[i] = total[i] + a * x[i] + b * y[i]
+            if p % 2:
+                a, x = weights[index, p - 1], rows[p - 1, first:]
+                for i in range(len(total)):
+                    total[i] += a * x[i]

@@ -36,6 +36,7 @@ class HostOps(DeviceOps):
     def __init__(self, weights: list[Array]) -> None:
         self._weights, self._dtype = weights, wide(weights[0].dtype)
         self._sizes = memory.sizes(weights)
+        self._size_row = np.fromiter(self._sizes, np.intp, len(weights))
         self._strides = memory.dense_strides(weights)
         self._read: dict[tuple[int, bool], tuple[Any, Raw]] = {}
 
@@ -49,8 +50,8 @@ class HostOps(DeviceOps):
             self._read[key] = tensors, memory.raw(tensors, self._dtype, strides)
         return self._read[key][1]
 
-    def _table(self, *roles: list[Array], contiguous: bool = False) -> list[list[int]]:
-        return [self._sizes, *(self._raw(role, contiguous=contiguous).addresses for role in roles)]
+    def _table(self, *roles: list[Array], contiguous: bool = False) -> list[Array]:
+        return [self._size_row, *(self._raw(role, contiguous=contiguous).row for role in roles)]
 
     def packed(self, batch: Batch) -> tuple[Ops, Batch]:
         gradients = cast(batch.gradients, self._dtype)
@@ -146,9 +147,9 @@ class HostOps(DeviceOps):
         """In one flat tensor, since making a small tensor takes longer than stepping it."""
         if self._strides:
             return self.weighted(stacks, weights)
-        starts = np.cumsum([0, *self._sizes])
-        flat = torch.empty(starts[-1], dtype=self._dtype, device="cpu")
-        addresses = (flat.data_ptr() + flat.element_size() * starts[:-1]).tolist()
+        ends = self._size_row.cumsum()
+        flat = torch.empty(int(ends[-1]), dtype=self._dtype, device="cpu")
+        addresses = (flat.data_ptr() + flat.element_size() * (ends - self._size_row)).tolist()
         return self._summed(stacks, weights, Raw([flat], addresses, self._sizes))
 
     def _summed(self, stacks: list[Array], weights: Array, sums: Raw) -> Raw:

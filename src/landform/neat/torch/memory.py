@@ -23,6 +23,7 @@ class Raw(list[Array]):
     def __init__(self, tensors: list[Array], addresses: list[int], sizes: list[int]) -> None:
         super().__init__(tensors)
         self.addresses, self.sizes = addresses, sizes
+        self.row = np.fromiter(addresses, np.intp, len(addresses))  # For the kernels' tables.
 
 
 def sizes(tensors: list[Array]) -> list[int]:
@@ -103,11 +104,12 @@ def dense_strides(tensors: Sequence[Array]) -> list[Any] | None:
 
 
 def run(
-    kernel: Callable[..., None], table: list[list[int]], by_tensor: list[Array], *common: Any
+    kernel: Callable[..., None], table: list[Array], by_tensor: list[Array], *common: Any
 ) -> None:
     """A kernel over a table of sizes and addresses, on as many threads as Torch is set to use."""
-    columns = np.array(table, np.intp)
-    threads = min(torch.get_num_threads(), sum(table[0]) // _VALUES_A_THREAD)
+    columns, threads = np.array(table), torch.get_num_threads()
+    if threads > 1:
+        threads = min(threads, int(columns[0].sum()) // _VALUES_A_THREAD)
     if threads < 2:
         kernel(columns, *by_tensor, *common)
         return
