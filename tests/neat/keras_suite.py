@@ -153,7 +153,7 @@ def test_weight_decay_can_be_changed_and_its_exclusions_cloned():
 
 def test_a_model_of_commit_644350f_continues_to_the_same_weights():
     loaded = keras.saving.load_model(DATA / "neat_checkpoints" / "model.keras")
-    loaded.jit_compile = "auto"  # It was saved as on, which takes Torch half a minute.
+    loaded.jit_compile = keras.backend.backend() == "jax"  # Elsewhere that takes many seconds.
     fit(loaded)
     stored = json.loads((DATA / "neat_checkpoints" / "model_continued.json").read_text())
     for found, expected in zip(loaded.get_weights(), stored, strict=True):

@@ -67,6 +67,12 @@ class Branching(Tasks):
         return [first + chosen * self.taken(x)[:, 0] if chosen.any() else first, second]
 
 
+def one_branch():
+    model = Branching()
+    model.never.requires_grad_(False)
+    return model
+
+
 class Embedded(Tasks):
     def __init__(self):
         super().__init__()
@@ -240,6 +246,7 @@ def alone(model):
 
 
 UNUSED, STATIC = partial(DDP, find_unused_parameters=True), partial(DDP, static_graph=True)
+VIEWS = partial(DDP, gradient_as_bucket_view=True)
 CHECKPOINTED = partial(Tasks, reentrant=True)
 EQUAL = {
     "DDP, step": lambda: compare(DDP, by_sum),
@@ -253,11 +260,12 @@ EQUAL = {
     "DDP, backward on the trunk": lambda: compare(
         DDP, partial(by_backward, part=lambda m: m.trunk)
     ),
-    "DDP, bucket views": lambda: compare(partial(DDP, gradient_as_bucket_view=True), by_backward),
+    "DDP, bucket views": lambda: compare(VIEWS, by_backward),
     "DDP, accumulated and clipped": lambda: compare(DDP, by_accumulating),
     "DDP, unused, backward": lambda: compare(UNUSED, by_backward, Branching, weight_decay=0.1),
     "DDP, unused, player_step": lambda: compare(UNUSED, by_player_step, Branching),
     "DDP, unused, accumulated": lambda: compare(UNUSED, by_accumulating, Branching),
+    "DDP, a branch of one rank": lambda: compare(DDP, by_backward, one_branch),
     "DDP, static, backward": lambda: compare(STATIC, by_backward),
     "DDP, static, player_step": lambda: compare(STATIC, by_player_step),
     "DDP, static, bucket views": lambda: compare(
@@ -266,6 +274,7 @@ EQUAL = {
     "DDP, checkpointed, backward": lambda: compare(DDP, by_backward, CHECKPOINTED),
     "DDP, checkpointed, player_step": lambda: compare(DDP, by_player_step, CHECKPOINTED),
     "DDP, checkpointed, accumulated": lambda: compare(DDP, by_accumulating, CHECKPOINTED),
+    "DDP, checkpointed, bucket views": lambda: compare(VIEWS, by_accumulating, CHECKPOINTED),
     "DDP, sparse": lambda: compare(DDP, by_backward, Embedded),
     "DDP, a group of one": lambda: apart(alone),
     "no wrapper": lambda: apart(lambda same: same),

@@ -80,7 +80,7 @@ class Differentiated(NamedTuple):
     others: dict[Any, Any]  # For all other leaves, reduced.
     idle: list[Any]  # Leaves of the graph at which nothing arrived. DDP waits for them too.
     sparse_dims: dict[Any, int]  # Where every player's gradient was sparse.
-    unheard: set[Any]  # Those that DDP takes for unused, and must not hear of.
+    unheard: set[Any]  # Those whose gradient must go past DDP.
 
     def deliver(self, gradients: dict[Any, Any]) -> None:
         """Add the parameters' gradients to `.grad`, and those of the others."""
@@ -121,7 +121,8 @@ def differentiate(
     shared = replicas.held(wrapped)
     tensors = list(dict.fromkeys(parameters + leaves + shared))
     if reentrant:
-        _let_ddp_finish(wrapped, leaves)
+        # DDP waits for one backward pass and takes several for a fault, so give it an empty one.
+        graph.deliver(dict.fromkeys(replicas.awaited(wrapped, leaves)))
         rows = graph.rows_by_backward(losses, tensors, share)
     else:
         rows = (graph.rows_at_once if vectorize else graph.rows_by_grad)(losses, tensors)
@@ -138,9 +139,7 @@ def differentiate(
         rows |= {leaf: stacks.pop(leaf) for leaf in list(stacks) if leaf not in own}
         others = {leaf: share * _sum(rows[leaf]) for leaf in rows}
     idle = [leaf for leaf in leaves if leaf not in stacks and leaf not in others]
-    # A static graph's record of the parameters in use is made by the first pass, which has none.
-    static = replicas.held(each for each in wrapped if each.wrapper.static_graph)
-    return Differentiated(stacks, others, idle, sparse_dims, {*shared} - used | {*static})
+    return Differentiated(stacks, others, idle, sparse_dims, replicas.written_off(wrapped, used))
 
 
 def _check_all_own(leaves: list[Any], own: set[Any]) -> None:
@@ -151,19 +150,6 @@ def _check_all_own(leaves: list[Any], own: set[Any]) -> None:
             "optimizer does not hold. Give it to the optimizer, freeze it with "
             "requires_grad_(False), or call landform.neat.torch.backward and each optimizer's step"
         )
-
-
-def _let_ddp_finish(wrapped: list[replicas.Replicas], leaves: list[Any]) -> None:
-    """DDP waits for one backward pass and takes several for a fault, so give it an empty one."""
-    if any(each.wrapper.static_graph for each in wrapped):
-        raise InputError(
-            "player mode cannot run a reentrant checkpoint under DDP's static_graph; "
-            "use use_reentrant=False or static_graph=False"
-        )
-    visible = set(leaves)
-    for wrapper, parameters in wrapped:
-        awaited = [p for p in parameters if p in visible or not wrapper.find_unused_parameters]
-        graph.deliver(dict.fromkeys(awaited))
 
 
 def _stacked(parameter: Any, rows: Any) -> tuple[Any, int]:

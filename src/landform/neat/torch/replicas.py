@@ -6,7 +6,7 @@ The correction is not linear, so each player's gradient is averaged over the pro
 import gc
 import sys
 import zlib
-from collections.abc import Iterable, Mapping
+from collections.abc import Mapping
 from itertools import chain
 from typing import Any, NamedTuple
 from weakref import WeakSet, WeakValueDictionary
@@ -79,8 +79,30 @@ def _replicas(wrapper: Any) -> Replicas:
     return Replicas(wrapper, [p for name, p in named if p.requires_grad and name not in ignored])
 
 
-def held(replicas: Iterable[Replicas]) -> list[Any]:
+def held(replicas: list[Replicas]) -> list[Any]:
     return list(chain.from_iterable(each.parameters for each in replicas))
+
+
+def awaited(replicas: list[Replicas], leaves: list[Any]) -> list[Any]:
+    """The parameters that DDP must hear of, before full backward passes through these leaves."""
+    if any(each.wrapper.static_graph for each in replicas):
+        raise InputError(
+            "player mode cannot run a reentrant checkpoint under DDP's static_graph; "
+            "use use_reentrant=False or static_graph=False"
+        )
+    silent = written_off(replicas, set(leaves))
+    return [parameter for parameter in held(replicas) if parameter not in silent]
+
+
+def written_off(replicas: list[Replicas], used: set[Any]) -> set[Any]:
+    """The parameters that DDP takes for unused, and must not hear of."""
+    found = set()
+    for wrapper, parameters in replicas:
+        if wrapper.static_graph:  # It goes by the first player's pass, in which it heard of none.
+            found |= set(parameters)
+        elif wrapper.find_unused_parameters:
+            found |= set(parameters) - used
+    return found
 
 
 def agree(replicas: Replicas, names: list[str], flag: bool) -> bool:
