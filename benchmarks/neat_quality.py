@@ -12,6 +12,7 @@ from harness import header, row
 # isort: split
 import numpy as np
 import torch
+from neat_methods import DIAGNOSTICS, LADDER, LIKE_ADAM, by_aggregator, by_reduced, diagnostic_cells
 from scipy import stats
 from sklearn.datasets import load_digits
 from torch import nn
@@ -20,7 +21,6 @@ from torchjd.aggregation import PCGrad, UPGrad
 from landform.neat.torch import NEAT
 
 TUNING_SEEDS, SEEDS = range(100, 103), range(20)
-LADDER = np.array([0.03, 0.1, 0.3, 1, 3, 10, 30])
 IMAGES, LABELS = (torch.tensor(part) for part in load_digits(return_X_y=True))
 
 
@@ -65,23 +65,6 @@ def train(problem, widths, method, rate, seed):
     return *scores, optimizer
 
 
-def by_mean(optimizer, losses):
-    optimizer.zero_grad()
-    losses.mean().backward()
-    optimizer.step()
-
-
-def by_aggregator(aggregator, optimizer, losses):
-    parameters = optimizer.param_groups[0]["params"]
-    rows = [torch.autograd.grad(loss, parameters, retain_graph=True) for loss in losses]
-    combined = aggregator(torch.stack([torch.cat([g.flatten() for g in each]) for each in rows]))
-    for parameter, part in zip(
-        parameters, combined.split([p.numel() for p in parameters]), strict=True
-    ):
-        parameter.grad = part.view_as(parameter)
-    optimizer.step()
-
-
 def interval(values):
     half = stats.t.ppf(0.975, len(values) - 1) * stats.sem(values)
     return f"{np.mean(values):.2f} ± {half:.2f}"
@@ -89,9 +72,7 @@ def interval(values):
 
 def report(title, problem, widths, methods):
     """`methods` maps a label to (optimizer, step, middle rate); the first is the baseline."""
-    header(
-        title, "Rate", "Test accuracy, %", "Minus the first row", "Conflict", "Correction", "Active"
-    )
+    header(title, "Rate", "Test accuracy, %", "Minus the first row", *DIAGNOSTICS)
     baseline = None
     for label, (*method, middle) in methods.items():
         run = partial(train, problem, widths, method)
@@ -99,24 +80,19 @@ def report(title, problem, widths, methods):
         rate = max(rates, key=lambda rate: sum(run(rate, seed)[0] for seed in TUNING_SEEDS))
         _, accuracy, optimizers = zip(*(run(rate, seed) for seed in SEEDS), strict=True)
         difference = "" if baseline is None else interval(np.subtract(accuracy, baseline))
-        baseline, found = baseline or accuracy, [""] * 3
-        if isinstance(optimizers[0], NEAT):
-            keys = "mean_conflict_ratio", "mean_correction_ratio", "correction_active_fraction"
-            found = [
-                f"{np.mean([o.diagnostic_snapshot()[key] for o in optimizers]):.3f}" for key in keys
-            ]
+        baseline = baseline or accuracy
         row(
             label,
             f"{optimizers[0].param_groups[0]['lr']:g}",
             interval(accuracy),
             difference,
-            *found,
+            *diagnostic_cells(optimizers),
         )
 
 
 if __name__ == "__main__":
     sgd = partial(torch.optim.SGD, momentum=0.9)
-    like_adam = partial(NEAT, adaptive_preconditioning=True, bias_correction=True)
+    like_adam, by_mean = partial(NEAT, **LIKE_ADAM), partial(by_reduced, torch.mean)
     off = {"NEAT, correction off": (partial(NEAT, nce_mode="off"), by_mean, 0.1)}
     usual = {"SGD with momentum": (sgd, by_mean, 0.01), "Adam": (torch.optim.Adam, by_mean, 0.003)}
     single = {

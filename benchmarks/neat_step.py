@@ -7,6 +7,7 @@ from harness import header, ms, race, row
 
 # isort: split
 import torch
+from neat_methods import LIKE_ADAM, aggregated_step, by_aggregator
 from torch.utils._python_dispatch import TorchDispatchMode
 from torchjd.aggregation import PCGrad, UPGrad
 
@@ -39,7 +40,7 @@ MODELS = {
     "200 small, uneven": [(24, 48), (48,), (8, 4, 3, 3), (7,), (50, 21)] * 40,
 }
 SMALL = MODELS["200 small, uneven"]
-PRECONDITIONED = {"adaptive_preconditioning": True, "bias_correction": True}
+UPGRAD = UPGrad()
 
 
 def stepper(shapes, make):
@@ -71,8 +72,8 @@ def steps():
     makers = [
         partial(torch.optim.AdamW, fused=True),
         NEAT,
-        partial(NEAT, **PRECONDITIONED),
-        partial(NEAT, **PRECONDITIONED, adaptive_alpha=True),
+        partial(NEAT, **LIKE_ADAM),
+        partial(NEAT, **LIKE_ADAM, adaptive_alpha=True),
     ]
     for name, shapes in MODELS.items():
         optimizers, before = zip(*(stepper(shapes, make) for make in makers), strict=True)
@@ -94,7 +95,7 @@ def operations():
     for label, make in {
         "AdamW, `foreach=True`": partial(torch.optim.AdamW, foreach=True),
         "NEAT, `fused=False`": partial(NEAT, fused=False),
-        "The same, preconditioned": partial(NEAT, fused=False, **PRECONDITIONED),
+        "The same, preconditioned": partial(NEAT, fused=False, **LIKE_ADAM),
     }.items():
         optimizer, prepare = stepper(SMALL, make)
         prepare()
@@ -102,18 +103,6 @@ def operations():
         with Counted() as counted:
             optimizer.step()
         row(label, counted.count)
-
-
-def upgrad_step(optimizer, stacks):
-    parameters = optimizer.param_groups[0]["params"]
-    combined = UPGRAD(torch.cat([stack.flatten(1) for stack in stacks], dim=1))
-    parts = combined.split([parameter.numel() for parameter in parameters])
-    for parameter, part in zip(parameters, parts, strict=True):
-        parameter.grad = part.view_as(parameter)
-    optimizer.step()
-
-
-UPGRAD = UPGrad()
 
 
 def player_steps():
@@ -133,9 +122,9 @@ def player_step_times(count):
     parameters = [torch.nn.Parameter(torch.randn(shape)) for shape in SMALL]
 
     sgd, ours = torch.optim.SGD(parameters, 0.01, 0.9), NEAT(parameters)
-    preconditioned = NEAT(parameters, **PRECONDITIONED)
+    preconditioned = NEAT(parameters, **LIKE_ADAM)
     contenders = [
-        lambda stacks: upgrad_step(sgd, stacks.values()),
+        lambda stacks: aggregated_step(UPGRAD, sgd, stacks.values()),
         lambda stacks: ours.step(players=stacks),
         lambda stacks: preconditioned.step(players=stacks),
     ]
@@ -160,12 +149,8 @@ def training_step_times(count):
         sgd.zero_grad()
         losses[:] = model(x)[:, :count].square().mean(dim=0)
 
-    def by_upgrad():
-        rows = [torch.autograd.grad(loss, parameters, retain_graph=True) for loss in losses]
-        upgrad_step(sgd, map(torch.stack, zip(*rows, strict=True)))
-
     contenders = [
-        by_upgrad,
+        lambda: by_aggregator(UPGRAD, sgd, losses),
         lambda: ours.player_step(losses),
         lambda: (backward(losses, model), sgd.step()),
     ]
