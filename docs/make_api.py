@@ -12,7 +12,7 @@ PACKAGES = {
     "landform.boundary": None,
     "landform.feedback": None,
     "landform.neat": None,
-    "landform.neat.torch": ["NEAT"],
+    "landform.neat.torch": ["NEAT", "backward"],
     "landform.report": None,
 }
 INTRO = """# API reference
