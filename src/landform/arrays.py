@@ -35,9 +35,9 @@ Indices = Annotated[NDArray[np.intp], _FromList(np.intp)]
 Flags = NDArray[np.bool_]
 Missing = Literal["error", "drop", "worst"]
 
-MAX_ROWS = 1_000_000
-MAX_INPUTS = 1_000
-MAX_CELLS = 50_000_000
+MAX_ROWS = 1_000_000  # A limit, set above real use.
+MAX_INPUTS = 1_000  # A limit, set above real use.
+MAX_CELLS = 50_000_000  # A limit, set above real use.
 
 
 def check_flag(name: str, value: object) -> None:

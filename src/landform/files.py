@@ -18,9 +18,9 @@ from landform.errors import InputError
 
 PathLike = str | os.PathLike[str]
 _NUMBER = re.compile(r"[-+][\d.,]+(e[-+]?\d+)?", re.IGNORECASE)
-_LONGEST_NAME = 255
+_LONGEST_NAME = 255  # Bytes, on most file systems.
 _SIGNED = 10**7  # Nanoseconds.
-_SIGNATURE = 4_372_100
+_SIGNATURE = 4_372_100  # Any number that NTFS, with its steps of 100, can hold.
 # A few accented names among digits are too little to tell one code page from another.
 _ENCODINGS = ["utf_8", "utf_16", "utf_16_le", "utf_16_be", "utf_32", "cp1252"]
 

@@ -12,16 +12,16 @@ from landform.ela import Design
 
 INSTANCES = range(1001, 1013)
 """Far from the numbers that benchmarks use, so that a BBOB sample never meets itself."""
-MOST_POINTS = 2000
-MOST_INPUTS = 40
-FEWEST_POINTS = 30
+MOST_POINTS = 2000  # Tuned.
+MOST_INPUTS = 40  # Tuned.
+FEWEST_POINTS = 30  # Tuned.
 _BY_ORDER = ["nbc", "disp.ratio_mean_*"]
 _BY_VALUE = [
     *("ela_meta.*.adj_r2", "ela_meta.quad_simple.cond", "ela_meta.lin_simple.coef.max_by_min"),
     *("ela_distr.skewness", "ela_distr.kurtosis", "ic", "pca.expl_var_PC1.*_init"),
     "fitness_distance",
 ]
-_SHRINKAGE = 0.3
+_SHRINKAGE = 0.3  # Tuned.
 _LEAST_SCATTER = 0.01
 """So that a feature which hardly varies within any function does not decide alone."""
 

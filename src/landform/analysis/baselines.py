@@ -18,7 +18,7 @@ from landform.ela.groups.nbc import measure_links
 from landform.ela.sample import Sample
 
 MODELS = ("lin_simple", "quad_simple", "quad_w_interact")
-_YARDSTICKS = 12
+_YARDSTICKS = 12  # Tuned.
 
 
 class Fit(NamedTuple):

@@ -34,7 +34,7 @@ from landform.runs.tables.profiler import is_log, split_log
 from landform.runs.tables.sources import source_name
 from landform.space import Bounds
 
-_SAMPLES_A_TASK = 32
+_SAMPLES_A_TASK = 32  # Tuned.
 _READING = ("objective", "inputs", "categorical", "missing", "sheet", "decimal")
 
 

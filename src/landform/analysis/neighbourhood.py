@@ -9,8 +9,8 @@ from scipy.spatial import cKDTree
 
 from landform.arrays import Floats, Indices
 
-_MOST_POINTS = 4000
-_LEVELS = (0.025, 0.05, 0.1, 0.15, 0.25)
+_MOST_POINTS = 4000  # Tuned.
+_LEVELS = (0.025, 0.05, 0.1, 0.15, 0.25)  # Tuned.
 
 
 class Areas(NamedTuple):

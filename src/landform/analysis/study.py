@@ -20,8 +20,8 @@ from landform.runs import History
 from landform.space import Seed, as_seed
 from landform.twin.function import Twin
 
-LEAST_BUDGET = 20
-_SAMPLED_WITH_LIMITS = 0.6
+LEAST_BUDGET = 20  # Tuned.
+_SAMPLED_WITH_LIMITS = 0.6  # Tuned.
 _SAMPLED_WITH_VERDICTS = 0.3
 """A verdict says little about the landscape, and its boundary takes more runs than a number's."""
 

@@ -21,7 +21,7 @@ from landform.space import Bounds, Seed, Space, as_space, check_seed
 from landform.twin.function import Twin
 from landform.twin.target import Target, as_target
 
-POINTS_AN_INPUT = 250
+POINTS_AN_INPUT = 250  # Tuned.
 _ENOUGH_POINTS = 4_000
 """Of more runs a subsample is used, since the time grows faster than their number."""
 

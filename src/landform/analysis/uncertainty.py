@@ -15,7 +15,7 @@ from landform.errors import InputError, check_count
 from landform.result import as_json
 from landform.space import Bounds, Seed
 
-_FEWEST_ROWS = 4
+_FEWEST_ROWS = 4  # Tuned.
 
 
 @dataclass(frozen=True, eq=False)

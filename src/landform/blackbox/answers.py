@@ -12,8 +12,8 @@ from landform.errors import LandformError
 from landform.plain import plain
 from landform.runs.records import Outcome
 
-LOG_LENGTH = 2000
-_MOST_EXTRAS = 200
+LOG_LENGTH = 2000  # Tuned. Characters.
+_MOST_EXTRAS = 200  # Tuned.
 
 
 class Failure(LandformError):

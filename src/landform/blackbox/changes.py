@@ -14,8 +14,8 @@ from landform.blackbox.fingerprint import digests, label
 from landform.blackbox.identity import Identity
 from landform.blackbox.surroundings import Stamp, stamp, stamps, stamps_of_named
 
-_MOST_STATES = 20
-_MOST_SCRATCH = 1_000
+_MOST_STATES = 20  # Tuned.
+_MOST_SCRATCH = 1_000  # Tuned.
 _RESTS = 20  # The time between two looks at the files, over that of one.
 _QUICK_LOOK = 0.1  # Seconds.
 

@@ -12,8 +12,8 @@ from landform.blackbox.simulator import Simulator
 from landform.errors import InputError, MissingExtraError, RunError
 
 _POLL = 0.25  # Seconds.
-_LONGEST_QUEUE = 1_000
-_BATCHES_PER_TRIAL = 4
+_LONGEST_QUEUE = 1_000  # Tuned.
+_BATCHES_PER_TRIAL = 4  # Tuned.
 
 
 @contextmanager

@@ -9,8 +9,8 @@ from landform.blackbox.answers import Stopped
 from landform.errors import RunError
 
 _TICK = 0.025  # Seconds between two looks around while runs are in flight.
-_USUAL_WIDTH = 64
-_FEW_SUSPECTS = 4
+_USUAL_WIDTH = 64  # Tuned.
+_FEW_SUSPECTS = 4  # Tuned.
 
 
 class Workers:

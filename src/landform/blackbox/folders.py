@@ -16,7 +16,7 @@ KEPT = "landform-workers"
 """The folder for files that several workers wrote under one name."""
 MOST_ENTRIES = 5_000
 """A copy has at most so many files. A folder that does not fit is linked to instead."""
-_MOST_BYTES = 200 * 10**6
+_MOST_BYTES = 200 * 10**6  # Tuned.
 _READY = ".landform-ready"
 _FULL = 4096  # Bytes: less than a block is left.
 

@@ -20,7 +20,7 @@ from landform.blackbox.processes import Child
 from landform.blackbox.simulator import Simulator
 
 _RUNNING: dict[str, dict[Place, Child]] = defaultdict(dict)
-_STARTUP_SECONDS = 300
+_STARTUP_SECONDS = 300  # Tuned.
 _END_OF_RUN = re.compile(rf"{worker.END_OF_RUN}\d+\0")
 
 

@@ -17,7 +17,7 @@ from landform.runs.records import Outcome, Runs, explain
 _MOST_UNSAVED = 0.08  # Seconds of runs that share one commit.
 _SAME = 1e-9  # Of an output's size: threads may round a sum differently.
 _SAME_AS_TOLD = 1e-3  # A run that was made elsewhere may have been written down with few digits.
-_MOST_COMPARED = 1_000
+_MOST_COMPARED = 1_000  # Tuned.
 _WAYS_OUT = (
     f"If the model has changed: {FRESH} If it is only noisy, give --trust-journal "
     "(trust_journal=True)."

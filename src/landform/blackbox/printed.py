@@ -19,7 +19,7 @@ _UNUSUAL = re.compile(
     rf"[-+]?\b(?:nan|inf(?:inity)?)\b|\*{{3,}}|(?<![\w.])[-−]?[\d.]+{_EXPONENT}|(?<![\w.])[-−][\d.]+",
     re.IGNORECASE,
 )
-_LONGEST_NUMBER = 400
+_LONGEST_NUMBER = 400  # Tuned.
 
 
 def last_line(text: str, *, declared: bool) -> list[float | bool]:

@@ -23,7 +23,7 @@ from landform.space import Space
 if TYPE_CHECKING:
     from landform.blackbox.problem_file import BlackBoxTable, ProblemFile
 
-_MAX_TEMPLATE_BYTES = 10**8
+_MAX_TEMPLATE_BYTES = 10**8  # A limit, set above real use.
 
 
 @dataclass(frozen=True, kw_only=True)

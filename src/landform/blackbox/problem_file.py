@@ -11,7 +11,7 @@ from landform.errors import InputError, did_you_mean
 from landform.files import decode, read_bytes
 from landform.space import Choice, Distributed, Integer, LogScale
 
-_MAX_BYTES = 10**6
+_MAX_BYTES = 10**6  # A limit, set above real use.
 _LAWS = ("normal", "lognormal", "gumbel")
 
 
@@ -40,11 +40,11 @@ def _number(value: Any) -> Any:
 
 
 Number = Annotated[float, BeforeValidator(_number)]
-Pair = Annotated[list[Number], BeforeValidator(_pair)]
+TwoNumbers = Annotated[list[Number], BeforeValidator(_pair)]
 Texts = Annotated[list[str], BeforeValidator(_texts)]
 
 
-class Table(BaseModel):
+class _Section(BaseModel):
     """Its keys may be in any letter case."""
 
     model_config = ConfigDict(strict=True, frozen=True)
@@ -66,14 +66,14 @@ class Table(BaseModel):
         return {key.lower(): value for key, value in given.items()}
 
 
-class InputTable(Table):
-    bounds: Pair | None = None
+class InputTable(_Section):
+    bounds: TwoNumbers | None = None
     log: bool = False
     integer: bool = False
     choices: list[Any] | None = None
-    normal: Pair | None = None
-    lognormal: Pair | None = None
-    gumbel: Pair | None = None
+    normal: TwoNumbers | None = None
+    lognormal: TwoNumbers | None = None
+    gumbel: TwoNumbers | None = None
 
     @model_validator(mode="after")
     def _one_kind(self) -> Self:
@@ -118,7 +118,7 @@ def _distribution(law: str, mean: float, sd: float) -> Any:
     return stats.lognorm(math.sqrt(2 * math.log(spread)), scale=mean / spread)
 
 
-class BlackBoxTable(Table):
+class BlackBoxTable(_Section):
     command: Texts | None = None
     python: str | None = None
     sembas: str | None = None
@@ -138,7 +138,7 @@ class BlackBoxTable(Table):
         return given
 
 
-class OutputTable(Table):
+class OutputTable(_Section):
     maximize: bool = False
     fails_below: Number | None = None
     fails_above: Number | None = None
@@ -146,12 +146,12 @@ class OutputTable(Table):
     file: str | None = None
 
 
-class Correlation(Table):
+class Correlation(_Section):
     inputs: Annotated[list[str], Field(min_length=2, max_length=2)]
     value: Number
 
 
-class ProblemFile(Table):
+class ProblemFile(_Section):
     name: Any = None
     description: Any = None
     require: Texts = []

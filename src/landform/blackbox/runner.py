@@ -18,7 +18,7 @@ from landform.blackbox.simulator import NotPrivate, Simulator
 from landform.blackbox.surroundings import Surroundings
 from landform.runs.records import Outcome
 
-_POINTS_PER_CALL = 256
+_POINTS_PER_CALL = 256  # Tuned.
 Names = Callable[[], tuple[str, ...]]
 
 

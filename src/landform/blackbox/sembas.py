@@ -21,7 +21,7 @@ from landform.blackbox.simulator import Simulator
 from landform.errors import InputError, RunError, check_number
 from landform.space import Bounds, as_space
 
-DEFAULT_TIMEOUT = 600.0
+DEFAULT_TIMEOUT = 600.0  # Tuned. Seconds.
 _GREETING_PAUSE = 0.5
 """Seconds. SEMBAS's client takes all that has arrived for the greeting, and never confirms it."""
 

@@ -16,7 +16,7 @@ if TYPE_CHECKING:
     from landform.runs.tables import Table
 
 _RUNS_PER_INPUT = 50  # The size of a sample that features are usually measured on.
-_FEWEST_RUNS = 100
+_FEWEST_RUNS = 100  # Tuned.
 
 
 def default_runs(inputs: int) -> int:

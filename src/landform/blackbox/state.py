@@ -27,8 +27,8 @@ from typing import Any, NamedTuple
 
 from landform.blackbox.fingerprint import is_installed
 
-_MOST_TEXTS = 2_000
-_LONGEST_TEXT = 10_000
+_MOST_TEXTS = 2_000  # Tuned.
+_LONGEST_TEXT = 10_000  # Tuned.
 _LOCKS = type(threading.Lock()), type(threading.RLock())
 # These depend on what else was compiled with a function, as in a notebook's cell.
 _INCIDENTAL = {"PUSH_NULL", "NOP", "EXTENDED_ARG"}

@@ -15,7 +15,7 @@ from landform.errors import InputError
 from landform.space import Space, unit_design
 from landform.surrogate.encoding import column_inputs, one_hot
 
-MAX_INPUTS = 100
+MAX_INPUTS = 100  # A limit, set above real use.
 _TAIL = 1e-4  # Tuned. No run is chosen where less of an endless distribution lies beyond it.
 _MOST_TRIED = 2**22  # Tuned. Points, to find those that the constraints allow.
 

@@ -14,8 +14,8 @@ from landform.ranking import Sensitivity
 Axes = Any
 """One semi-axis an input, in order or by name; a matrix whose columns are the semi-axes; or a
 `Sensitivity`."""
-_FLATTEST = 1e-9
-_MOST_STRETCH_BY_RANKING = 100
+_FLATTEST = 1e-9  # Tuned.
+_MOST_STRETCH_BY_RANKING = 100  # Tuned.
 
 
 def ellipsoid_jump(direction: Any, axes: Any) -> Floats:

@@ -28,8 +28,8 @@ from landform.space import Bounds, Seed, as_space, check_seed
 
 Method = Literal["auto", "adherence"] | Adherence
 Previous = BoundaryMap | Halfspaces | None
-MAX_RUNS = 50_000
-MAX_BATCH = 1_000
+MAX_RUNS = 50_000  # A limit, set above real use.
+MAX_BATCH = 1_000  # A limit, set above real use.
 
 
 class Probe(NamedTuple):

@@ -24,7 +24,7 @@ from landform.files import PathLike
 from landform.result import result_dict
 from landform.saved import SavedSpace
 
-_CLOUD_POWER = 15
+_CLOUD_POWER = 15  # Tuned.
 
 
 @dataclass(frozen=True, eq=False, repr=False, kw_only=True)

@@ -20,7 +20,7 @@ if TYPE_CHECKING:
     import pandas as pd
 
 JOBS = ("sample", "boundary")
-MAX_ASKED = 100_000
+MAX_ASKED = 100_000  # A limit, set above real use.
 
 
 class Campaign:

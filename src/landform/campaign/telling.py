@@ -25,7 +25,7 @@ _VERDICT = re.compile(r"(?i)true|false|wahr|falsch|vrai|faux")
 _BOOKKEEPING = {"id", "purpose", "seconds", "failure", "log"}
 _NEAR = 0.1  # Of an input's range: how far a setting may be from the one that was asked for.
 _DIGITS_KEPT = 9  # By a spreadsheet, when it saves a number again.
-_MOST_SHOWN = 10
+_MOST_SHOWN = 10  # Tuned.
 
 
 class Told(NamedTuple):

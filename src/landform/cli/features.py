@@ -15,7 +15,7 @@ from landform.errors import InputError, printable
 
 _BYTES_A_JOB = 4_000_000
 """About as much as can be measured in the time that a process takes to start."""
-_ERRORS_SHOWN = 10
+_ERRORS_SHOWN = 10  # Tuned.
 
 
 def features(

@@ -53,7 +53,9 @@ def _from_pandas(argument: str, value: Any) -> Any:
     frame = frame.infer_objects()
     for name, dtype in frame.dtypes.items():
         if dtype.kind not in "biuf":
-            advice = ", or pass it to lf.features, which encodes categories" * (argument == "x")
+            advice = ""
+            if argument == "x":
+                advice = ", or pass it to lf.features, which encodes categories"
             raise InputError(
                 f"column {name!r} of {argument} holds {dtype}, not numbers; drop it{advice}"
             )

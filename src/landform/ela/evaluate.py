@@ -11,7 +11,7 @@ from landform.parallel import map_blocks, serial_products, spans
 
 _VALUES_AT_ONCE = 1 << 18
 """Objectives are taken in chunks whose temporary arrays have about this many values."""
-_WORTH_THREADS = 10_000
+_WORTH_THREADS = 10_000  # Tuned.
 
 
 def evaluate(

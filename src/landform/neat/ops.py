@@ -9,11 +9,11 @@ from landform import quick_numpy
 from landform.neat.config import Config
 from landform.neat.kernels.gram import gram
 from landform.neat.passes import preconditioner
-from landform.neat.rule import Array, Correction, Pair, Schedule, mix, ratio
+from landform.neat.rule import Angle, Array, Correction, Schedule, mix, ratio
 
 # Between these, a sum of float32 squares has neither overflowed nor lost digits to underflow.
 LEAST_SQUARE = 1e-24
-MOST_SQUARE = 1e36
+MOST_SQUARE = 1e36  # Tuned.
 
 
 class Batch(NamedTuple):
@@ -27,7 +27,7 @@ class Batch(NamedTuple):
     slots: dict[str, list[Array]]
     t: Array
     rate: Array
-    whole: Callable[[Pair], Pair] = lambda pair: pair
+    whole: Callable[[Angle], Angle] = lambda pair: pair
 
 
 class Grams(NamedTuple):
@@ -103,7 +103,7 @@ class Ops:
         safe = self.xp.where(largest > 0, largest, 1.0)
         return values / (safe if axis is None else safe[:, None]), largest
 
-    def compare(self, firsts: list[Array], seconds: list[Array]) -> Pair:
+    def compare(self, firsts: list[Array], seconds: list[Array]) -> Angle:
         """The lengths of each pair of tensors, and the cosine between them."""
         rows = []
         for a, b in zip(firsts, seconds, strict=True):
@@ -118,9 +118,9 @@ class Ops:
 
     def pair(
         self, aa: Array, bb: Array, ab: Array, a_size: Array = 1.0, b_size: Array = 1.0
-    ) -> Pair:
+    ) -> Angle:
         a, b = self.scalars.sqrt(aa), self.scalars.sqrt(bb)
-        return Pair(a * a_size, b * b_size, ratio(self.scalars, ab, a * b))
+        return Angle(a * a_size, b * b_size, ratio(self.scalars, ab, a * b))
 
     def divisor(
         self, config: Config, batch: Batch, index: int, plan: Schedule
@@ -131,7 +131,7 @@ class Ops:
 
     def measure(
         self, config: Config, batch: Batch, opponents: list[Array], plan: Schedule
-    ) -> tuple[Pair, Pair]:
+    ) -> tuple[Angle, Angle]:
         """Each gradient against its opponent: as they are, and as the correction sees them."""
         raw = self.compare(batch.gradients, opponents)
         if not (config.adaptive_preconditioning and config.precondition_nce):

@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 from landform.neat import rule
 from landform.neat.config import Config
 from landform.neat.ops import Grams, Ops
-from landform.neat.rule import Array, Correction, Pair, ratio
+from landform.neat.rule import Angle, Array, Correction, ratio
 
 
 class Players(NamedTuple):
@@ -52,9 +52,9 @@ def combine(ops: Ops, players: Players, shares: Array) -> tuple[Array, Array]:
     return size * length, ratio(xp, along, length[:, None])
 
 
-def against_opponents(ops: Ops, players: Players, shares: Array) -> Pair:
+def against_opponents(ops: Ops, players: Players, shares: Array) -> Angle:
     lengths, cosines = combine(ops, players, shares[:, :, None])
-    return Pair(players.lengths, lengths, _diagonal(ops.scalars, cosines))
+    return Angle(players.lengths, lengths, _diagonal(ops.scalars, cosines))
 
 
 def reduction(config: Config, p: int) -> float:
@@ -69,7 +69,7 @@ def extra_weights(config: Config, shares: Array, correction: Correction) -> Arra
 
 
 def describe(
-    ops: Ops, config: Config, raw: Players, pair: Pair, correction: Correction, extra: Array
+    ops: Ops, config: Config, raw: Players, pair: Angle, correction: Correction, extra: Array
 ) -> dict[str, Array]:
     """What the corrections do to the reduced gradient.
 

@@ -11,7 +11,7 @@ from landform.neat.config import Config
 Array = Any
 
 
-class Pair(NamedTuple):
+class Angle(NamedTuple):
     """The lengths of a gradient and its opponent, and the cosine between them (0 if one is 0)."""
 
     own: Array
@@ -43,7 +43,7 @@ def ratio(xp: Any, top: Array, bottom: Array) -> Array:
     return top / xp.where(bottom > 0, bottom, math.inf)
 
 
-def conflict(xp: Any, pair: Pair) -> Array:
+def conflict(xp: Any, pair: Angle) -> Array:
     """How far the gradient points against its opponent, from 0 to 1."""
     # A momentum that has all but decayed has no direction that float32 could scale back up.
     opposed = (pair.cosine < 0) & (pair.other > 1e-30 * pair.own)
@@ -67,7 +67,7 @@ def adapt(
 
 
 def correct(
-    xp: Any, config: Config, t: Array, pair: Pair, k: Array, alpha: Array, usual_k: Array | None
+    xp: Any, config: Config, t: Array, pair: Angle, k: Array, alpha: Array, usual_k: Array | None
 ) -> Correction:
     """The correction for conflict k at step t; `usual_k` is its running average."""
     size = alpha * k * (k if config.nce_mode == "projection" else config.nce_mode == "cosine")
@@ -100,7 +100,7 @@ def _filled(xp: Any, beta: float, t: Array) -> Array:
     return -xp.expm1(t * math.log(beta)) if beta else xp.ones_like(t)
 
 
-def describe(xp: Any, raw: Pair, correction: Correction) -> dict[str, Array]:
+def describe(xp: Any, raw: Angle, correction: Correction) -> dict[str, Array]:
     """What the correction does to a gradient, from the lengths and angle before preconditioning."""
     kept, added = 1 + correction.own, ratio(xp, correction.other * raw.other, raw.own)
     along = kept + added * raw.cosine

@@ -11,7 +11,7 @@ from landform.ranking.sobol import Estimate
 from landform.result import percent, result_dict
 
 POOR_MODEL = 0.5  # Tuned.
-_MOST_NAMED = 5
+_MOST_NAMED = 5  # Tuned.
 Shares = Mapping[str, float]
 Intervals = Mapping[str, tuple[float, float]]
 

@@ -9,8 +9,8 @@ from landform.feedback import Sensitivity
 from landform.report.wording import figure, labelled, plain, plus_minus, settings
 from landform.result import percent
 
-MATCHES_SHOWN = 3
-_MOST_RANKED = 12
+MATCHES_SHOWN = 3  # Tuned.
+_MOST_RANKED = 12  # Tuned.
 
 
 def atlas_summary(atlas: Atlas) -> str:

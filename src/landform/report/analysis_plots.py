@@ -13,8 +13,8 @@ from landform.ela.groups.ic import Curves
 from landform.report.drawing import BLUE, GREY, ORANGE, axis_label, image, log_axis, wants_log
 from landform.report.landscape_plots import mark_levels
 
-MOST_INPUTS = 24
-_MOST_DOTS = 5_000
+MOST_INPUTS = 24  # Tuned.
+_MOST_DOTS = 5_000  # Tuned.
 
 
 def _dots(axes: Any, across: Floats, up: Floats, badness: Floats) -> None:

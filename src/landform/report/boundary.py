@@ -10,8 +10,8 @@ from landform.boundary.wording import share, whole
 from landform.report import wording
 from landform.report.wording import figure, labelled, plain
 
-_NEARLY_ALL = 0.9
-_MOST_REGIONS = 5
+_NEARLY_ALL = 0.9  # Tuned.
+_MOST_REGIONS = 5  # Tuned.
 
 
 def overview(found: BoundaryMap) -> list[tuple[str, str]]:

@@ -10,7 +10,7 @@ from landform.boundary.wording import share, whole
 from landform.report import boundary_plots
 from landform.report.boundary import answer, by_name, extent, overview, settings
 
-_MOST_AXES = 8
+_MOST_AXES = 8  # Tuned.
 
 
 def context(found: BoundaryMap) -> dict[str, Any]:

@@ -11,11 +11,11 @@ from landform.arrays import Flags, Floats
 from landform.boundary import BoundaryMap
 from landform.report.drawing import BLUE, GREY, ORANGE, axis_label, image, log_axis
 
-_MOST_INPUTS = 4
-_MOST_FURTHER_REGIONS = 3
-_GRID = 161
-_MOST_DOTS = 2_000
-_NEAR = 0.15
+_MOST_INPUTS = 4  # Tuned.
+_MOST_FURTHER_REGIONS = 3  # Tuned.
+_GRID = 161  # Tuned.
+_MOST_DOTS = 2_000  # Tuned.
+_NEAR = 0.15  # Tuned.
 _MOST_STEPS = 40  # An integer with more levels is drawn as a real number is.
 
 

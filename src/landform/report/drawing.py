@@ -15,7 +15,9 @@ from matplotlib.ticker import LogLocator
 from landform.arrays import Floats
 from landform.errors import printable
 
-BLUE, ORANGE, GREY = "#2b6a9b", "#d1600a", "#8b96a0"
+BLUE = "#2b6a9b"
+ORANGE = "#d1600a"
+GREY = "#8b96a0"
 _STYLE: dict[Any, Any] = {
     "axes.edgecolor": GREY,
     "axes.formatter.limits": (-4, 6),

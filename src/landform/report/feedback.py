@@ -11,7 +11,7 @@ from landform.feedback import Feedback, Steering
 from landform.report.wording import figure, plain
 from landform.runs import Runs
 
-_SHOWN = 8
+_SHOWN = 8  # Tuned.
 
 
 def _vector(values: Floats, names: tuple[str, ...] | None = None, digits: int = 6) -> str:

@@ -13,8 +13,8 @@ from landform.report.twin import CAUTION, overview
 from landform.twin.function import Twin
 from landform.twin.records import TOLERANCE, Trace
 
-_MOST_SLICES = 6
-_WIDEST_GAP = 9.0
+_MOST_SLICES = 6  # Tuned.
+_WIDEST_GAP = 9.0  # Tuned.
 _MARKED = ORANGE, BLUE, "#3d8b5a"
 
 

@@ -11,7 +11,7 @@ from landform.arrays import Floats
 from landform.errors import InputError
 
 _NODES = 64  # Of the Gauss-Hermite rule.
-_STRONGEST = 0.9999
+_STRONGEST = 0.9999  # Tuned.
 Marginal = Callable[[Floats], Floats]
 
 

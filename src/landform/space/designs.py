@@ -13,7 +13,7 @@ from landform.space.space import Bounds, Space, as_space
 Seed = int | np.random.Generator | None
 Method = Literal["lhs", "sobol", "random"]
 _MOST_TRIED = 2 * 10**7  # Points, in the search for those that the constraints allow.
-_CELLS_PER_ROUND = 2**21
+_CELLS_PER_ROUND = 2**21  # Tuned.
 
 
 def check_seed(rng: Seed) -> None:

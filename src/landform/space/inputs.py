@@ -15,7 +15,7 @@ import numpy as np
 from landform.arrays import Floats, check_flag
 from landform.errors import InputError, check_number
 
-MAX_LEVELS = 1_000
+MAX_LEVELS = 1_000  # A limit, set above real use.
 _LARGEST_INTEGER = 2**50  # Floats hold these exactly, and the halves between them.
 _TAIL = 1e-12  # The least share of a distribution that lies beyond a value.
 _QUANTILES = 2_000  # Of a distribution that SciPy does not know by name, when it is saved.

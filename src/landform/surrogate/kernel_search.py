@@ -54,7 +54,7 @@ class Recipe(NamedTuple):
     is_plain: bool = False
 
 
-class Candidate(NamedTuple):
+class KernelFit(NamedTuple):
     recipe: Recipe
     kernel: Kernel
     warp: OutputWarp
@@ -64,8 +64,8 @@ class Candidate(NamedTuple):
 
 
 def search_kernel(
-    x: Floats, y: Floats, ratios: Floats, like: list[Candidate] | None = None
-) -> list[Candidate]:
+    x: Floats, y: Floats, ratios: Floats, like: list[KernelFit] | None = None
+) -> list[KernelFit]:
     """The best diagonal metric for distinct points, and then a full one if it is clearly better.
 
     With `like`, the result of another search, only its recipe is tried, but from the prior again.
@@ -115,7 +115,7 @@ def _fitted(
     rounds: tuple[int, ...],
     *,
     diagonal: bool,
-) -> Candidate:
+) -> KernelFit:
     prior = _prior(recipe, x.shape[1])._replace(diagonal=diagonal)
     likelihood = WarpedLikelihood(y, warp, free=recipe.origin != "none")
     for steps in rounds:
@@ -128,7 +128,7 @@ def _fitted(
     left_out = warp.inverse(condition(kernel, x, warp(y))[1])
     error = float(np.mean(np.square(warp.shares(left_out) - warp.shares(y))))
     noise_cost = len(y) * float(np.log(warp.pivot * warp(y).std()))
-    return Candidate(recipe, kernel, warp, cost, noise_cost - cost, error)
+    return KernelFit(recipe, kernel, warp, cost, noise_cost - cost, error)
 
 
 def _pruned(kernel: Kernel, x: Floats) -> Kernel:

@@ -17,7 +17,7 @@ from landform.surrogate.selection import THOROUGH, Effort, Validation, fit_and_v
 
 
 @dataclass(frozen=True)
-class _Saved:
+class SavedSurrogate:
     space: SavedSpace
     span: SavedSpace
     objective: str
@@ -26,7 +26,7 @@ class _Saved:
     model: Model
 
 
-_FORMAT = Format("surrogate", _Saved, 10**9)
+_FORMAT = Format("surrogate", SavedSurrogate, 10**9)
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -125,7 +125,7 @@ class Surrogate:
     def save(self, path: PathLike) -> Path:
         """Write it as JSON. It replaces no file but a saved surrogate."""
         spaces = SavedSpace.of(self.space), SavedSpace.of(self._span)
-        saved = _Saved(*spaces, self.objective, self.evaluations, self.notes, self._model)
+        saved = SavedSurrogate(*spaces, self.objective, self.evaluations, self.notes, self._model)
         return _FORMAT.save(path, saved, summary=self.summary)
 
     @staticmethod
@@ -134,7 +134,7 @@ class Surrogate:
         return _FORMAT.load(path, _from_saved)
 
 
-def _from_saved(saved: _Saved) -> Surrogate:
+def _from_saved(saved: SavedSurrogate) -> Surrogate:
     space, span = saved.space.space(), saved.span.space()
     if len(space) != len(span) or not np.array_equal(span.levels, saved.model.encoding.levels):
         raise ValueError("its model is not of its inputs")

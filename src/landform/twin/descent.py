@@ -12,8 +12,8 @@ from landform.twin import model
 from landform.twin.scoring import Candidate, Judge
 from landform.twin.stages import Bench, Offsets
 
-_BENCHES_A_STEP = 4
-_LONGEST_MOVE = 1.2
+_BENCHES_A_STEP = 4  # Tuned.
+_LONGEST_MOVE = 1.2  # Tuned.
 
 
 class Rule(NamedTuple):

@@ -16,7 +16,7 @@ from landform.space import Space
 from landform.twin import model
 from landform.twin.records import Optimum, Trace, Verification
 
-_POINTS_AT_ONCE = 1024
+_POINTS_AT_ONCE = 1024  # Tuned.
 _BOX_KEYS = "inputs", "named", "bounds", "log_inputs"
 
 
@@ -118,7 +118,7 @@ class Twin:
     def save(self, path: PathLike) -> Path:
         """Write it as JSON, with its report and trace. It replaces no file but a saved twin."""
         surface = self.surface
-        saved = _Saved(
+        saved = SavedTwin(
             SavedSpace.of(surface.box),
             dict(surface.parameters),
             surface.waves,
@@ -139,7 +139,7 @@ class Twin:
 
 
 @dataclass(frozen=True)
-class _Saved:
+class SavedTwin:
     space: SavedSpace
     parameters: dict[str, Floats]
     waves: model.Waves
@@ -156,10 +156,10 @@ def _from_version_1(old: dict[str, Any]) -> dict[str, Any]:
     return old | {"space": {key: old[key] for key in _BOX_KEYS}, "evaluations": 0}
 
 
-FORMAT = Format("twin", _Saved, 10**7, (), {1: _from_version_1})
+FORMAT = Format("twin", SavedTwin, 10**7, (), {1: _from_version_1})
 
 
-def _from_saved(saved: _Saved) -> Twin:
+def _from_saved(saved: SavedTwin) -> Twin:
     box, count, trace = saved.space.space(), len(model.BANDS) * model.WAVES_A_BAND, saved.trace
     d, steps = len(box.free), (len(trace.error), len(trace.names))
     sizes = {name: size for name, (size, _) in model.layout(d).items()}

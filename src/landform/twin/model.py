@@ -12,7 +12,7 @@ from landform.arrays import Floats
 
 BANDS = np.geomspace(1.5, 300, 8)
 """The middle frequency of each band of waves, in radians a half-box."""
-WAVES_A_BAND = 16
+WAVES_A_BAND = 16  # Tuned.
 FREE_WAVES = 2 * WAVES_A_BAND
 """The slowest waves are trained one by one; the others only band by band."""
 KNOTS = np.array([-2.0, -1.3, -0.7, 0.0, 0.9, 2.0])

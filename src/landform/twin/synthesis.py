@@ -19,9 +19,9 @@ from landform.twin.target import Target
 from landform.twin.training import DESIGNS, train
 from landform.twin.trials import Trial
 
-MAX_INPUTS = 50
-MAX_POINTS = 20_000
-LEAST_POINTS = 20
+MAX_INPUTS = 50  # A limit, set above real use.
+MAX_POINTS = 20_000  # A limit, set above real use.
+LEAST_POINTS = 20  # Tuned.
 
 
 class Original(NamedTuple):

@@ -14,8 +14,8 @@ from landform.twin.stages import Bench
 from landform.twin.starts import draw_start, is_textured, retextured
 from landform.twin.trials import Trial
 
-DESIGNS = 24
-_SHORT_RUN = np.full(7, 0.5)
+DESIGNS = 24  # Tuned.
+_SHORT_RUN = np.full(7, 0.5)  # Tuned.
 _LONG_RUN = 1 / (2 + np.maximum(np.arange(30) - 9, 0))  # 1 / t averages the designs' noise away.
 
 

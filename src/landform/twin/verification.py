@@ -11,7 +11,7 @@ from landform.twin.records import TOLERANCE, Check
 from landform.twin.target import Target
 from landform.twin.trials import RATIOS, Trial
 
-DESIGNS = 30
+DESIGNS = 30  # Tuned.
 _LEAST_NOISE = 0.01
 """As a share of the feature's spread. A plane's R² has no noise, and 0.999 should match it."""
 

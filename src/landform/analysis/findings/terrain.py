@@ -7,7 +7,7 @@ from landform.analysis.findings.finding import UNKNOWN, Finding, cited, too_few
 from landform.analysis.findings.shape import trusted_fit
 from landform.result import percent
 
-_FEWEST_POINTS = 30
+_FEWEST_POINTS = 30  # Tuned.
 
 
 def ruggedness(evidence: Evidence, objective: str) -> Finding | None:

@@ -15,8 +15,8 @@ from landform.ela.summaries import UndefinedError
 from landform.errors import InputError
 
 Blocks = int | tuple[int, ...]
-MAX_BLOCKS = 1_000_000
-MAX_PROTOTYPES = 5_000_000
+MAX_BLOCKS = 1_000_000  # A limit, set above real use.
+MAX_PROTOTYPES = 5_000_000  # A limit, set above real use.
 MAX_PROTOTYPE_WORK = 2 * 10**10
 """The most cells × rows for which every cell is given its nearest row without a tree."""
 

@@ -15,7 +15,7 @@ from landform.ela.sample import Sample, Values
 from landform.ela.summaries import Found, UndefinedError, each_objective
 
 APPROACHES = ("min", "mean", "near")
-MAX_CELLS = 250_000
+MAX_CELLS = 250_000  # A limit, set above real use.
 MAX_LINKS = 10_000_000
 """The most pairs of neighbouring cells, and the most transient cells × attractors."""
 _MAX_SEARCH = 2 * 10**10

@@ -11,10 +11,10 @@ from landform.ela.kernels import links, shortlist, soft
 from landform.ela.kernels.pool import Pool
 from landform.parallel import map_blocks, spans
 
-_LIST_LENGTH = 24
-_ROWS_AN_OBJECTIVE = 500
-_QUERIES_A_TILE = 256
-_CANDIDATES_A_TILE = 512
+_LIST_LENGTH = 24  # Tuned.
+_ROWS_AN_OBJECTIVE = 500  # Tuned.
+_QUERIES_A_TILE = 256  # Tuned.
+_CANDIDATES_A_TILE = 512  # Tuned.
 
 
 class Neighbours:

@@ -10,7 +10,7 @@ from landform.ela.kernels.metric import to_distance
 from landform.ela.kernels.pairs import measure_pairs, pair_gradients, scan_pairs
 from landform.parallel import map_blocks
 
-_BLOCK = 256
+_BLOCK = 256  # Tuned.
 _KEPT = 1 << 22
 """How many distances near the median are held at once, by all workers together."""
 _MARGIN = 2.0

@@ -16,7 +16,7 @@ _FEATURES = (
     Feature("convex.soft", "Share of triples whose middle is below the ends' mean; 1 for a bowl."),
     Feature("concave.soft", "Share of triples whose middle is above the ends' mean."),
 )
-_MAX_CELLS_WITH_DIAGONALS = 100_000
+_MAX_CELLS_WITH_DIAGONALS = 100_000  # A limit, set above real use.
 # For a step of -1, 0 or 1 along an axis: where the first, middle and last cell of a triple lie.
 _TRIPLES = {
     -1: (slice(2, None), slice(1, -1), slice(None, -2)),

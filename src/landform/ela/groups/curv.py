@@ -18,7 +18,7 @@ _MEANINGS = {
     "grad_scale": "the gradient's largest over smallest absolute coordinate",
     "hessian_cond": "the Hessian's largest over smallest absolute eigenvalue",
 }
-_MAX_INPUTS = 200
+_MAX_INPUTS = 200  # A limit, set above real use.
 
 
 def ela_curv(

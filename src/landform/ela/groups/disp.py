@@ -14,7 +14,7 @@ from landform.ela.numerics.backend import Array
 from landform.ela.numerics.statistics import quantile_position, quotient
 from landform.ela.sample import Sample, Value, Values
 
-MAX_ROWS = 200_000
+MAX_ROWS = 200_000  # A limit, set above real use.
 _KINDS = ("ratio_mean", "ratio_median", "diff_mean", "diff_median")
 
 

@@ -16,9 +16,9 @@ from landform.ela.probing.probe import Prober, by_running
 from landform.ela.sample import Sample, Values
 from landform.ela.summaries import Found, UndefinedError
 
-_PLACES = 500
-_BINS_A_BANDWIDTH = 16
-_MOST_BINS = 1 << 22
+_PLACES = 500  # Tuned.
+_BINS_A_BANDWIDTH = 16  # Tuned.
+_MOST_BINS = 1 << 22  # Tuned.
 
 
 def length_scale(sample: Sample, wanted: Collection[str], *, factor: int, step: float) -> Values:

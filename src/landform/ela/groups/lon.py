@@ -20,7 +20,7 @@ from landform.ela.probing.probe import Prober, by_running
 from landform.ela.sample import Sample, Values
 from landform.ela.summaries import Found, UndefinedError
 
-_USUAL_STEPS = 10
+_USUAL_STEPS = 10  # Tuned.
 
 
 def lon(

@@ -15,7 +15,7 @@ from landform.jit import kernel, step
 START, GRADIENT, TRIAL, DONE, FAILED = range(5)
 _FIRST_STEP = 0.02
 """Short, so that a search stays in the basin in which it starts."""
-_LAST_STEP = 1e-6
+_LAST_STEP = 1e-6  # Tuned.
 
 
 class Searches(NamedTuple):

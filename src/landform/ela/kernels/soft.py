@@ -10,8 +10,8 @@ from landform.jit import kernel, step
 
 CUTOFF = 28.0
 """Beyond this, the logistic function is within 1e-12 of 0 or 1."""
-_NODES = 14
-_MANY = 150
+_NODES = 14  # Tuned.
+_MANY = 150  # Tuned.
 
 
 @kernel

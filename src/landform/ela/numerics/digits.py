@@ -6,8 +6,8 @@ import numpy as np
 
 from landform.arrays import Floats
 
-_FULL = 13
-_LOOKED_AT = 16
+_FULL = 13  # Tuned.
+_LOOKED_AT = 16  # Tuned.
 
 
 class Digits(NamedTuple):

@@ -8,7 +8,7 @@ from landform.arrays import Flags, Floats, Indices
 
 _GAUSSIANS = 6
 """In all. The classes share them by size, as flacco's do."""
-_STARTS = 3
+_STARTS = 3  # Tuned.
 _ROUNDS = 5
 """Of k-means, and then of EM."""
 

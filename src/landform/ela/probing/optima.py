@@ -24,7 +24,7 @@ TOLERANCE = Option(
     "Optima are equally good if they are this close, as a share of the sample's range of y.",
     number("from 0 to 1", lambda value: 0 <= value <= 1),
 )
-_STATE_VALUES = 1 << 23
+_STATE_VALUES = 1 << 23  # Tuned.
 
 
 class Ends(NamedTuple):

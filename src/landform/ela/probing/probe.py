@@ -18,7 +18,7 @@ from landform.space import Space
 if TYPE_CHECKING:
     from landform.blackbox import BlackBox, Session
 
-_POINTS_AT_ONCE = 1 << 14
+_POINTS_AT_ONCE = 1 << 14  # Tuned.
 
 
 class RunTarget(NamedTuple):

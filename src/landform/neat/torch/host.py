@@ -13,7 +13,7 @@ from landform.neat.kernels import fused
 from landform.neat.kernels import stacks as stacked
 from landform.neat.kernels.gram import MOST_ROWS
 from landform.neat.ops import LEAST_SQUARE, MOST_SQUARE, Batch, Grams, Moved, Ops
-from landform.neat.rule import Array, Correction, Pair, Schedule
+from landform.neat.rule import Angle, Array, Correction, Schedule
 from landform.neat.torch import memory
 from landform.neat.torch.device import DeviceOps, cast, wide
 from landform.neat.torch.memory import Raw
@@ -83,13 +83,13 @@ class HostOps(DeviceOps):
     def gram(self, rows: Array) -> Array:
         return Ops.gram(self, rows.numpy(force=True))
 
-    def compare(self, firsts: list[Array], seconds: list[Array]) -> Pair:
+    def compare(self, firsts: list[Array], seconds: list[Array]) -> Angle:
         dots = self._dots([seconds, firsts], self._numbers(_PLAIN))
         return Ops.compare(self, firsts, seconds) if dots is None else self.pair(*dots[:3])
 
     def measure(
         self, config: Config, batch: Batch, opponents: list[Array], plan: Schedule
-    ) -> tuple[Pair, Pair]:
+    ) -> tuple[Angle, Angle]:
         if config.adaptive_preconditioning and config.precondition_nce:
             roles = [opponents, batch.gradients, batch.slots["second_moment"]]
             dots = self._dots(roles, self._numbers(config, plan))

@@ -6,7 +6,7 @@ import torch
 
 from landform.neat.config import AVERAGES
 from landform.neat.ops import Batch, Moved, Ops
-from landform.neat.rule import Array, Pair
+from landform.neat.rule import Angle, Array
 from landform.neat.torch.device import DeviceOps
 
 _WIDEST = 2048  # Tuned.
@@ -121,7 +121,7 @@ class _MatrixOps(DeviceOps):
         """A gather, because adding by index is not repeatable on a GPU."""
         return torch.nn.functional.pad(of_rows, (0, 1))[..., self._packing.rows_of]
 
-    def compare(self, firsts: list[Array], seconds: list[Array]) -> Pair:
+    def compare(self, firsts: list[Array], seconds: list[Array]) -> Angle:
         (a,), (b,) = firsts, seconds
         largest = torch.stack([torch.linalg.vector_norm(side, torch.inf, dim=1) for side in (a, b)])
         sizes = self._by_tensor(largest).amax(dim=-1)

@@ -10,7 +10,7 @@ import torch
 
 from landform.neat.config import AVERAGES
 from landform.neat.ops import Batch
-from landform.neat.rule import Pair, ratio
+from landform.neat.rule import Angle, ratio
 
 
 def is_distributed(tensor: Any) -> bool:
@@ -58,7 +58,7 @@ def _parts(tensors: list[Any]) -> list[Any]:
     return [tensor.to_local() for tensor in tensors]
 
 
-def _whole(over: Any, pair: Pair) -> Pair:
+def _whole(over: Any, pair: Angle) -> Angle:
     """The same numbers in every process, so that all of them decide alike."""
     mesh, axes = over
     measures = torch.stack([torch.as_tensor(part) for part in pair])
@@ -68,7 +68,7 @@ def _whole(over: Any, pair: Pair) -> Pair:
         everyones = [torch.empty_like(mine) for _ in range(mesh.size(axis))]
         torch.distributed.all_gather(everyones, mine, mesh.get_group(axis))
         measures = _joined(torch.stack(everyones)).to(home)
-    return Pair(*(measures if torch.is_tensor(pair.own) else measures.numpy()))
+    return Angle(*(measures if torch.is_tensor(pair.own) else measures.numpy()))
 
 
 def _joined(shards: Any) -> Any:

@@ -16,7 +16,7 @@ from landform.runs.tables.sources import frame_column
 if TYPE_CHECKING:
     import pandas as pd
 
-MOST_GUESSED = 20
+MOST_GUESSED = 20  # Tuned.
 _GAP = 0.01
 """The share of the line that keeps levels with equal means apart."""
 # Unlike among numbers, "none" and "failed" may be levels.

@@ -7,8 +7,8 @@ from landform.arrays import MAX_CELLS, MAX_INPUTS, MAX_ROWS, Floats, check_size
 
 Strings: TypeAlias = Any  # an Arrow array of text; pyarrow has no type hints
 
-SPARE_ROWS = 1_000
-SPARE_COLUMNS = 100
+SPARE_ROWS = 1_000  # Tuned.
+SPARE_COLUMNS = 100  # Tuned.
 
 
 class Grid(NamedTuple):

@@ -13,9 +13,9 @@ from landform.runs.tables.cells import is_word, starts_comment
 from landform.runs.tables.grid import SPARE_ROWS, Grid, Strings, check_rough_size
 from landform.runs.tables.header import Header, Line, find_header
 
-HEAD_RUNS = 60
-FOOTER_ROWS = 30
-BATCH_CELLS = 100_000
+HEAD_RUNS = 60  # Tuned.
+FOOTER_ROWS = 30  # Tuned.
+BATCH_CELLS = 100_000  # Tuned.
 
 _TOTAL = re.compile(r"(?i)(?:grand |sub-?)?totals?:?")
 _SUMMARY = re.compile(

@@ -13,7 +13,7 @@ from landform.runs.tables.groups import Part
 from landform.runs.tables.sources import reading_as
 from landform.runs.tables.table import Table, naming, read_table
 
-_MAX_INDEX_BYTES = 200_000_000
+_MAX_INDEX_BYTES = 200_000_000  # A limit, set above real use.
 
 
 def is_log(source: object) -> bool:

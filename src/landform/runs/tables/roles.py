@@ -22,7 +22,7 @@ from landform.runs.tables.names import (
 )
 from landform.runs.tables.numbers import Column
 
-MIN_COUNTED_ROWS = 4
+MIN_COUNTED_ROWS = 4  # Tuned.
 
 
 class Roles(NamedTuple):

@@ -25,8 +25,8 @@ if TYPE_CHECKING:
 
 WORKBOOKS = (".xlsx", ".xlsm", ".xlsb", ".xls", ".ods")
 PARQUET = (".parquet", ".parq", ".pq")
-MAX_BYTES = 1_500_000_000
-MAX_WORKBOOK_BYTES = 200_000_000
+MAX_BYTES = 1_500_000_000  # A limit, set above real use.
+MAX_WORKBOOK_BYTES = 200_000_000  # A limit, set above real use.
 
 
 def source_name(source: object) -> str:
