@@ -20,7 +20,8 @@ INTRO = """# API reference
 Made from the code by `python docs/make_api.py`. `help()` adds an example to most entries.
 
 Throughout, `bounds` is a sequence of `(low, high)` pairs or a mapping by name, or a \
-[`Space`](spaces.md). `rng` is a seed or a `numpy.random.Generator`, and global random state is never touched. No \
+[`Space`](spaces.md). \
+`rng` is a seed or a `numpy.random.Generator`, and global random state is never touched. No \
 argument is modified. Bad input raises `InputError`. The Keras optimizer has \
 [its own page](neat-keras.md).
 """

@@ -8,14 +8,14 @@ from typing import Any
 
 import numpy as np
 
+
+def _reduction(reduce: Any) -> Any:
+    return lambda values, axis=None, keepdims=False: reduce(values, axis, None, None, keepdims)
+
+
 xp: Any = SimpleNamespace(**vars(np))
-xp.sum = lambda values, axis=None, keepdims=False: np.add.reduce(values, axis, None, None, keepdims)
-xp.min = lambda values, axis=None, keepdims=False: np.minimum.reduce(
-    values, axis, None, None, keepdims
-)
-xp.max = lambda values, axis=None, keepdims=False: np.maximum.reduce(
-    values, axis, None, None, keepdims
-)
+for _name, _operation in {"sum": np.add, "min": np.minimum, "max": np.maximum}.items():
+    setattr(xp, _name, _reduction(_operation.reduce))
 xp.mean = lambda values, axis: np.add.reduce(values, axis) / values.shape[axis]
 xp.ones_like = lambda like: xp.full_like(like, 1)
 xp.zeros_like = lambda like: np.zeros(like.shape, like.dtype)

@@ -138,9 +138,9 @@ def _jobs(source: Any, by: Any, maximize: bool | None, reading: dict[str, Any]) 
                 f"{name} is a problem; run it with landform sample, and name its journal"
             )
         if is_log(source):
-            for option in ({"by": by} if by else reading).keys() - {"missing"}:
+            if options := sorted(({"by": by} if by else reading).keys() - {"missing"}):
                 raise InputError(
-                    f"{option} is for tables; an IOHprofiler log knows its own columns"
+                    f"{options[0]} is for tables; an IOHprofiler log knows its own columns"
                 )
             parts, maximized = split_log(source, **reading)
             maximize = maximized if maximize is None else maximize

@@ -21,7 +21,7 @@ from landform.ela.request import Options, Select, resolve
 from landform.ela.result import without_order
 from landform.errors import InputError, check_count
 from landform.ranking import Sensitivity
-from landform.ranking.from_runs import of_runs
+from landform.ranking.from_runs import of_table
 from landform.result import result_dict
 from landform.runs.tables import Table
 from landform.space import Bounds, Seed, Space
@@ -161,7 +161,9 @@ def analyze(
     f = _function_to_run(table, select, options, n, budget)
     check_count("workers", workers, least=1)
     table = load_table(table, reading, bounds=bounds, maximize=maximize, n=n, rng=rng)
-    maximize, bounds = table.maximize, table.ranges if table.categories else table.declared
+    maximize, bounds = table.maximize, table.ranges
+    if table.declared is not None and not table.categories:
+        bounds = table.declared  # The groups that run a problem need its own space.
     if (table.x == table.x[0]).all():
         raise InputError(f"{table.source} needs runs at two different points or more: it has one")
 
@@ -189,7 +191,7 @@ def analyze(
     if noise:
         notes.append(
             f"Averaged {noise.runs:,} runs at {noise.points:,} repeated "
-            f"point{'s' * (noise.points > 1)}, which leaves {len(y):,} distinct points."
+            f"point{'s' if noise.points > 1 else ''}, which leaves {len(y):,} distinct points."
         )
     if evidence.crowded:
         notes.append(
@@ -206,7 +208,7 @@ def analyze(
     ranking = surrogate = None
     if select is None:
         generator = np.random.default_rng(0)
-        ranking, surrogate = of_runs(table.space, table.codes, table.y, generator, table.objective)
+        ranking, surrogate = of_table(table, generator)
         if surrogate and surrogate.form != "extra trees":
             evidence = replace(evidence, smooth_fit=surrogate.quality)
     findings = interpret(evidence, noise, table.objective, y)

@@ -1,6 +1,7 @@
 """The ranking that finished runs support, at whatever points they were made."""
 
 from dataclasses import replace
+from typing import TYPE_CHECKING
 
 import numpy as np
 
@@ -11,8 +12,17 @@ from landform.space import Space
 from landform.surrogate.selection import QUICK
 from landform.surrogate.surrogate import Surrogate, fit_surrogate
 
+if TYPE_CHECKING:
+    from landform.runs.tables import Table
+
 _FEWEST_POINTS = 20  # Tuned.
 _TIED_ABOVE = 0.5  # Tuned. The share of one input's variance that the others explain.
+
+
+def of_table(
+    table: "Table", generator: np.random.Generator
+) -> tuple[Sensitivity, Surrogate | None]:
+    return of_runs(table.space, table.codes, table.y, generator, table.objective)
 
 
 def of_runs(

@@ -10,7 +10,7 @@ from landform.blackbox import as_blackbox
 from landform.blackbox.sources import load_table
 from landform.blackbox.strategy import Stepwise
 from landform.errors import InputError, check_count
-from landform.ranking.from_runs import of_runs
+from landform.ranking.from_runs import of_table
 from landform.ranking.local import at_point
 from landform.ranking.result import Sensitivity
 from landform.ranking.variance import over_space
@@ -50,7 +50,7 @@ def sensitivity(
     # A stream of its own, so that its points are not those of a design with the same seed.
     seed = int(np.random.default_rng(rng).integers(2**63))
     if bounds is None or not callable(f):
-        return _of_table(f, bounds, at, budget, objective, seed)
+        return _of_source(f, bounds, at, budget, objective, seed)
     space, blackbox = as_space(bounds), as_blackbox(f)
     d, options = len(space), int(np.maximum(space.levels - 1, 0).sum())
     budget = _RUNS_PER_INPUT * d + options if budget is None else budget
@@ -71,7 +71,7 @@ def sensitivity(
     return replace(found, evaluations=job.spent, notes=notes)
 
 
-def _of_table(
+def _of_source(
     source: Any, bounds: Bounds | None, at: Any, budget: int | None, objective: Any, seed: int
 ) -> Sensitivity:
     if callable(source):
@@ -80,4 +80,4 @@ def _of_table(
         raise InputError("at and budget need a function and its bounds, not a table")
     reading = {} if objective is None else {"objective": objective}
     table = load_table(source, reading, bounds=bounds, n=0)
-    return of_runs(table.space, table.codes, table.y, np.random.default_rng(seed))[0]
+    return of_table(table, np.random.default_rng(seed))[0]

@@ -32,7 +32,7 @@ def lessons(found: Study) -> list[Lesson]:
     if not any(each.rule.verdicts for each in found.boundaries):
         learned.append(Lesson("Best sampled run", f"{best_point(analysis)}.", "landscape"))
     for at, each in enumerate(found.boundaries):
-        rule = f"It fails where {each.rule}. " * each.observations.has_both_sides
+        rule = f"It fails where {each.rule}. " if each.observations.has_both_sides else ""
         learned.append(Lesson("Where it fails", rule + each.summary, f"boundary-{at + 1}"))
     if found.twin:
         learned.append(Lesson("Twin", found.twin.report.summary, "twin"))

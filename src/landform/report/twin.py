@@ -17,7 +17,7 @@ def overview(twin: Twin) -> list[tuple[str, str]]:
     report, (point, value) = twin.report, twin.optimum
     box = twin.surface.box
     ranges = [
-        f"{name} ({figure(low)} to {figure(high)}{', log scale' * (at in box.logs)})"
+        f"{name} ({figure(low)} to {figure(high)}{', log scale' if at in box.logs else ''})"
         for at, (name, (low, high)) in enumerate(box.items())
     ]
     lines = [

@@ -95,7 +95,7 @@ def describe(name: str, places: Mapping[str, float]) -> str:
     shown = ", ".join(f"{level[:30]!r} = {at:.3g}" for level, at in list(places.items())[:8])
     return (
         f"Took {name!r} as {len(places):,} categor{'ies' if len(places) > 1 else 'y'}, placed from "
-        f"0 to 1 by their mean objective: {shown}{', ...' * (len(places) > 8)}."
+        f"0 to 1 by their mean objective: {shown}{', ...' if len(places) > 8 else ''}."
     )
 
 

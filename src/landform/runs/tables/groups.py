@@ -41,7 +41,8 @@ def split_table(
             name: _labels(name, columns.pop(name)) for name in find_names(by, list(columns), "by")
         }
         for name, levels in keys.items():
-            for row in np.flatnonzero(np.isnan(levels.codes)).tolist():
+            if np.isnan(levels.codes).any():
+                row = int(np.isnan(levels.codes).argmax())
                 raise InputError(f"{grid.place(row)} has no {name!r}, so it is in no sample")
         if len(columns) < 2:
             raise InputError("--by leaves fewer columns than an input and an objective")

@@ -84,6 +84,7 @@ def as_table(
         notes=tuple(notes),
         categories=places,
         maximize=maximize,
+        crashed=np.delete(runs.codes, rows, axis=0),
         declared=runs.space,
     )
     return _within(table, bounds)

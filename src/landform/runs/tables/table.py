@@ -41,6 +41,7 @@ class Table:
     categories: Mapping[str, Mapping[str, float]] = field(default_factory=dict)
 
     maximize: bool = False
+    crashed: Floats | None = None  # The codes of runs that gave no objective, and were left out.
     declared: Space | None = None  # The space that bounds, a problem or a journal gave it.
 
     @cached_property
