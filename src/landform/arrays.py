@@ -38,6 +38,7 @@ Missing = Literal["error", "drop", "worst"]
 MAX_ROWS = 1_000_000  # A limit, set above real use.
 MAX_INPUTS = 1_000  # A limit, set above real use.
 MAX_CELLS = 50_000_000  # A limit, set above real use.
+_ROUNDING = 1e-13  # Tuned. Some hundred steps of a float.
 
 
 def check_flag(name: str, value: object) -> None:
@@ -102,3 +103,9 @@ def usable_rows(
     worst = rows[np.argmin(y[rows]) if maximize else np.argmax(y[rows])]
     every = np.arange(len(y))
     return Usable(every, np.where(has_objective, every, worst))
+
+
+def is_rounding_only(y: Floats) -> bool:
+    """Whether finite values are all the same, apart from the last digits of their arithmetic."""
+    low, high = float(y.min()), float(y.max())
+    return high / 2 - low / 2 <= _ROUNDING / 2 * max(abs(low), abs(high))
