@@ -5,9 +5,11 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from landform.arrays import Floats
-from landform.ranking import permutation
-from landform.ranking.result import Sensitivity, from_estimate, unless_poor
+from landform.arrays import Floats, is_rounding_only
+from landform.ranking import anova, marginals, modelled
+from landform.ranking.crashes import with_crashes
+from landform.ranking.result import Sensitivity, from_estimate
+from landform.result import percent
 from landform.space import Space
 from landform.surrogate.selection import QUICK
 from landform.surrogate.surrogate import Surrogate, fit_surrogate
@@ -15,34 +17,97 @@ from landform.surrogate.surrogate import Surrogate, fit_surrogate
 if TYPE_CHECKING:
     from landform.runs.tables import Table
 
-_FEWEST_POINTS = 20  # Tuned.
+_FEWEST_RUNS = 8  # Those of the smallest usual design.
+_FEWEST_POINTS = 4  # The same, run twice.
+_FEWEST_MODELLED = 20  # Tuned.
+_MOST_DESIGNED = 50  # Tuned. 32 runs, with centre and axial points.
+_MOST_DESIGNED_RUNS = 500  # Tuned. Repeats included.
 _TIED_ABOVE = 0.5  # Tuned. The share of one input's variance that the others explain.
+_ROUGH_BELOW = 0.5  # Tuned.
 
 
 def of_table(
     table: "Table", generator: np.random.Generator
 ) -> tuple[Sensitivity, Surrogate | None]:
-    return of_runs(table.space, table.codes, table.y, generator, table.objective)
+    """The same runs give the same ranking, so nothing is drawn from the generator."""
+    found, surrogate = of_runs(table.space, table.codes, table.y, table.objective)
+    worked, crashed = np.delete(table.codes, table.failed, axis=0), table.codes[table.failed]
+    if table.crashed is not None:
+        crashed = np.r_[crashed, table.crashed]
+    return with_crashes(found, table.space, worked, crashed), surrogate
 
 
 def of_runs(
-    space: Space, codes: Floats, y: Floats, generator: np.random.Generator, objective: str = "y"
+    space: Space, codes: Floats, y: Floats, objective: str = "y"
 ) -> tuple[Sensitivity, Surrogate | None]:
-    """With the model behind it, where there is one."""
+    """With the model of the runs, where there is one."""
     points = len(np.unique(codes, axis=0))
-    if points < _FEWEST_POINTS:
-        reason = f"A model needs {_FEWEST_POINTS} distinct points, and there are {points}."
+    if points < _FEWEST_POINTS or len(y) < _FEWEST_RUNS:
+        reason = (
+            f"That takes {_FEWEST_RUNS} runs at {_FEWEST_POINTS} points or more, and there are "
+            f"{len(y)} at {points}."
+        )
         return Sensitivity("no model", reason=reason), None
-    if y.min() == y.max():
-        return Sensitivity("no model", reason="The output is the same in every run."), None
+    if is_rounding_only(y):
+        apart = ", apart from rounding" if y.min() < y.max() else ""
+        return Sensitivity("no model", reason=f"The output is the same in every run{apart}."), None
     surrogate, fit = fit_surrogate(space, codes, y, objective, QUICK)
     inputs = fit.model.encoding.inputs
-    names = tuple(space.labels[at] for at in np.unique(inputs))
-    found = from_estimate(names, permutation.by_permutation(fit, generator))
-    if space.joined or permutation.strongest_link(fit.x, inputs) > _TIED_ABOVE:
-        note = (
+    varying = np.unique(inputs).tolist()
+    is_tied = bool(space.joined) or marginals.strongest_link(fit.x, inputs) > _TIED_ABOVE
+    found = None
+    if points < _FEWEST_MODELLED or _is_designed(space, codes, points):
+        found = _of_design(space.part(varying), codes[:, varying], y)
+    if found is None and modelled.stands_out(fit):
+        names = tuple(space.labels[at] for at in varying)
+        found = from_estimate(names, modelled.estimate(surrogate, fit, codes, is_tied=is_tied))
+    if found is None:
+        reason = (
+            "The best model predicts runs that it has not seen no better than chance, which is too "
+            "little to rank the inputs. That takes more runs, less noise or a missing input."
+        )
+        found = Sensitivity(surrogate.form, quality=surrogate.quality, reason=reason)
+    return _with_cautions(found, is_tied=is_tied), surrogate
+
+
+def _is_designed(space: Space, codes: Floats, points: int) -> bool:
+    return (
+        points <= _MOST_DESIGNED
+        and len(codes) <= _MOST_DESIGNED_RUNS
+        and all(
+            at in space.choices or len(np.unique(column)) <= anova.MOST_LEVELS
+            for at, column in enumerate(codes.T)
+        )
+    )
+
+
+def _of_design(space: Space, codes: Floats, y: Floats) -> Sensitivity | None:
+    rows = np.lexsort((y, *codes.T))[:: 1 + (len(y) - 1) // _MOST_DESIGNED_RUNS]
+    analysed = anova.analyse(space.straightened(codes[rows]), space.levels > 0, y[rows])
+    if analysed is None:
+        return None
+    estimate, chance = analysed
+    found = from_estimate(space.labels, estimate)
+    if chance <= anova.FALSE_ALARMS:
+        return found
+    largest = found.ranking[0]
+    reason = (
+        f"No effect stands out from chance in so few runs (p = {chance:.2f}). The largest is that "
+        f"of {largest}, with {percent(found.total[largest])} of the variation. Repeat the runs, "
+        "or add more."
+    )
+    return Sensitivity(found.method, quality=found.quality, reason=reason)
+
+
+def _with_cautions(found: Sensitivity, *, is_tied: bool) -> Sensitivity:
+    notes = []
+    if is_tied:
+        notes.append(
             "Some inputs move together in these runs, so they can stand in for each other, "
             "and the split between them is not reliable."
         )
-        found = replace(found, notes=(note,))
-    return unless_poor(found, "more runs, less noise or a missing input"), surrogate
+    if (found.quality or 0) < _ROUGH_BELOW:
+        notes.append(
+            "Most of the variation is noise or too sharp for these runs, so go by the intervals."
+        )
+    return replace(found, notes=tuple(notes)) if found.ranking else found

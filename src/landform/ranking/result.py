@@ -23,6 +23,7 @@ class Sensitivity:
     `total` counts an input's effect alone and with others, and `first_order` its effect alone.
     Intervals are about 95%. `quality` is the R² of the model behind them on runs that it was not
     fitted to. Where nothing can be said, `total` and `ranking` are empty and `reason` says why.
+    `crash_inputs` decide whether a run fails, so they matter whatever their shares.
     """
 
     method: str
@@ -35,6 +36,7 @@ class Sensitivity:
     evaluations: int = 0
     reason: str | None = None
     notes: tuple[str, ...] = ()
+    crash_inputs: tuple[str, ...] = ()
 
     @property
     def ranking(self) -> list[str]:
@@ -43,12 +45,15 @@ class Sensitivity:
 
     @property
     def summary(self) -> str:
+        crashes = ""
+        if self.crash_inputs:
+            crashes = f" Whether a run fails depends on {', '.join(self.crash_inputs)}."
         if not self.ranking:
-            return f"No ranking. {self.reason}"
+            return f"No ranking. {self.reason}{crashes}"
         named, others = self.ranking[:_MOST_NAMED], self.ranking[_MOST_NAMED:]
         shares = ", ".join(f"{name} ({percent(self.total[name])})" for name in named)
         rest = f", then {len(others)} more" if others else ""
-        return f"{shares}{rest}, by their share in the variation."
+        return f"{shares}{rest}, by their share in the variation.{crashes}"
 
     def to_dict(self) -> dict[str, Any]:
         """Plain values for JSON."""

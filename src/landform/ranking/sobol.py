@@ -7,10 +7,11 @@ import numpy as np
 
 from landform.arrays import Floats
 from landform.blackbox.strategy import Steps, Stepwise
+from landform.ranking.integration import freeze_terms, integrate
 from landform.space import Space
 from landform.surrogate.surrogate import Surrogate
 
-_MODEL_POINTS = 2**12  # Tuned. For each input, to integrate a model.
+_PREDICTIONS = 2**13  # Tuned. For each input, to integrate a model.
 
 
 class Decomposed(NamedTuple):
@@ -49,28 +50,18 @@ def standardised(y: Floats) -> tuple[Floats, float, float]:
 
 
 def of_surrogate(space: Space, surrogate: Surrogate) -> Decomposed:
-    """By Jansen's (1999) estimators on Sobol points, for independent inputs of any kind."""
-    from scipy.stats import qmc
-
-    d = len(space)
-    unit = qmc.Sobol(2 * d, rng=0).random(_MODEL_POINTS)
-    a, b = space.from_unit(unit[:, :d]), space.from_unit(unit[:, d:])
-    at_a, at_b = surrogate.at_codes(a), surrogate.at_codes(b)
-    mean, parts = (at_a.mean() + at_b.mean()) / 2, np.zeros((2, d))
-    for at in space.free:
-        at_mixed = surrogate.at_codes(np.where(np.arange(d) == at, b, a))
-        parts[:, at] = freeze_terms(at_a - mean, at_b - mean, at_mixed - mean).mean(axis=1)
-    whole, unexplained = float(np.var([at_a, at_b])), min(1 - surrogate.quality, 1.0)
-    alone, involved = parts.clip(0, whole)
+    """For independent inputs of any kind."""
+    columns = list(np.arange(len(space))[:, None])
+    found = integrate(surrogate.at_codes, space.from_unit, columns, _PREDICTIONS * (len(space) + 2))
     return Decomposed(
         surrogate.at_codes,
-        whole,
-        np.minimum(alone, involved),
-        involved,
-        unexplained,
+        found.whole,
+        found.alone,
+        found.involved,
+        min(1 - surrogate.quality, 1.0),
         surrogate.evaluations // 3,
         surrogate.form,
-        _MODEL_POINTS**-0.5,
+        found.points**-0.5,
     )
 
 
@@ -85,11 +76,6 @@ def from_model(runs: int, model: Decomposed) -> Estimate:
     noise += model.error * np.sqrt(value)
     low, high = value * (1 - missed) - noise, value * (1 - missed) + missed + noise
     return Estimate(value, low.clip(0, 1), high.clip(0, 1), 1 - missed, model.method)
-
-
-def freeze_terms(at_a: Floats, at_b: Floats, at_mixed: Floats) -> Floats:
-    """For centred y, their means are the first-order and the total variance of each input."""
-    return np.array([at_b * (at_mixed - at_a), (at_mixed - at_a) ** 2 / 2])
 
 
 def by_pick_and_freeze(

@@ -4,9 +4,10 @@ from dataclasses import replace
 
 import numpy as np
 
-from landform.arrays import Floats
+from landform.arrays import Floats, is_rounding_only
 from landform.blackbox.strategy import Steps, Stepwise
 from landform.ranking import sobol
+from landform.ranking.crashes import with_crashes
 from landform.ranking.from_runs import of_runs
 from landform.ranking.result import Sensitivity, from_estimate, unless_poor
 from landform.space import Space, unit_design
@@ -43,8 +44,7 @@ def over_space(
 
     column = yield from extend(max(budget // 2, _FEWEST_FIRST))
     found, works = None, np.isfinite(y)
-    is_modelled = not space.joined and works.mean() >= 1 - _MOST_FAILED and np.ptp(y[works]) > 0
-    if is_modelled and job.remaining:
+    if _is_modelled(space, y) and job.remaining:
         model = _model(space, codes[works], y[works])
         if model.unexplained > _DIRECT_ABOVE:
             direct = yield from sobol.by_pick_and_freeze(
@@ -54,12 +54,19 @@ def over_space(
     if not found:
         yield from extend(budget)
         works = np.isfinite(y)
-        if space.joined or works.mean() < 1 - _MOST_FAILED or not np.ptp(y[works]):
-            found = of_runs(space, codes[works], y[works], generator)[0]
+        if not _is_modelled(space, y):
+            found = of_runs(space, codes[works], y[works])[0]
         else:
             estimate = sobol.from_model(int(works.sum()), _model(space, codes[works], y[works]))
             found = unless_poor(from_estimate(space.labels, estimate), "more runs")
+    found = with_crashes(found, space, codes[works], codes[~works])
     return replace(found, notes=(*notes, *found.notes))
+
+
+def _is_modelled(space: Space, y: Floats) -> bool:
+    """Otherwise the runs that worked are treated as a table."""
+    works = np.isfinite(y)
+    return not (space.joined or works.mean() < 1 - _MOST_FAILED or is_rounding_only(y[works]))
 
 
 def _model(space: Space, codes: Floats, raw: Floats) -> sobol.Decomposed:

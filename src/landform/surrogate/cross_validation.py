@@ -1,4 +1,4 @@
-"""Folds that keep the repeats of a point together, and what their errors say of a model."""
+"""Folds that keep each group of runs together, and what their errors say of a model."""
 
 from typing import NamedTuple
 
@@ -7,6 +7,7 @@ from scipy.special import ndtri, stdtrit
 
 from landform.arrays import Floats, Indices
 from landform.surrogate import forms
+from landform.surrogate.grouping import groups
 from landform.surrogate.model import Regressor
 from landform.surrogate.output_warp import LARGEST, OutputWarp
 
@@ -23,29 +24,27 @@ class Fold(NamedTuple):
     errors: Floats  # Squared, as shares of the variance.
 
 
-def distinct_points(x: Floats) -> Indices:
-    """For each row, the number of its point."""
-    return np.unique(x, axis=0, return_inverse=True)[1].ravel()
+def shuffled(x: Floats, y: Floats, inputs: Indices, most: int) -> tuple[Floats, Floats, Indices]:
+    """At `most` so many runs, in a random order of groups that ignores their own order.
 
-
-def shuffled(x: Floats, y: Floats, most: int) -> tuple[Floats, Floats, Indices]:
-    """At `most` so many runs, in a random order of points that ignores their own order.
-
-    The last array numbers the points. If all runs are at one point, each counts as its own.
+    The last array numbers the groups. If all runs are at one point, each counts as its own.
     """
-    generator, points = np.random.default_rng(0), distinct_points(x)
-    points = generator.permutation(points.max() + 1)[points]
-    rows = np.lexsort((y, points))
+    generator = np.random.default_rng(0)
+    distinct, points = np.unique(x, axis=0, return_inverse=True)
+    points = points.ravel()
+    labels = groups(distinct, inputs)[points]
+    labels = generator.permutation(labels.max() + 1)[labels]
+    rows = np.lexsort((y, points, labels))
     rows = rows[np.sort(generator.permutation(len(y))[:most])]
-    points = np.unique(points[rows], return_inverse=True)[1]
-    if not points.any():
-        rows, points = generator.permutation(rows), np.arange(len(rows))
-    return x[rows], y[rows], points
+    labels = np.unique(labels[rows], return_inverse=True)[1]
+    if not labels.any():
+        rows, labels = generator.permutation(rows), np.arange(len(rows))
+    return x[rows], y[rows], labels
 
 
-def held_out_rows(points: Indices) -> list[Indices]:
-    """For each fold, from the last points to the first."""
-    fold_of = points * _FOLDS // (points[-1] + 1)
+def held_out_rows(labels: Indices) -> list[Indices]:
+    """For each fold, from the last groups to the first."""
+    fold_of = labels * _FOLDS // (labels[-1] + 1)
     held_out: list[Indices] = []
     for fold in np.unique(fold_of)[::-1]:
         if sum(map(len, held_out)) < _ENOUGH_HELD_OUT:

@@ -8,6 +8,7 @@ import numpy as np
 
 from landform.arrays import Floats
 from landform.surrogate.kernel import Kernel, KernelExpansion
+from landform.surrogate.main_effects import MainEffects
 from landform.surrogate.posterior import Posterior, Sites, cavities, inverse_cholesky
 
 _MOST_ROUNDING = 1e-10  # Tuned.
@@ -33,8 +34,10 @@ class Kriging:
 
     def predict(self, x: Floats) -> Floats:
         level, plane, quadric = self._polynomial
-        z = self.mean.kernel.whiten(x)
-        return np.asarray(level + ((plane + z @ quadric) * z).sum(axis=1) + self._rest(x))
+        kernel, knots, coefficients = self.mean
+        z = kernel.whiten(x)
+        rest = self._joint(x) + kernel.effects.sums(x, knots, coefficients)
+        return np.asarray(level + ((plane + z @ quadric) * z).sum(axis=1) + rest)
 
     def spread(self, x: Floats) -> Floats:
         variances = self._posterior.at(x)[1] + self.mean.kernel.noise
@@ -50,8 +53,10 @@ class Kriging:
         return self.offset + w.level * coefficients.sum(), w.plane * coefficients @ z, quadric
 
     @cached_property
-    def _rest(self) -> KernelExpansion:
-        return self.mean._replace(kernel=_stationary(self.mean.kernel))
+    def _joint(self) -> KernelExpansion:
+        """The terms that are neither polynomials nor main effects."""
+        kernel = _stationary(self.mean.kernel)._replace(effects=MainEffects())
+        return self.mean._replace(kernel=kernel)
 
     @cached_property
     def _posterior(self) -> Posterior:

@@ -6,9 +6,11 @@ from typing import NamedTuple
 import numpy as np
 
 from landform.arrays import Floats
+from landform.parallel import spans
 
 _ANALYTIC_LENGTH = 0.35  # Tuned.
 _ROUGH_LENGTH = 1 / 3  # Tuned.
+_ROWS_PER_BLOCK = 128  # Tuned.
 
 
 class MainEffects(NamedTuple):
@@ -43,6 +45,19 @@ class MainEffects(NamedTuple):
             t += 1
             t *= decay
             yield t
+
+    def sums(self, x: Floats, others: Floats, factors: Floats) -> Floats:
+        """Σⱼ factorⱼ k(x, otherⱼ). A value that an input repeats is computed once."""
+        total = np.zeros(len(x))
+        for axis in np.flatnonzero(self.analytic + self.rough).tolist():
+            own = MainEffects(self.analytic[[axis]], self.rough[[axis]])
+            values, places = np.unique(x[:, axis], return_inverse=True)
+            found = np.zeros(len(values))
+            for rows in spans(len(values), _ROWS_PER_BLOCK):
+                terms = own.terms(values[rows, None], others[:, [axis]])
+                found[rows] = own.weights @ [term @ factors for term in terms]
+            total += found[places]
+        return total
 
     def slopes(self, x: Floats, others: Floats, factors: Floats) -> Floats:
         """The gradient in each x of Σⱼ factorⱼ k(x, otherⱼ)."""

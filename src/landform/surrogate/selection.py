@@ -26,7 +26,7 @@ _MOST_PROCESS_COLUMNS = 100  # Tuned.
 _BEYOND_TREES = 1e-3  # Tuned. Trees hardly ever leave less of the variance unexplained.
 _LOSS_POWER = 0.25  # Tuned.
 _HANDICAP = 3.0  # Tuned.
-"""With n points, errors count 1 + this / √n times, except those of a Gaussian process that found
+"""With n groups, errors count 1 + this / √n times, except those of a Gaussian process that found
 structure: it is seldom far from the best, and a narrow lead on few runs is mostly luck."""
 
 
@@ -60,6 +60,7 @@ class Validation(NamedTuple):
     model: Model
     x: Floats
     y: Floats
+    groups: Indices
     folds: list[Fold]
 
 
@@ -101,22 +102,22 @@ def fit_and_validate(
     encoding = Encoding.of(unit, y, np.asarray(np.zeros(d) if levels is None else levels, np.intp))
     ratios = np.nan_to_num(np.zeros(d) if ratios is None else ratios)[encoding.inputs]
     most_rows = min(effort.most_rows, effort.most_cells // max(len(encoding.columns), 1))
-    x, y, points = shuffled(encoding(unit), y, most_rows)
+    x, y, groups = shuffled(encoding(unit), y, encoding.inputs, most_rows)
     # Several threads would round differently, and small products gain nothing from them.
     with serial_products(2):
-        fitter, folds = _best(x, y, points, ratios, effort)
+        fitter, folds = _best(x, y, groups, ratios, effort)
         regressor = forms.fit(fitter, x, y)
         z_score = calibrated_z_score(folds, x, y)
     quality = 1 - float(fold_errors(folds).mean())
     model = Model(encoding, regressor, z_score, least_half_width(folds, y), quality)
-    return Validation(model, x, y, folds)
+    return Validation(model, x, y, groups, folds)
 
 
 def _best(
-    x: Floats, y: Floats, points: Indices, ratios: Floats, effort: Effort
+    x: Floats, y: Floats, groups: Indices, ratios: Floats, effort: Effort
 ) -> tuple[forms.Fitter, list[Fold]]:
     """The fitter with the least loss, and its folds. Each is given up as soon as it has lost."""
-    held_out, usual = held_out_rows(points), 1 + _HANDICAP / np.sqrt(points[-1] + 1)
+    held_out, usual = held_out_rows(groups), 1 + _HANDICAP / np.sqrt(groups[-1] + 1)
     best: forms.Fitter = forms.constant
     best_folds = [validate(best, x, y, rows) for rows in held_out]
     to_beat = _losses(best_folds, usual)

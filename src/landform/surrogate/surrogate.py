@@ -110,6 +110,10 @@ class Surrogate:
     def at_codes(self, codes: Floats) -> Floats:
         return self._model.predict(self._span.to_unit(codes))
 
+    def encoded(self, codes: Floats) -> Floats:
+        """The columns that its regressor sees."""
+        return self._model.encoding(self._span.to_unit(codes))
+
     def _unit(self, x: Any) -> tuple[Floats, bool]:
         codes = self.space.rows("x", x)
         if not np.isfinite(codes).all() or (codes[..., self._span.logs] <= 0).any():

@@ -45,7 +45,7 @@ def fla_metrics(sample: Sample, wanted: Collection[str], *, points: int, bins: i
 
 
 def _indices(probe: Prober, x: Floats, y: Floats) -> Found:
-    from landform.ranking.sobol import freeze_terms
+    from landform.ranking.integration import freeze_terms
 
     (a, b), low, span = np.split(x, 2), np.nanmin(y), np.nanmax(y) - np.nanmin(y)
     if not span:
