@@ -12,7 +12,6 @@ from landform.surrogate.model import Regressor
 from landform.surrogate.output_warp import LARGEST, OutputWarp
 
 _FOLDS = 5  # Hastie et al. 2009, section 7.10.
-_ENOUGH_HELD_OUT = 4000  # Tuned. With so many runs held out, further folds are skipped.
 _COVERAGE = 0.95  # By convention.
 
 
@@ -42,12 +41,12 @@ def shuffled(x: Floats, y: Floats, inputs: Indices, most: int) -> tuple[Floats, 
     return x[rows], y[rows], labels
 
 
-def held_out_rows(labels: Indices) -> list[Indices]:
-    """For each fold, from the last groups to the first."""
+def held_out_rows(labels: Indices, enough: int) -> list[Indices]:
+    """For each fold, from the last groups to the first, until `enough` runs are held out."""
     fold_of = labels * _FOLDS // (labels[-1] + 1)
     held_out: list[Indices] = []
     for fold in np.unique(fold_of)[::-1]:
-        if sum(map(len, held_out)) < _ENOUGH_HELD_OUT:
+        if sum(map(len, held_out)) < enough:
             held_out.append(np.flatnonzero(fold_of == fold))
     return held_out
 

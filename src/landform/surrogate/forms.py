@@ -34,10 +34,10 @@ def constant(x: Floats, y: Floats, warp: OutputWarp | None = None) -> Regressor:
     return Regressor(warp, Expansion(((),), warp(y).mean(keepdims=True), 1.0))
 
 
-def polynomials(x: Floats, y: Floats, enough: float) -> Regressor:
+def polynomials(x: Floats, y: Floats, enough: float, most_offers: float) -> Regressor:
     warp = OutputWarp.standardising(y)
     columns = screened(x, warp(y)).tolist()
-    found = fit_expansion(x[:, columns], warp(y), enough)
+    found = fit_expansion(x[:, columns], warp(y), enough, most_offers)
     terms = tuple(tuple((columns[axis], degree) for axis, degree in term) for term in found.terms)
     return Regressor(warp, replace(found, terms=terms))
 

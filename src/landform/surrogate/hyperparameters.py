@@ -164,7 +164,8 @@ class NegLogPosterior:
         ) / spreads
         odd_effects = (self._log_effects + move.log_effects - _LOG_EFFECT) / _EFFECT_SPREAD
         odd_powers = (kernel.warp.powers - 1) / _POWER_SPREAD
-        shape_cost, shape_slopes = _metric_cost(self._relative @ change)
+        metric_cost = _stretch_cost if prior.diagonal else _metric_cost
+        shape_cost, shape_slopes = metric_cost(self._relative @ change)
         value += prior.strength * shape_cost + float(odd @ odd) / 2
         value += float(odd_effects @ odd_effects + odd_powers @ odd_powers) / 2
 
@@ -219,3 +220,14 @@ def _metric_cost(metric: Floats) -> tuple[float, Floats]:
     divided = gaps / np.sinh(gaps) / np.exp(logs[:, None] + logs)
     gradient = turn @ (turn.T @ slopes @ turn * divided) @ turn.T @ metric
     return float(np.vdot(costs, smooth - _KNEE) + (size / _SIZE_SPREAD) ** 2 / 2), gradient
+
+
+def _stretch_cost(metric: Floats) -> tuple[float, Floats]:
+    """`_metric_cost` of a diagonal metric, which needs no decomposition."""
+    lengths = np.maximum(metric.diagonal(), 1e-12)
+    logs = np.log(lengths)
+    size, smooth = logs.mean(), np.hypot(logs - logs.mean(), _KNEE)
+    slopes = _STRETCH_COST * (logs - size) / smooth
+    slopes += (size / _SIZE_SPREAD**2 - slopes.sum()) / len(logs)
+    cost = _STRETCH_COST * (smooth - _KNEE).sum() + (size / _SIZE_SPREAD) ** 2 / 2
+    return float(cost), np.diag(slopes / lengths)

@@ -3,9 +3,10 @@
 Terms are added greedily and kept as far as the leave-one-out error falls (Blatman and Sudret 2011).
 """
 
+from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import cached_property
-from itertools import combinations, product
+from itertools import combinations, islice, product
 from math import comb
 from typing import Literal
 
@@ -18,6 +19,7 @@ _MAX_DEGREE = 40  # Tuned.
 _MAX_TERMS = 600  # Tuned.
 _RUNS_PER_TERM = 3  # Tuned.
 _FEWEST_SCREENED = 60  # Tuned.
+_OFFERS_PER_AXIS = 120  # Tuned.
 _MOST_INFLATION = 4.0  # Tuned.
 _CANDIDATE_VALUES = 3 * 10**7  # Tuned. It bounds the memory.
 Term = tuple[tuple[int, int], ...]
@@ -76,10 +78,10 @@ def _column(table: Floats, term: Term) -> Floats:
     return column
 
 
-def _neighbours(term: Term, d: int, most: int) -> list[Term]:
+def _neighbours(term: Term, axes: Iterable[int], most: int) -> list[Term]:
     """Raising one degree by 1 or 2, so that an even or odd function is not a dead end."""
     degrees = dict(term)
-    raised = (degrees | {axis: degrees.get(axis, 0) + step} for axis in range(d) for step in (1, 2))
+    raised = (degrees | {axis: degrees.get(axis, 0) + step} for axis in axes for step in (1, 2))
     return [tuple(sorted(each.items())) for each in raised if max(each.values()) <= most]
 
 
@@ -98,8 +100,14 @@ def screened(unit: Floats, y: Floats) -> Indices:
     return np.sort(np.argsort(-explained.sum(axis=1), kind="stable")[:most])
 
 
-def fit_expansion(unit: Floats, y: Floats, enough: float = 1e-14) -> Expansion:
-    """y has variance 1. No more terms are added once the error is below `enough`."""
+def fit_expansion(
+    unit: Floats, y: Floats, enough: float = 1e-14, most_offers: float = np.inf
+) -> Expansion:
+    """y has variance 1. No more terms are added once the error is below `enough`.
+
+    Each new term offers its neighbours as candidates, up to `most_offers` in all. Where that limit
+    is tight, they use only the inputs of the first terms.
+    """
     n, d = unit.shape
     most = int(np.clip(min(1.5 * n**0.5, _CANDIDATE_VALUES / (n * d)), 2, _MAX_DEGREE))
     table, room = _polynomials(unit, most), max(1, min(_MAX_TERMS, n // _RUNS_PER_TERM))
@@ -112,7 +120,8 @@ def fit_expansion(unit: Floats, y: Floats, enough: float = 1e-14) -> Expansion:
             products = product(combinations(range(d), size), product(degrees, repeat=size))
             offered += [tuple(zip(*pair, strict=True)) for pair in products]
     offered = list(dict.fromkeys(offered))
-    capacity = max(len(offered), _CANDIDATE_VALUES // n)
+    capacity = int(max(len(offered), min(_CANDIDATE_VALUES // n, len(offered) + most_offers)))
+    most_axes = int(min(d, most_offers / _OFFERS_PER_AXIS))
     known: set[Term] = set(offered)
     terms: list[Term] = [()]
     candidates, filled = np.empty((min(capacity, len(offered) + 2 * d * room), n), np.float32), 0
@@ -149,9 +158,12 @@ def fit_expansion(unit: Floats, y: Floats, enough: float = 1e-14) -> Expansion:
             # Picking the best of many fits some noise, which leaving one out cannot see.
             luck = 1 + 2 * count * np.log(filled) / n
             errors.append(float(np.mean((residual / np.maximum(1 - leverage, 1e-9)) ** 2) * luck))
-            new = [term for term in _neighbours(offered[index], d, most) if term not in known]
-            known.update(new)
-            offered += new
+            if len(offered) < capacity:
+                used = dict.fromkeys(axis for term in terms for axis, _ in term)
+                axes = range(d) if most_axes == d else {*islice(used, most_axes), *dict(terms[-1])}
+                new = [term for term in _neighbours(terms[-1], axes, most) if term not in known]
+                known.update(new)
+                offered += new
         if len(spent) == filled == min(len(offered), len(candidates)):
             break
     kept = int(np.argmin(errors)) + 1

@@ -22,7 +22,6 @@ from landform.surrogate.encoding import Encoding
 from landform.surrogate.model import Model
 
 _ENOUGH_TO_COMPARE = 150  # Tuned. A form that is behind after so many runs is given up.
-_MOST_PROCESS_COLUMNS = 100  # Tuned.
 _BEYOND_TREES = 1e-3  # Tuned. Trees hardly ever leave less of the variance unexplained.
 _LOSS_POWER = 0.25  # Tuned.
 _HANDICAP = 3.0  # Tuned.
@@ -37,8 +36,11 @@ class Effort(NamedTuple):
     good: float  # and that at which no other form is tried.
     most_rows: int
     most_cells: int
+    most_offers: float  # The products that a polynomial can choose from, besides the simplest.
+    held_out: int  # With so many runs held out, further folds are skipped.
     most_searched: int  # The points that a kernel is learned from.
-    most_knots: int  # The points that a Gaussian process holds.
+    most_knots: int  # The points that a Gaussian process holds,
+    most_columns: int  # and the columns beyond which there is none.
 
 
 THOROUGH = Effort(  # Tuned.
@@ -46,11 +48,22 @@ THOROUGH = Effort(  # Tuned.
     good=1e-14,
     most_rows=20_000,
     most_cells=2 * 10**6,
+    most_offers=np.inf,
+    held_out=4000,
     most_searched=400,
     most_knots=2000,
+    most_columns=100,
 )
 QUICK = Effort(  # Tuned. For a ranking, which the last digits of a fit would not change.
-    enough=1e-3, good=0.02, most_rows=5_000, most_cells=2 * 10**5, most_searched=100, most_knots=500
+    enough=1e-3,
+    good=0.02,
+    most_rows=5_000,
+    most_cells=2 * 10**5,
+    most_offers=1500,
+    held_out=400,
+    most_searched=100,
+    most_knots=500,
+    most_columns=60,
 )
 
 
@@ -117,15 +130,21 @@ def _best(
     x: Floats, y: Floats, groups: Indices, ratios: Floats, effort: Effort
 ) -> tuple[forms.Fitter, list[Fold]]:
     """The fitter with the least loss, and its folds. Each is given up as soon as it has lost."""
-    held_out, usual = held_out_rows(groups), 1 + _HANDICAP / np.sqrt(groups[-1] + 1)
+    held_out, usual = (
+        held_out_rows(groups, effort.held_out),
+        1 + _HANDICAP / np.sqrt(groups[-1] + 1),
+    )
     best: forms.Fitter = forms.constant
     best_folds = [validate(best, x, y, rows) for rows in held_out]
     to_beat = _losses(best_folds, usual)
 
     def rivals() -> Iterator[tuple[forms.Fitter, float]]:
         """With their handicaps, for as long as the best so far leaves them something to gain."""
-        yield partial(forms.polynomials, enough=effort.enough), usual
-        if fold_errors(best_folds).mean() > effort.good and x.shape[1] <= _MOST_PROCESS_COLUMNS:
+        yield (
+            partial(forms.polynomials, enough=effort.enough, most_offers=effort.most_offers),
+            usual,
+        )
+        if fold_errors(best_folds).mean() > effort.good and x.shape[1] <= effort.most_columns:
             searches = forms.KernelSearches(x, y, ratios, effort.most_searched, effort.most_knots)
             for fitter in searches.fitters:
                 yield fitter, 1.0 if searches.found_structure else usual
