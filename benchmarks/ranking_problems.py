@@ -25,7 +25,7 @@ class Problem(NamedTuple):
         a, b = qmc.Sobol(2 * self.d, rng=0).random(2**17).T.reshape(2, self.d, -1)
         y = self.f(a).astype(float)
         mixed = (np.where(np.arange(self.d)[:, None] == at, b, a) for at in range(self.d))
-        return np.array([np.mean((self.f(x) - y) ** 2) / 2 for x in mixed]) / y.var()
+        return np.minimum([np.mean((self.f(x) - y) ** 2) / 2 / y.var() for x in mixed], 1)
 
 
 def column(*values):

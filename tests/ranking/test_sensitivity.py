@@ -151,3 +151,28 @@ def test_each_kind_of_input_gets_its_share_of_the_variance(how):
     else:
         found = lf.sensitivity(additive, MIXED, at=[0, 2, "x"] if how == "point" else None)
     assert list(found.total.values()) == pytest.approx(PARTS / PARTS.sum(), abs=0.04)
+
+
+@pytest.mark.parametrize("at", [[0.5, 0.5, 0.5], [0.41, 0.27, 0.6], [0, 1, 0.9]])
+@pytest.mark.parametrize(
+    ("printed", "within"),
+    [
+        (lambda y: float(f"{y:.5g}"), 0.1),
+        (lambda y: float(f"{y:.7g}"), 0.03),
+        (lambda y: float(np.float32(y)), 0.05),
+        (lambda y: round(y * 37) / 37, 0.05),
+    ],
+)
+def test_each_step_clears_the_printed_digits(printed, within, at):
+    found = lf.sensitivity(lambda x: printed(1000 + x @ [3, 2, 40]), [(0, 1)] * 3, at=at)
+    assert list(found.slopes.values()) == pytest.approx([3, 2, 40], rel=within)
+
+
+def test_an_exact_output_needs_no_wider_step():
+    found = lf.sensitivity(lambda x: x[0] + 2 * x[1], [(0, 1)] * 3, at=[0.5] * 3)
+    assert (found.evaluations, found.notes) == (8, ())
+
+
+def test_an_input_that_crashes_beside_the_point_is_named():
+    found = lf.sensitivity(lambda x: x[0] / int(x[1] <= 0.5), [(0, 1)] * 2, at=[0.5, 0.5])
+    assert found.crash_inputs == ("x2",)

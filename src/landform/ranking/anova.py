@@ -56,13 +56,13 @@ def analyse(x: Floats, is_choice: Flags, raw: Floats) -> tuple[Estimate, float] 
     low, high = (np.sin((angles + sign * half).clip(0, np.pi / 2)) ** 2 for sign in (-1, 1))
     high[1] += _lack_of_fit(y, points, unexplained)
     value = (parts - noise * terms).clip(low, high)
-    quality = 1 - (n - 1) * (unexplained / freedom if freedom else noise)
+    quality = 1 - (n - 1) * noise * (2 - freedom / n)  # By Akaike's final prediction error.
     estimate = Estimate(value, low, high.clip(max=1), quality, METHOD)
     return estimate, _chance(y, mains, joint)
 
 
 def _main_effects(x: Floats, is_choice: Flags, points: int) -> list[Floats]:
-    """Orthonormal contrasts for each input: a choice's options, or a line and, given room, a bend."""
+    """Orthonormal contrasts: a choice's options, or a line and, given room, its bends."""
     levels = [np.unique(column) for column in x.T]
     full = sum(len(each) - 1 for each in levels) < points
     degree = MOST_LEVELS if full else 2 if 3 * len(levels) < points else 1
@@ -78,7 +78,7 @@ def _main_effects(x: Floats, is_choice: Flags, points: int) -> list[Floats]:
 
 
 def _interactions(blocks: list[Floats], mains: Floats) -> tuple[Indices, Floats]:
-    """The pairs of inputs that the design separates from all else, one for each of their columns."""
+    """The interactions that the design separates from all else: pairs of inputs, and columns."""
     n = len(mains)
     pairs, columns = [], []
     for i, j in combinations(range(len(blocks) if len(blocks) <= _MOST_PAIRED else 0), 2):

@@ -8,9 +8,10 @@ import numpy as np
 from landform.arrays import Floats, is_rounding_only
 from landform.ranking import anova, marginals, modelled
 from landform.ranking.crashes import with_crashes
-from landform.ranking.result import Sensitivity, from_estimate
-from landform.result import percent
+from landform.ranking.result import Sensitivity, from_estimate, listed
 from landform.space import Space
+from landform.surrogate import forms
+from landform.surrogate.output_warp import OutputWarp
 from landform.surrogate.selection import QUICK
 from landform.surrogate.surrogate import Surrogate, fit_surrogate
 
@@ -23,6 +24,7 @@ _FEWEST_MODELLED = 20  # Tuned.
 _MOST_DESIGNED = 50  # Tuned. 32 runs, with centre and axial points.
 _MOST_DESIGNED_RUNS = 500  # Tuned. Repeats included.
 _TIED_ABOVE = 0.5  # Tuned. The share of one input's variance that the others explain.
+_SHOWS_EFFECTS = 0.9  # Tuned. The quality from which a design's surrogate is left as it is.
 _ROUGH_BELOW = 0.5  # Tuned.
 
 
@@ -51,13 +53,15 @@ def of_runs(
     if is_rounding_only(y):
         apart = ", apart from rounding" if y.min() < y.max() else ""
         return Sensitivity("no model", reason=f"The output is the same in every run{apart}."), None
-    surrogate, fit = fit_surrogate(space, codes, y, objective, QUICK)
+    surrogate, fit = modelled.fit_runs(space, codes, y, objective)
     inputs = fit.model.encoding.inputs
     varying = np.unique(inputs).tolist()
     is_tied = bool(space.joined) or marginals.strongest_link(fit.x, inputs) > _TIED_ABOVE
     found = None
     if points < _FEWEST_MODELLED or _is_designed(space, codes, points):
         found = _of_design(space.part(varying), codes[:, varying], y)
+    if found and found.ranking:
+        surrogate = _with_main_effects(surrogate, codes, y)
     if found is None and modelled.stands_out(fit):
         names = tuple(space.labels[at] for at in varying)
         found = from_estimate(names, modelled.estimate(surrogate, fit, codes, is_tied=is_tied))
@@ -90,13 +94,20 @@ def _of_design(space: Space, codes: Floats, y: Floats) -> Sensitivity | None:
     found = from_estimate(space.labels, estimate)
     if chance <= anova.FALSE_ALARMS:
         return found
-    largest = found.ranking[0]
     reason = (
-        f"No effect stands out from chance in so few runs (p = {chance:.2f}). The largest is that "
-        f"of {largest}, with {percent(found.total[largest])} of the variation. Repeat the runs, "
-        "or add more."
+        f"No effect stands out from chance in so few runs (p = {chance:.2f}). As measured, they "
+        f"are {listed(found)}. Repeat the runs, or add more."
     )
     return Sensitivity(found.method, quality=found.quality, reason=reason)
+
+
+def _with_main_effects(best: Surrogate, codes: Floats, y: Floats) -> Surrogate:
+    """Folds of a small design can be too small to find the effects that the whole of it shows."""
+    if best.quality >= _SHOWS_EFFECTS:
+        return best
+    plain = fit_surrogate(best.space, codes, y, best.objective, QUICK, fitter=forms.additive)[0]
+    shares = OutputWarp.linear(y).shares
+    return min(best, plain, key=lambda each: np.var(shares(each.at_codes(codes)) - shares(y)))
 
 
 def _with_cautions(found: Sensitivity, *, is_tied: bool) -> Sensitivity:

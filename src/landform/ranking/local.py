@@ -18,6 +18,7 @@ from landform.space import Space
 _NOISY_STEP = 0.2  # Tuned.
 _UNEVEN = 0.1  # Tuned.
 _CLEAR = 25  # Tuned. A change of so many last digits gives a slope to about 2%.
+_AIM = 5**0.5  # Tuned. Irrational, so that a straight line's outputs fall on no grid.
 _LEAST_MOVED = 2  # Tuned. A smaller change says little of the step that is needed.
 _BEND = 2.5  # Rounding alone can part the two by 2 last digits per step.
 _WIDEST = 1 / 3  # So that two steps fit on one side of a point, or one on each.
@@ -79,7 +80,7 @@ def _past_rounding(
         wanted = is_rounded & is_open & (steps < _WIDEST)
         if not wanted.any() or job.remaining < 2 * wanted.sum():
             break
-        wider = np.minimum(steps * 2 * _CLEAR / np.maximum(moved, _LEAST_MOVED), _WIDEST)
+        wider = np.minimum(steps * _AIM * _CLEAR / np.maximum(moved, _LEAST_MOVED), _WIDEST)
         found = yield from measure(np.where(wanted, wider, 0.0))
         worked = wanted & np.isfinite(found.slopes[column])
         slopes, secants = found.slopes[column], found.secants[column]
@@ -93,12 +94,13 @@ def _past_rounding(
         is_widened |= worked
     is_rounded[space.discrete] = False
     notes = []
-    if np.isfinite(grid) and (is_widened & (moved > 0)).any():
+    is_coarse = np.inf > grid > _NEGLIGIBLE * STEP * np.nan_to_num(np.abs(effects)).max()
+    if is_coarse and (is_widened & (moved > 0)).any():
         notes.append(
             f"The output moves in steps of about {grid:.2g}, so the slopes span up to "
             f"{steps[moved > 0].max():.0%} of a range to each side."
         )
-    if np.isfinite(grid) and is_rounded.any():
+    if is_coarse and is_rounded.any():
         names = ", ".join(np.compress(is_rounded, space.labels))
         notes.append(f"The output has too few digits to show more than a rough slope for {names}.")
     return effects, notes

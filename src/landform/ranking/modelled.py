@@ -6,55 +6,39 @@ from landform.arrays import Floats
 from landform.ranking import marginals
 from landform.ranking.integration import Variances, integrate
 from landform.ranking.sobol import Estimate, standardised
+from landform.space import Space
+from landform.surrogate import forms
 from landform.surrogate.cross_validation import fold_errors
 from landform.surrogate.output_warp import OutputWarp
-from landform.surrogate.selection import Validation
-from landform.surrogate.surrogate import Surrogate
+from landform.surrogate.selection import QUICK, Validation
+from landform.surrogate.surrogate import Surrogate, fit_surrogate
 
-_STANDS_OUT = 3.3  # Tuned, so that under 1% of noise passes. The best of several forms is tested.
+_STANDS_OUT = 3.5  # Tuned, so that under 1% of noise passes. The best of several forms is tested.
+_SPIKED = 8.0  # Tuned. The kurtosis at which a few runs hold most of the variance.
+_MOST_IGNORED_NOISE = 0.5  # Tuned.
+_MEDIAN_SQUARE = 0.455  # Of a standard normal variable.
+_FULL = 0.9  # Tuned. Even a share of 1 has some error.
+_RULE_OF_THREE = 3  # What n runs never met has a chance below 3 / n (Hanley and Lippman-Hand 1983).
 _WORK = 6 * 10**6  # Tuned. Predictions times runs, which is what a Gaussian process costs.
 _PREDICTIONS = (12_000, 40_000)  # Tuned.
-_SCATTER = 1.0  # Tuned.
-_INTEGRATION = 1.0  # Tuned.
-_UNSEEN = 1.0  # Tuned.
-_FULL = 0.9  # Tuned. Even a share of 1 has some error.
-_MEDIAN_SQUARE = 0.455  # Of a standard normal variable.
 _TAIL_RUNS = 5  # Tuned.
-_REACH = 3.0  # Tuned. In gaps between the most extreme run and the last of those.
+_REACH = 3.0  # Tuned. In gaps between the most extreme run and the next after those.
 _REACH_AMONG_GAPS = 1.0  # Tuned. Where the runs leave parts of the space empty.
 
 
+def fit_runs(
+    space: Space, codes: Floats, y: Floats, objective: str
+) -> tuple[Surrogate, Validation]:
+    """The best surrogate. Where a few extreme runs leave it nothing but their mean, trees."""
+    best = fit_surrogate(space, codes, y, objective, QUICK)
+    if _kurtosis(y) < _SPIKED or stands_out(best[1]):
+        return best
+    trees = fit_surrogate(space, codes, y, objective, QUICK, fitter=forms.trees)
+    return trees if stands_out(trees[1]) else best
+
+
 def stands_out(fit: Validation) -> bool:
-    """Whether held-out runs are predicted better than chance would."""
-    return signal(fit) > _STANDS_OUT
-
-
-def estimate(surrogate: Surrogate, fit: Validation, codes: Floats, *, is_tied: bool) -> Estimate:
-    """What the model misses is either noise or shared out like the rest. The interval lets it
-    belong to any input or none, and adds the errors that so few runs leave in the rest."""
-    found = variances(surrogate, fit, codes, is_tied)
-    shares, errors = found.involved / (found.whole or 1.0), fold_errors(fit.folds)
-    missed = min(float(errors.mean()), 1.0)
-    # Noise reaches every run, while a step or a peak spoils the predictions of a few.
-    noise = min(float(np.median(errors)) / _MEDIAN_SQUARE, missed)
-    # Of so many runs, in effect, are the errors and the variance made.
-    in_errors = errors.sum() ** 2 / (errors @ errors) if errors.any() else 1.0
-    in_variance = len(fit.y) / np.mean(standardised(fit.y)[0] ** 4)
-    half = np.sqrt(shares) * (
-        _SCATTER * np.sqrt(missed * (1 - _FULL * shares) / in_errors)
-        + _UNSEEN / in_variance
-        + _INTEGRATION / found.points**0.5
-    )
-    least = shares * (1 - missed)
-    value, low, high = (
-        np.array([np.full(len(shares), np.nan), each.clip(0, 1)])
-        for each in (shares * (1 - noise), least - half, least + missed + half)
-    )
-    return Estimate(value, low, high, surrogate.quality, surrogate.form, noise)
-
-
-def signal(fit: Validation) -> float:
-    """Fisher's z of the rank correlation between held-out runs and their predictions.
+    """Whether held-out runs are put in order better than by chance, by Fisher's z of Spearman's ρ.
 
     Each group of runs counts once. Ranks see the order beneath a peak that ruins the R².
     """
@@ -62,18 +46,41 @@ def signal(fit: Validation) -> float:
 
     pairs = []
     for rows, regressor, _ in fit.folds:
-        predicted = regressor.predict(fit.x[rows])
-        ranks = rankdata([predicted, fit.y[rows]], axis=1)
+        ranks = rankdata([regressor.predict(fit.x[rows]), fit.y[rows]], axis=1)
         pairs.append((ranks - ranks.mean(axis=1, keepdims=True)) / len(rows))
     groups = fit.groups[np.concatenate([fold.rows for fold in fit.folds])]
     both = np.hstack(pairs) / np.sqrt(np.bincount(groups)[groups])
     correlation = both[0] @ both[1] / (np.linalg.norm(both, axis=1).prod() or 1.0)
-    return float(
-        np.arctanh(np.clip(correlation, 0, 1 - 1e-12)) * max(len(set(groups)) - 3, 0) ** 0.5
-    )
+    freedom = len(np.unique(groups)) - 3
+    is_varied = bool(fit.model.regressor.form.used_columns)
+    return bool(is_varied and freedom > 0 and correlation > np.tanh(_STANDS_OUT / freedom**0.5))
 
 
-def variances(surrogate: Surrogate, fit: Validation, codes: Floats, is_tied: bool) -> Variances:
+def estimate(surrogate: Surrogate, fit: Validation, codes: Floats, *, is_tied: bool) -> Estimate:
+    """What the model misses is shared out like the rest. The interval lets it belong to any input
+    or none, and adds the errors that so few runs and points leave in the rest."""
+    found = _variances(surrogate, fit, codes, is_tied)
+    shares, errors = found.involved / (found.whole or 1.0), fold_errors(fit.folds)
+    missed, n = min(float(errors.mean()), 1.0), len(fit.y)
+    # In effect, the errors come from so many runs, and the variance from n over the kurtosis.
+    in_errors = errors.sum() ** 2 / (errors @ errors) if errors @ errors else 1.0
+    scatter = np.sqrt(missed * (1 - _FULL * shares) / in_errors)
+    half = np.sqrt(shares) * (scatter + _kurtosis(fit.y) / n + found.points**-0.5)
+    low = shares * (1 - missed) - half
+    high = np.maximum(shares * (1 - missed) + missed + half, _RULE_OF_THREE / n)
+    # Noise reaches every run, while a step or a peak spoils the predictions of a few.
+    noise = min(float(np.median(errors)) / _MEDIAN_SQUARE, missed)
+    value = shares * min((1 - noise) / (1 - _MOST_IGNORED_NOISE), 1)
+    no_first_order = np.full(len(shares), np.nan)
+    value, low, high = (np.array([no_first_order, each.clip(0, 1)]) for each in (value, low, high))
+    return Estimate(np.minimum(value, high), low, high, surrogate.quality, surrogate.form)
+
+
+def _kurtosis(y: Floats) -> float:
+    return float(np.mean(standardised(y)[0] ** 4))
+
+
+def _variances(surrogate: Surrogate, fit: Validation, codes: Floats, is_tied: bool) -> Variances:
     """Of the surrogate, for each input that varies, spread as in the runs but independently."""
     inputs, space = fit.model.encoding.inputs, surrogate.space
     varying = np.unique(inputs)

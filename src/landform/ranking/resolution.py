@@ -32,9 +32,9 @@ def resolution(y: Floats) -> float:
 
 
 def _common_step(gaps: Floats) -> float:
-    """For outputs that were rounded and then converted. Equal gaps are those of a straight line."""
+    """For outputs that were rounded and then converted."""
     ratios = gaps / gaps.min()
-    if 1 + _EXACT < ratios.max() < 1 / _EXACT:
+    if ratios.max() < 1 / _EXACT:
         for parts in range(1, _MOST_MULTIPLE + 1):
             if np.abs(parts * ratios - np.round(parts * ratios)).max() < _EXACT:
                 return float(gaps.min() / parts)

@@ -50,10 +50,7 @@ class Sensitivity:
             crashes = f" Whether a run fails depends on {', '.join(self.crash_inputs)}."
         if not self.ranking:
             return f"No ranking. {self.reason}{crashes}"
-        named, others = self.ranking[:_MOST_NAMED], self.ranking[_MOST_NAMED:]
-        shares = ", ".join(f"{name} ({percent(self.total[name])})" for name in named)
-        rest = f", then {len(others)} more" if others else ""
-        return f"{shares}{rest}, by their share in the variation.{crashes}"
+        return f"{listed(self)}, by their share in the variation.{crashes}"
 
     def to_dict(self) -> dict[str, Any]:
         """Plain values for JSON."""
@@ -69,6 +66,12 @@ class Sensitivity:
             )
             lines.append(f"{name}: {self.total[name]:.3f}{ends}")
         return "\n  ".join([*lines, *self.notes])
+
+
+def listed(found: Sensitivity) -> str:
+    named, others = found.ranking[:_MOST_NAMED], found.ranking[_MOST_NAMED:]
+    shares = ", ".join(f"{name} ({percent(found.total[name])})" for name in named)
+    return f"{shares}, then {len(others)} more" if others else shares
 
 
 def unless_poor(found: Sensitivity, remedy: str) -> Sensitivity:

@@ -11,7 +11,7 @@ from landform.surrogate.kernel_search import search_kernel
 from landform.surrogate.kriging import condition
 from landform.surrogate.model import Regressor
 from landform.surrogate.output_warp import OutputWarp
-from landform.surrogate.polynomial_chaos import Expansion, fit_expansion, screened
+from landform.surrogate.polynomial_chaos import Expansion, fit_expansion, least_squares, screened
 from landform.surrogate.trees import fit_forest
 
 Fitter = Callable[[Floats, Floats], Regressor]
@@ -40,6 +40,17 @@ def polynomials(x: Floats, y: Floats, enough: float, most_offers: float) -> Regr
     found = fit_expansion(x[:, columns], warp(y), enough, most_offers)
     terms = tuple(tuple((columns[axis], degree) for axis, degree in term) for term in found.terms)
     return Regressor(warp, replace(found, terms=terms))
+
+
+def additive(x: Floats, y: Floats) -> Regressor:
+    """A line for each column, or a parabola through three levels or more, however few the runs."""
+    warp = OutputWarp.standardising(y)
+    terms = [
+        ((axis, degree),)
+        for axis, column in enumerate(x.T)
+        for degree in range(1, min(len(np.unique(column)), 3))
+    ]
+    return Regressor(warp, least_squares(((), *terms), x, warp(y)))
 
 
 def trees(x: Floats, y: Floats) -> Regressor:

@@ -40,14 +40,14 @@ class Expansion:
         return sorted({axis for term in self.terms for axis, _ in term})
 
     def predict(self, unit: Floats) -> Floats:
-        return self.coefficients @ self._basis(unit)
+        return self.coefficients @ self.basis(unit)
 
     def spread(self, unit: Floats) -> Floats:
         """The error grows with the leverage, taken as that of orthonormal terms on few runs."""
-        leverages = np.square(self._basis(unit)).mean(axis=0) / _RUNS_PER_TERM
+        leverages = np.square(self.basis(unit)).mean(axis=0) / _RUNS_PER_TERM
         return np.asarray(np.sqrt(self.unexplained * (1 + leverages) / (1 + 1 / _RUNS_PER_TERM)))
 
-    def _basis(self, unit: Floats) -> Floats:
+    def basis(self, unit: Floats) -> Floats:
         most = max((degree for term in self.terms for _, degree in term), default=0)
         table = _polynomials(unit[:, self.used_columns], most)
         places = {axis: place for place, axis in enumerate(self.used_columns)}
@@ -98,6 +98,16 @@ def screened(unit: Floats, y: Floats) -> Indices:
     table -= table.mean(axis=2, keepdims=True)
     explained = np.square(table @ y) / (np.square(table).sum(axis=2) + 1e-9)
     return np.sort(np.argsort(-explained.sum(axis=1), kind="stable")[:most])
+
+
+def least_squares(terms: tuple[Term, ...], unit: Floats, y: Floats) -> Expansion:
+    """With the given terms, the first of which is the constant. y has variance 1."""
+    basis = Expansion(terms, np.empty(0), 1.0).basis(unit)[1:]
+    means = basis.mean(axis=1)
+    slopes, _, rank, _ = np.linalg.lstsq(basis.T - means, y - y.mean())
+    residual, freedom = y - y.mean() - (basis.T - means) @ slopes, len(y) - 1 - rank
+    unexplained = float(residual @ residual / freedom) if freedom else 1.0
+    return Expansion(terms, np.r_[y.mean() - means @ slopes, slopes], min(unexplained, 1.0))
 
 
 def fit_expansion(

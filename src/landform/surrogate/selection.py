@@ -109,8 +109,9 @@ def fit_and_validate(
     levels: Indices | None = None,
     ratios: Floats | None = None,
     effort: Effort = THOROUGH,
+    fitter: forms.Fitter | None = None,
 ) -> Validation:
-    """`fit_model`, with the folds that a ranking needs."""
+    """`fit_model`, with the folds that a ranking needs. With a `fitter`, no other is tried."""
     unit, y, d = np.asarray(unit, np.float64), np.asarray(y, np.float64), unit.shape[1]
     encoding = Encoding.of(unit, y, np.asarray(np.zeros(d) if levels is None else levels, np.intp))
     ratios = np.nan_to_num(np.zeros(d) if ratios is None else ratios)[encoding.inputs]
@@ -118,7 +119,12 @@ def fit_and_validate(
     x, y, groups = shuffled(encoding(unit), y, encoding.inputs, most_rows)
     # Several threads would round differently, and small products gain nothing from them.
     with serial_products(2):
-        fitter, folds = _best(x, y, groups, ratios, effort)
+        if fitter is None:
+            fitter, folds = _best(x, y, groups, ratios, effort)
+        else:
+            folds = [
+                validate(fitter, x, y, rows) for rows in held_out_rows(groups, effort.held_out)
+            ]
         regressor = forms.fit(fitter, x, y)
         z_score = calibrated_z_score(folds, x, y)
     quality = 1 - float(fold_errors(folds).mean())

@@ -12,6 +12,7 @@ from landform.files import PathLike
 from landform.result import result_dict
 from landform.saved import Format, SavedSpace
 from landform.space import Bounds, Space
+from landform.surrogate.forms import Fitter
 from landform.surrogate.model import Model
 from landform.surrogate.selection import THOROUGH, Effort, Validation, fit_and_validate
 
@@ -153,6 +154,7 @@ def fit_surrogate(
     objective: str,
     effort: Effort = THOROUGH,
     notes: tuple[str, ...] = (),
+    fitter: Fitter | None = None,
 ) -> tuple[Surrogate, Validation]:
     """With the folds that measured its quality."""
     if len(y) < 2:
@@ -166,6 +168,6 @@ def fit_surrogate(
     is_positive = (low > 0) & ~np.isin(np.arange(len(space)), [*space.logs, *space.choices])
     ratios = np.divide(high, low, out=np.zeros(len(space)), where=is_positive)
     fit = fit_and_validate(
-        span.to_unit(codes), y, levels=space.levels, ratios=ratios, effort=effort
+        span.to_unit(codes), y, levels=space.levels, ratios=ratios, effort=effort, fitter=fitter
     )
     return Surrogate(space, objective, len(y), notes, fit.model, span), fit
