@@ -16,8 +16,9 @@ from ranking_problems import HELD_OUT, TUNING
 import landform as lf
 
 RUNS_PER_INPUT = (20, 35, 50)
-SEEDS, PEER_SEEDS, NOISE_SEEDS = 3, 1, 100
+SEEDS, PEER_SEEDS, NOISE_SEEDS, DESIGN_SEEDS = 3, 1, 100, 25
 MATTERS = 0.05
+NOISE_SIZE = 0.3  # Over the function's standard deviation.
 
 
 def fanova(x, y):
@@ -57,9 +58,10 @@ def delta(x, y):
 PEERS = {"fANOVA": fanova, "RBD-FAST": rbd_fast, "Delta": delta}
 
 
-def trial(problem, truth, per_input, seed, peers):
+def trial(problem, truth, per_input, seed, peers, noise=0.0):
     """A row for each index that matters. A refusal counts as a share of 0 that misses."""
     x, y = problem.runs(per_input, seed)
+    y += noise * y.std() * np.random.default_rng(seed).normal(size=len(y))
     found = lf.sensitivity(np.c_[x, y])
     shares = np.array(list(found.total.values()) or [0.0] * problem.d)
     low, high = np.transpose(list(found.total_interval.values()) or [(-1, 0)] * problem.d)
@@ -75,9 +77,10 @@ def trial(problem, truth, per_input, seed, peers):
 
 
 def accuracy(problems, peers):
-    trials = []
+    trials, noisy = [], []
     for problem in problems.values():
         truth = problem.total_indices()
+        noisy.append(trial(problem, truth, RUNS_PER_INPUT[1], 99, {}, NOISE_SIZE))
         for number, (seed, per_input) in enumerate(product(range(SEEDS), RUNS_PER_INPUT)):
             trials.append(
                 trial(problem, truth, per_input, 100 + number, peers if seed < PEER_SEEDS else {})
@@ -85,7 +88,7 @@ def accuracy(problems, peers):
     rows = pd.concat(trials)
     kinds = [*rows.groupby("kind", sort=False), ("all", rows)]
     harness.header("Functions", "Indices", "Refused", "Held", "Median width", "Mean error")
-    for kind, own in kinds:
+    for kind, own in [*kinds, ("all, with noise", pd.concat(noisy))]:
         shares = f"{own.refused.mean():.1%}", f"{own.held.mean():.1%}"
         harness.row(kind, len(own), *shares, f"{own.width.median():.3f}", f"{own.error.mean():.3f}")
     for suffix in ("", ", scaled") if peers else ():
@@ -107,10 +110,16 @@ def factorial(d):
     return pd.DataFrame(product((-1, 1), repeat=d)).add_prefix("x")
 
 
+def saltelli(rng, blocks, d):
+    a, b = rng.random((2, blocks, 1, d))
+    return pd.DataFrame(np.where(np.eye(d + 1, d), b, a).reshape(-1, d)).add_prefix("x")
+
+
 NOISE = {
     "25 runs of 3 inputs": lambda rng: uniform(rng, 25, 3),
     "100 runs of 5 inputs": lambda rng: uniform(rng, 100, 5),
     "60 runs of an input and 4 choices": lambda rng: with_choices(rng, 60),
+    "60 runs in Saltelli's blocks": lambda rng: saltelli(rng, 12, 4),
     "A factorial design of 8 runs": lambda rng: factorial(3),
     "A factorial design of 32 runs": lambda rng: factorial(5),
 }
@@ -127,6 +136,30 @@ def false_alarms():
             reading = {"categorical": list(table.select_dtypes(exclude="number"))}
             counts[is_skewed] += bool(lf.sensitivity(lf.read_table(table, **reading)).ranking)
         harness.row(label, *(f"{count} of {NOISE_SEEDS}" for count in counts))
+
+
+def designs():
+    """y = 3a + 1.5b + ab, with normal noise of standard deviation 0.3 and 1."""
+    corners, centres = factorial(3).to_numpy(), np.zeros((6, 3))
+    first = np.array([1, 1, -1, 1, 1, 1, -1, -1, -1, 1, -1])
+    screening = np.array([*(np.roll(first, at) for at in range(11)), -np.ones(11)])
+    harness.header("Design", "Ranked", "Held", "Median width")
+    for label, x in {
+        "Factorial, 8 runs": corners,
+        "Plackett and Burman, 12 runs of 7 inputs": screening[:, :7],
+        "Central composite, 20 runs": np.r_[corners, 1.68 * np.eye(3), -1.68 * np.eye(3), centres],
+        "Factorial, 32 runs": factorial(5).to_numpy(),
+    }.items():
+        effects, ends = np.array([3 * x[:, 0], 1.5 * x[:, 1], x[:, 0] * x[:, 1]]), []
+        for seed, size in product(range(DESIGN_SEEDS), (0.3, 1)):
+            y = effects.sum(axis=0) + size * np.random.default_rng(seed).normal(size=len(x))
+            found, parts = lf.sensitivity(np.c_[x, y]), effects.var(axis=1)
+            truth = (parts[:2] + parts[2]) / (parts.sum() + size**2)
+            if found.ranking:
+                ends += list([found.total_interval[name] for name in ("x1", "x2")] - truth[:, None])
+        low, high = np.transpose(ends)
+        shares = len(ends) / (4 * DESIGN_SEEDS), np.mean((low <= 0) & (high >= 0))
+        harness.row(label, *(f"{share:.0%}" for share in shares), f"{np.median(high - low):.2f}")
 
 
 def cpu_seconds(n, d, f):
@@ -154,5 +187,6 @@ def speed():
 
 if __name__ == "__main__":
     accuracy(TUNING if "--tuning" in sys.argv else HELD_OUT, {} if "--alone" in sys.argv else PEERS)
+    designs()
     false_alarms()
     speed()

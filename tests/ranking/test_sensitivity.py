@@ -111,6 +111,7 @@ def test_inputs_that_move_together_are_mentioned():
     x = lf.sample([(0, 1)] * 3, 300, rng=0)
     found = lf.sensitivity(np.c_[x, 1 - x[:, 0], 1.0 * (x[:, 1] > 0.5)])
     assert (found.ranking[0], "move together" in found.notes[0]) == ("x2", True)
+    assert found.total_interval["x1"] == found.total_interval["x4"] == (0, 1)
 
 
 @pytest.mark.parametrize("seed", range(6))

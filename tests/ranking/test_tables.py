@@ -8,7 +8,8 @@ import pytest
 from scipy.linalg import hadamard
 
 import landform as lf
-from landform.ranking import anova
+from landform.ranking import Sensitivity, anova
+from landform.ranking.crashes import with_crashes
 from landform.ranking.integration import integrate
 
 
@@ -121,6 +122,12 @@ def test_effects_that_could_be_chance_are_still_listed():
     assert (found.ranking, "they are x1 (" in found.reason) == ([], True)
 
 
+def test_repeats_of_a_few_random_points_are_not_taken_for_more_evidence():
+    rng = np.random.default_rng(0)
+    x, y = rng.random((12, 2)).repeat(4, axis=0), rng.normal(size=12).repeat(4)
+    assert not lf.sensitivity(np.c_[x, y + 0.01 * rng.normal(size=48)]).ranking
+
+
 @pytest.mark.parametrize("how", ["function", "runs"])
 @pytest.mark.parametrize("fails", [lambda c: c > 6, lambda c: c < 1.1, lambda c: 4 < c < 5])
 def test_an_input_that_makes_runs_crash_is_named(how, fails):
@@ -141,6 +148,19 @@ def test_an_option_that_crashes_is_named_but_random_crashes_name_nothing():
     found = lf.sensitivity(lambda x: x[0] / int(x[1] != "q"), space)
     assert (found.crash_inputs, "with q, " in found.notes[1]) == (("kind",), True)
     assert not lf.sensitivity(lambda x: x[0] / int(rng.random() > 0.2), space).crash_inputs
+
+
+def test_random_crashes_name_an_input_at_the_stated_rate():
+    """At 1%, eight or more of 200 have a chance of 0.1%."""
+    space, rng, named = (
+        lf.Space([(0, 1), (0, 1), lf.Choice(list("pqr"))]),
+        np.random.default_rng(0),
+        0,
+    )
+    for _ in range(200):
+        codes = space.from_unit(rng.random((60, 3)))
+        named += bool(with_crashes(Sensitivity(""), space, codes[10:], codes[:10]).crash_inputs)
+    assert named < 8
 
 
 def test_rounding_residue_has_no_ranking():

@@ -10,14 +10,19 @@ from landform.ranking.sobol import Estimate, standardised
 
 METHOD = "analysis of variance"
 FALSE_ALARMS = 0.05  # By convention. The share of pure noise that is ranked.
-MOST_LEVELS = 5  # Those of a central composite design.
 
+_MOST_LEVELS = 5  # Those of a central composite design.
 _DRAWS = 4000  # Tuned. Of pure noise, for the test.
 _ALIASED = 1e-6  # Rounding, for columns of length 1.
 _LEAST_OWN = 0.5  # Tuned. The share of an interaction that main effects must leave to it.
 _LEAST_FREEDOM = 2  # Tuned. With fewer degrees of freedom, the small effects stand for the error.
 _MOST_PAIRED = 30  # Tuned. With more inputs, no design of this size separates interactions.
+_SAMPLED = 0.8  # Tuned. For the error in the spread of inputs that were sampled, not set.
 _COVERAGE = 0.95  # By convention.
+
+
+def has_few_levels(x: Floats, is_choice: Flags) -> bool:
+    return all(len(np.unique(column)) <= _MOST_LEVELS for column in x.T[~is_choice])
 
 
 def analyse(x: Floats, is_choice: Flags, raw: Floats) -> tuple[Estimate, float] | None:
@@ -25,16 +30,20 @@ def analyse(x: Floats, is_choice: Flags, raw: Floats) -> tuple[Estimate, float] 
 
     The columns of x vary. None if they have more effects than the runs can tell apart.
     """
-    y, (n, d) = standardised(raw)[0] / len(raw) ** 0.5, x.shape
-    points = np.unique(x, axis=0, return_inverse=True)[1].ravel()
+    distinct, points = np.unique(x, axis=0, return_inverse=True)
+    y, points, is_sampled = standardised(raw)[0], points.ravel(), not has_few_levels(x, is_choice)
+    if is_sampled:  # Its repeats say nothing of how well a few terms follow the function.
+        x, y, points = distinct, _means(y, points), np.arange(len(distinct))
+    y, (n, d) = standardised(y)[0] / len(y) ** 0.5, x.shape
     blocks = _main_effects(x, is_choice, points.max() + 1)
     owners = np.repeat(np.arange(d), [block.shape[1] for block in blocks])
     if len(owners) > points.max():
         return None
-    # The nearest orthogonal columns, which share out what an unbalanced design mixes up.
     left, lengths, right = np.linalg.svd(np.hstack(blocks), full_matrices=False)
-    spanned = left[:, lengths > _ALIASED]
-    mains = spanned @ right[lengths > _ALIASED]
+    kept = lengths > _ALIASED
+    spanned = left[:, kept]
+    # The nearest orthogonal contrasts are tested, and those of least squares give the shares.
+    mains, solver = spanned @ right[kept], spanned / lengths[kept] @ right[kept]
     pairs, joint = _interactions(blocks, spanned)
     squares, joint_squares = (y @ mains) ** 2, (y @ joint) ** 2
 
@@ -47,12 +56,16 @@ def analyse(x: Floats, is_choice: Flags, raw: Floats) -> tuple[Estimate, float] 
     if freedom >= _LEAST_FREEDOM:
         noise, noise_freedom = unexplained / freedom, freedom
 
-    alone, terms = np.bincount(owners, squares), np.bincount(owners)
+    alone = np.bincount(owners, (y @ solver) ** 2)
+    scale = squares.sum() / (alone.sum() or 1.0)  # It is 1 in a balanced design.
+    alone, terms = scale * alone, scale * np.bincount(owners, np.square(solver).sum(axis=0))
     together = np.bincount(pairs[is_clear].ravel(), joint_squares[is_clear].repeat(2), d)
     parts = np.array([alone, alone + together])
-    # An effect's own error moves its part, and the others' errors move the whole.
+    # A share is the squared sine of an angle, which an effect's error turns by about as much.
     half = stdtrit(noise_freedom, (1 + _COVERAGE) / 2) * (noise * terms) ** 0.5
     angles = np.arcsin(np.sqrt(parts.clip(0, 1)))
+    if is_sampled:
+        half = half + _SAMPLED * np.sin(2 * angles) / n**0.5
     low, high = (np.sin((angles + sign * half).clip(0, np.pi / 2)) ** 2 for sign in (-1, 1))
     high[1] += _lack_of_fit(y, points, unexplained)
     value = (parts - noise * terms).clip(low, high)
@@ -65,13 +78,13 @@ def _main_effects(x: Floats, is_choice: Flags, points: int) -> list[Floats]:
     """Orthonormal contrasts: a choice's options, or a line and, given room, its bends."""
     levels = [np.unique(column) for column in x.T]
     full = sum(len(each) - 1 for each in levels) < points
-    degree = MOST_LEVELS if full else 2 if 3 * len(levels) < points else 1
+    degree = _MOST_LEVELS if full else 2 if 3 * len(levels) < points else 1
     blocks = []
     for column, own, choice in zip(x.T, levels, is_choice, strict=True):
         if choice:
             basis = np.c_[np.ones(len(x)), column[:, None] == own[1:]]
         else:
-            most = min(degree if len(own) < MOST_LEVELS else min(degree, 2), len(own) - 1)
+            most = min(degree if len(own) < _MOST_LEVELS else min(degree, 2), len(own) - 1)
             basis = np.vander(standardised(column)[0], most + 1, increasing=True)
         blocks.append(np.linalg.qr(basis)[0][:, 1:])
     return blocks
@@ -80,7 +93,8 @@ def _main_effects(x: Floats, is_choice: Flags, points: int) -> list[Floats]:
 def _interactions(blocks: list[Floats], mains: Floats) -> tuple[Indices, Floats]:
     """The interactions that the design separates from all else: pairs of inputs, and columns."""
     n = len(mains)
-    pairs, columns = [], []
+    pairs: list[tuple[int, int]] = []
+    columns: list[Floats] = []
     for i, j in combinations(range(len(blocks) if len(blocks) <= _MOST_PAIRED else 0), 2):
         products = (blocks[i][:, :, None] * blocks[j][:, None, :]).reshape(n, -1)
         products = products / np.linalg.norm(products, axis=0).clip(min=_ALIASED)
@@ -110,8 +124,11 @@ def _error(squares: Floats, joint_squares: Floats, freedom: int) -> tuple[float,
 
 def _lack_of_fit(y: Floats, points: Indices, unexplained: float) -> float:
     """What is unexplained beyond the scatter of repeats. It could involve any input."""
-    means = np.bincount(points, y) / np.bincount(points)
-    return max(unexplained - float(np.square(y - means[points]).sum()), 0.0)
+    return max(unexplained - float(np.square(y - _means(y, points)[points]).sum()), 0.0)
+
+
+def _means(y: Floats, points: Indices) -> Floats:
+    return np.asarray(np.bincount(points, y) / np.bincount(points))
 
 
 def _chance(y: Floats, mains: Floats, joint: Floats) -> float:

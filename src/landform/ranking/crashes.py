@@ -56,7 +56,8 @@ def _by_value(space: Space, at: int, worked: Floats, crashed: Floats) -> tuple[f
     else:
         first = values[min(cut + 1, len(values) - 1)]
         side, counts = f"from {first:.6g} up", [len(crashed), len(worked)] - below[:, cut]
-    return float(ks_2samp(worked, crashed).pvalue), _rates(side, *counts, worked, crashed)
+    where = _rates(side, counts[0], counts[1], worked, crashed)
+    return float(ks_2samp(worked, crashed).pvalue), where
 
 
 def _by_option(space: Space, at: int, worked: Floats, crashed: Floats) -> tuple[float, str]:

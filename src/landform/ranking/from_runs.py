@@ -22,8 +22,9 @@ _FEWEST_RUNS = 8  # Those of the smallest usual design.
 _FEWEST_POINTS = 4  # The same, run twice.
 _FEWEST_MODELLED = 20  # Tuned.
 _MOST_DESIGNED = 50  # Tuned. 32 runs, with centre and axial points.
-_MOST_DESIGNED_RUNS = 500  # Tuned. Repeats included.
+_MOST_DESIGNED_RUNS = 1000  # Tuned. Of more repeats, an even selection is used.
 _TIED_ABOVE = 0.5  # Tuned. The share of one input's variance that the others explain.
+_DETERMINED_ABOVE = 0.999  # Tuned. The same share.
 _SHOWS_EFFECTS = 0.9  # Tuned. The quality from which a design's surrogate is left as it is.
 _ROUGH_BELOW = 0.5  # Tuned.
 
@@ -56,9 +57,11 @@ def of_runs(
     surrogate, fit = modelled.fit_runs(space, codes, y, objective)
     inputs = fit.model.encoding.inputs
     varying = np.unique(inputs).tolist()
-    is_tied = bool(space.joined) or marginals.strongest_link(fit.x, inputs) > _TIED_ABOVE
+    links = marginals.links(fit.x, inputs)
+    is_tied = bool(space.joined or links.max() > _TIED_ABOVE)
     found = None
-    if points < _FEWEST_MODELLED or _is_designed(space, codes, points):
+    is_designed = points <= _MOST_DESIGNED and anova.has_few_levels(codes, space.levels > 0)
+    if is_designed or points < _FEWEST_MODELLED:
         found = _of_design(space.part(varying), codes[:, varying], y)
     if found and found.ranking:
         surrogate = _with_main_effects(surrogate, codes, y)
@@ -71,18 +74,8 @@ def of_runs(
             "little to rank the inputs. That takes more runs, less noise or a missing input."
         )
         found = Sensitivity(surrogate.form, quality=surrogate.quality, reason=reason)
-    return _with_cautions(found, is_tied=is_tied), surrogate
-
-
-def _is_designed(space: Space, codes: Floats, points: int) -> bool:
-    return (
-        points <= _MOST_DESIGNED
-        and len(codes) <= _MOST_DESIGNED_RUNS
-        and all(
-            at in space.choices or len(np.unique(column)) <= anova.MOST_LEVELS
-            for at, column in enumerate(codes.T)
-        )
-    )
+    determined = [space.labels[at] for at in np.compress(links > _DETERMINED_ABOVE, varying)]
+    return _with_cautions(found, determined, is_tied=is_tied), surrogate
 
 
 def _of_design(space: Space, codes: Floats, y: Floats) -> Sensitivity | None:
@@ -110,8 +103,11 @@ def _with_main_effects(best: Surrogate, codes: Floats, y: Floats) -> Surrogate:
     return min(best, plain, key=lambda each: np.var(shares(each.at_codes(codes)) - shares(y)))
 
 
-def _with_cautions(found: Sensitivity, *, is_tied: bool) -> Sensitivity:
-    notes = []
+def _with_cautions(found: Sensitivity, determined: list[str], *, is_tied: bool) -> Sensitivity:
+    """No runs can tell the share of an input that the others determine."""
+    if not found.ranking:
+        return found
+    unknown, notes = dict.fromkeys(determined, (0.0, 1.0)), []
     if is_tied:
         notes.append(
             "Some inputs move together in these runs, so they can stand in for each other, "
@@ -121,4 +117,10 @@ def _with_cautions(found: Sensitivity, *, is_tied: bool) -> Sensitivity:
         notes.append(
             "Most of the variation is noise or too sharp for these runs, so go by the intervals."
         )
-    return replace(found, notes=tuple(notes)) if found.ranking else found
+    return replace(
+        found,
+        total_interval={**found.total_interval, **unknown},
+        first_order_interval=found.first_order_interval
+        and {**found.first_order_interval, **unknown},
+        notes=tuple(notes),
+    )

@@ -69,8 +69,9 @@ def _past_rounding(
 ) -> Steps[tuple[Floats, list[str]]]:
     """The slopes, once each input's step moves the output well past its last digit; and a note."""
     space, effects, outputs = job.space, first.slopes[column], first.outputs[:, column]
-    seen, is_open = np.append(outputs, y), np.isfinite(outputs).any(axis=0)
-    is_open[space.discrete] = False  # Their slope is that to the next level.
+    # A discrete input's slope is that to its next level, which may well be a round number.
+    outputs = np.where(np.isin(np.arange(len(steps)), space.discrete), np.nan, outputs)
+    seen, is_open = np.append(outputs, y), np.ones(len(steps), bool)
     is_widened = np.zeros(len(steps), bool)
     while True:
         grid = resolution(seen)
@@ -92,7 +93,6 @@ def _past_rounding(
         steps, seen = np.where(worked, wider, steps), np.append(seen, outputs)
         is_open &= worked
         is_widened |= worked
-    is_rounded[space.discrete] = False
     notes = []
     is_coarse = np.inf > grid > _NEGLIGIBLE * STEP * np.nan_to_num(np.abs(effects)).max()
     if is_coarse and (is_widened & (moved > 0)).any():

@@ -11,6 +11,7 @@ from landform.space import Space
 Quantile = Callable[[Floats], Floats]
 
 _UNEVEN_BELOW = 1e-3  # Tuned. The p-value at which runs are not taken to be evenly spread.
+_RUNS_PER_COLUMN = 2  # Tuned.
 _RUNS_PER_LEVEL = 3  # Tuned. With fewer, a column is taken to be continuous.
 
 
@@ -42,8 +43,8 @@ def as_seen(values: Floats) -> Quantile:
     return lambda shares: ordered[(shares * len(ordered)).astype(np.intp)]
 
 
-def strongest_link(x: Floats, inputs: Indices) -> float:
-    """The largest share of a column's variance that the columns of other `inputs` explain."""
+def links(x: Floats, inputs: Indices) -> Floats:
+    """For each of the columns' `inputs`, the share of its variance that the others explain."""
     bases = []
     for each in np.unique(inputs):
         # The columns of a choice always explain each other, so they are made orthogonal.
@@ -51,8 +52,11 @@ def strongest_link(x: Floats, inputs: Indices) -> float:
         basis = np.linalg.svd(own - own.mean(axis=0), full_matrices=False)[0]
         bases.append(basis[:, : max(own.shape[1] - 1, 1)])
     basis = np.hstack(bases)
-    n, d = basis.shape
-    if 2 * d > n:  # So many columns explain each other by chance, so only pairs are compared.
-        return float(np.square(np.triu(basis.T @ basis, 1)).max())
-    share = 1 - 1 / np.linalg.inv(basis.T @ basis + 1e-12 * np.eye(d)).diagonal().max()
-    return float(1 - (1 - share) * (n - 1) / max(n - d, 1))
+    (n, d), gram = basis.shape, basis.T @ basis
+    if _RUNS_PER_COLUMN * d <= n:
+        left = (n - 1) / (n - d) / np.linalg.inv(gram + 1e-12 * np.eye(d)).diagonal()
+    else:
+        # So many columns explain each other by luck. Pairs are compared, less the best one's luck.
+        left = (1 - np.square(gram - np.eye(d)).max(axis=0)) * d ** (4 / n)
+    starts = np.cumsum([0, *(each.shape[1] for each in bases[:-1])])
+    return np.asarray(1 - np.minimum.reduceat(left, starts))
