@@ -130,7 +130,7 @@ def false_alarms():
     for label, design in NOISE.items():
         counts = [0, 0]
         for seed, is_skewed in product(range(NOISE_SEEDS), (False, True)):
-            table = design(rng := np.random.default_rng([seed, is_skewed]))
+            table = design(rng := np.random.default_rng([seed, is_skewed, 1]))
             noise = rng.normal(size=len(table))
             table["y"] = np.exp(noise) if is_skewed else noise
             reading = {"categorical": list(table.select_dtypes(exclude="number"))}

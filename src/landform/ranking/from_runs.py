@@ -117,10 +117,6 @@ def _with_cautions(found: Sensitivity, determined: list[str], *, is_tied: bool) 
         notes.append(
             "Most of the variation is noise or too sharp for these runs, so go by the intervals."
         )
-    return replace(
-        found,
-        total_interval={**found.total_interval, **unknown},
-        first_order_interval=found.first_order_interval
-        and {**found.first_order_interval, **unknown},
-        notes=tuple(notes),
-    )
+    if found.first_order:
+        found = replace(found, first_order_interval={**found.first_order_interval, **unknown})
+    return replace(found, total_interval={**found.total_interval, **unknown}, notes=tuple(notes))

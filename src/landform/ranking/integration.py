@@ -11,7 +11,8 @@ from landform.parallel import spans
 _CELLS_PER_BLOCK = 2**18  # Tuned.
 _TAIL = 2.5  # Tuned. In standard deviations.
 _POOL_SHARE = 4  # Tuned. One prediction in so many goes to the variance, and to find the tail.
-_FEWEST_POINTS = 32  # Tuned. Each input gets these, and only those that then matter get more.
+_FIRST_SHARE = 8  # Tuned. And one in so many to a first look at which inputs matter at all.
+_FEWEST_POINTS = 32  # Tuned.
 _MOST_POINTS = 2**12  # Tuned.
 _NEGLIGIBLE = 1e-3  # Tuned. As a share of the variance.
 
@@ -69,12 +70,13 @@ def integrate(
             [alone[:, :points].mean(axis=1), usual + 2 * tail[-1] * rare / (draws or 1)]
         )
 
-    found = parts(np.arange(d), _FEWEST_POINTS)
+    first_look = _power_of_two(predictions / _FIRST_SHARE / d)
+    found = parts(np.arange(d), first_look)
     matter = np.flatnonzero(found[1] > _NEGLIGIBLE * whole)
     points = min(
         _power_of_two(predictions / (len(matter) + 1) / (1 + tail[-1] / whole)), pool, _MOST_POINTS
     )
-    if points > _FEWEST_POINTS:
+    if points > first_look:
         found[:, matter] = parts(matter, points)
     alone, involved = found.clip(0, whole)
     return Variances(whole, np.minimum(alone, involved), involved, points)

@@ -13,7 +13,7 @@ from landform.surrogate.output_warp import OutputWarp
 from landform.surrogate.selection import QUICK, Validation
 from landform.surrogate.surrogate import Surrogate, fit_surrogate
 
-_STANDS_OUT = 3.5  # Tuned, so that under 1% of noise passes. The best of several forms is tested.
+_STANDS_OUT = 4.2  # Tuned, so that under 1% of noise passes. The best of several forms is tested.
 _SPIKED = 8.0  # Tuned. The kurtosis at which a few runs hold most of the variance.
 _MOST_IGNORED_NOISE = 0.5  # Tuned.
 _MEDIAN_SQUARE = 0.455  # Of a standard normal variable.

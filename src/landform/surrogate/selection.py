@@ -122,9 +122,8 @@ def fit_and_validate(
         if fitter is None:
             fitter, folds = _best(x, y, groups, ratios, effort)
         else:
-            folds = [
-                validate(fitter, x, y, rows) for rows in held_out_rows(groups, effort.held_out)
-            ]
+            held_out = held_out_rows(groups, effort.held_out)
+            folds = [validate(fitter, x, y, rows) for rows in held_out]
         regressor = forms.fit(fitter, x, y)
         z_score = calibrated_z_score(folds, x, y)
     quality = 1 - float(fold_errors(folds).mean())
@@ -136,20 +135,16 @@ def _best(
     x: Floats, y: Floats, groups: Indices, ratios: Floats, effort: Effort
 ) -> tuple[forms.Fitter, list[Fold]]:
     """The fitter with the least loss, and its folds. Each is given up as soon as it has lost."""
-    held_out, usual = (
-        held_out_rows(groups, effort.held_out),
-        1 + _HANDICAP / np.sqrt(groups[-1] + 1),
-    )
+    held_out = held_out_rows(groups, effort.held_out)
+    usual = 1 + _HANDICAP / np.sqrt(groups[-1] + 1)
     best: forms.Fitter = forms.constant
     best_folds = [validate(best, x, y, rows) for rows in held_out]
     to_beat = _losses(best_folds, usual)
 
     def rivals() -> Iterator[tuple[forms.Fitter, float]]:
         """With their handicaps, for as long as the best so far leaves them something to gain."""
-        yield (
-            partial(forms.polynomials, enough=effort.enough, most_offers=effort.most_offers),
-            usual,
-        )
+        chaos = partial(forms.polynomials, enough=effort.enough, most_offers=effort.most_offers)
+        yield chaos, usual
         if fold_errors(best_folds).mean() > effort.good and x.shape[1] <= effort.most_columns:
             searches = forms.KernelSearches(x, y, ratios, effort.most_searched, effort.most_knots)
             for fitter in searches.fitters:
