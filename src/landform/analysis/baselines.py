@@ -19,6 +19,8 @@ from landform.ela.sample import Sample
 
 MODELS = ("lin_simple", "quad_simple", "quad_w_interact")
 _YARDSTICKS = 12  # Tuned.
+_CROWDED = 0.25  # Tuned.
+_CROWDED_AT_WORST = 0.4  # Tuned.
 
 
 class Fit(NamedTuple):
@@ -48,6 +50,16 @@ class Gathering(NamedTuple):
     share: float
 
 
+class Modelled(NamedTuple):
+    """What the surrogate of the runs shows."""
+
+    quality: float
+    is_smooth: bool
+    joint_share: float | None  # Of its variance, what no input causes alone.
+    pair: tuple[str, str] | None  # The inputs that act together most.
+    areas: Areas | None
+
+
 @dataclass(frozen=True, eq=False)
 class Evidence:
     """All on the unit cube, so that no input outweighs another by its units. A field is None, or
@@ -66,17 +78,20 @@ class Evidence:
     flat_share: float | None  # Of nearest neighbours, how many have the same y.
     tied_share: float  # The same, of all pairs of points.
     placeholders: Flags
-    smooth_fit: float = 0.0  # The surrogate's quality, if it is of a smooth form.
+    crowded_at_worst: bool
+    commonest: tuple[int, int]  # How many points share the commonest value, and the next.
+    scale: str = ""  # What the objective is judged by, unless by itself: its "logarithm" or "rank".
+    model: Modelled | None = None
 
 
-def gather(design: Design, y: Floats, features: Features, workers: int) -> Evidence:
-    """`y` is minimised, and `features` are its own with scale "xy"."""
+def gather(design: Design, y: Floats, raw: Floats, features: Features, workers: int) -> Evidence:
+    """`y` is minimised, and `features` are its own with scale "xy". It is `raw`, perhaps rescaled."""
     sample, generator = design.sample(y, workers), np.random.default_rng(0)
     frame = sample.frame
     groups = {name.partition(".")[0] for name in features}
     smooth = _smooth_yardsticks(frame.columns, generator)
     walk = turns = links = areas = flat_share = None
-    crowded = False
+    crowded = crowded_at_worst = False
     if "ic" in groups and not why_no_curves(sample):
         shuffled = generator.permuted(np.tile(sample.sorted_y, (_YARDSTICKS, 1)), axis=1)
         shuffled = shuffled[:, np.argsort(frame.order)]  # So that row order plays no part.
@@ -91,7 +106,8 @@ def gather(design: Design, y: Floats, features: Features, workers: int) -> Evide
             around.good_areas(values, smooth[:, frame.order]),
             around.flat_share(values),
         )
-        crowded = _crowds_the_best(nearest, values)
+        crowded = _crowding(nearest, values) < _CROWDED
+        crowded_at_worst = _crowding(nearest, -values) < _CROWDED_AT_WORST
     counts = np.unique_counts(y).counts
     return Evidence(
         n=design.n,
@@ -106,7 +122,9 @@ def gather(design: Design, y: Floats, features: Features, workers: int) -> Evide
         crowded=crowded,
         flat_share=flat_share,
         tied_share=float((counts * (counts - 1)).sum() / (len(y) * (len(y) - 1))),
-        placeholders=_placeholders(y),
+        placeholders=_placeholders(raw),
+        crowded_at_worst=crowded_at_worst,
+        commonest=(int(counts.max()), int(np.sort(np.r_[1, counts])[-2])),
     )
 
 
@@ -134,12 +152,12 @@ def _gathering(design: Design, y: Floats, workers: int) -> Gathering:
     return Gathering(ratio, count / len(y))
 
 
-def _crowds_the_best(nearest: Floats, y: Floats) -> bool:
-    """Whether the good points lie far closer together than the bad, as in an optimizer's log."""
+def _crowding(nearest: Floats, y: Floats) -> float:
+    """The spacing of the lowest quarter over that of the highest. An optimizer's log has little."""
     by_value, quarter = nearest[np.argsort(y, kind="stable")], len(y) // 4
-    return quarter > 6 and bool(
-        np.median(by_value[:quarter]) < 0.25 * np.median(by_value[-quarter:])
-    )
+    if quarter <= 6 or not np.median(by_value[-quarter:]):
+        return 1.0
+    return float(np.median(by_value[:quarter]) / np.median(by_value[-quarter:]))
 
 
 def _placeholders(y: Floats) -> Flags:

@@ -7,15 +7,16 @@ from typing import Any, cast
 import numpy as np
 
 from landform.analysis.atlas import Atlas, locate
-from landform.analysis.baselines import Evidence, gather
+from landform.analysis.baselines import Evidence
+from landform.analysis.effects import Effect, JointEffect, effect_of, joint_effect_of
+from landform.analysis.evidence import evidence_of, with_model
 from landform.analysis.findings import UNKNOWN, Finding, interpret
 from landform.analysis.repeats import Noise, average_repeats
 from landform.analysis.uncertainty import Uncertainty, feature_uncertainty
-from landform.arrays import Floats
+from landform.arrays import Floats, is_rounding_only
 from landform.blackbox.problem import Problem, is_problem_file
 from landform.blackbox.sources import default_runs, load_table
 from landform.ela import Design, Features, feature_costs
-from landform.ela.catalogue import GROUPS
 from landform.ela.design import Scale
 from landform.ela.request import Options, Select, resolve
 from landform.ela.result import without_order
@@ -27,12 +28,15 @@ from landform.runs.tables import Table
 from landform.space import Bounds, Seed, Space
 from landform.surrogate.surrogate import Surrogate
 
+_MATTERS = 0.01  # Tuned. The least share of an input whose effect is worked out.
+_MOST_EFFECTS = 9  # Tuned.
+
 
 @dataclass(frozen=True, eq=False)
 class Analysis:
     """The result of `analyze`. `x` and `y` are the distinct points and their mean objective.
 
-    `atlas` and `uncertainty` take longer than the rest, and are worked out on first use.
+    `atlas`, `uncertainty` and the effects take longer than the rest, and are worked out on first use.
     """
 
     table: Table
@@ -68,7 +72,8 @@ class Analysis:
     @cached_property
     def atlas(self) -> Atlas:
         """The BBOB functions that look most like this one, on these points."""
-        return locate(self.box.to_unit(self.x).clip(0, 1), -self.y if self.maximize else self.y)
+        y = np.zeros_like(self.y) if is_rounding_only(self.y) else self.y
+        return locate(self.box.to_unit(self.x).clip(0, 1), -y if self.maximize else y)
 
     @cached_property
     def uncertainty(self) -> Uncertainty:
@@ -86,6 +91,29 @@ class Analysis:
             scale=cast(Scale, found.scale),
             options=self.options,
         )
+
+    @cached_property
+    def effects(self) -> tuple[Effect, ...]:
+        """How the objective follows each input that matters, the most influential first."""
+        if not self.surrogate or not self.sensitivity:
+            return ()
+        table, shares = self.table, self.sensitivity.total
+        names = [name for name in self.sensitivity.ranking if shares[name] >= _MATTERS]
+        return tuple(
+            effect_of(self.surrogate, table.codes, table.y, table.inputs.index(name))
+            for name in names[:_MOST_EFFECTS]
+        )
+
+    @cached_property
+    def joint_effect(self) -> JointEffect | None:
+        """How it follows the two inputs that act together most, if any clearly do."""
+        model, verdicts = self.evidence.model, {finding.verdict for finding in self.findings}
+        if not (self.surrogate and model and model.pair):
+            return None
+        if not verdicts & {"Some interaction", "Strong interaction"}:
+            return None
+        first, second = map(self.table.inputs.index, model.pair)
+        return joint_effect_of(self.surrogate, self.table.codes, (first, second))
 
     @property
     def best(self) -> tuple[dict[str, Any], float]:
@@ -181,10 +209,7 @@ def analyze(
         rng=rng,
         workers=workers,
     )
-    standard, groups = features, [name for name in features.options if GROUPS[name].default]
-    if groups and (scale != "xy" or options):
-        standard = design.features(y, groups, maximize=maximize, workers=workers)
-    evidence = gather(design, -y if maximize else y, standard, workers)
+    evidence = evidence_of(table, x, y, design, features, workers)
     notes = [*table.notes, *features.notes]
     if len(table.failed):
         notes.append("Failed runs all tie for worst, so they can look like a plateau or a cliff.")
@@ -198,8 +223,18 @@ def analyze(
             "The runs crowd around the best points, as an optimizer's do. The features describe "
             "that area more than the whole range; a space-filling design gives a fairer picture."
         )
+    if evidence.crowded_at_worst:
+        end, flag = ("low", "minimize") if maximize else ("high", "maximize")
+        notes.append(
+            f"The runs crowd at the {end} end of {table.objective}, as those of an optimizer that "
+            f"looked for it would. If {end} is good, give --{flag} (maximize={not maximize} in Python)."
+        )
     plane = evidence.fits.get("lin_simple")
-    if plane and plane.rank <= design.d < design.n - 1:
+    # The columns of a choice's options add up to one.
+    choices = (
+        sum(len(places) > 1 for places in table.categories.values()) if evidence.d > design.d else 0
+    )
+    if plane and plane.rank <= evidence.d - choices < design.n - 1:
         notes.append(
             "Some inputs are an exact linear combination of others, so their separate effects "
             "cannot be told apart."
@@ -209,9 +244,8 @@ def analyze(
     if select is None:
         generator = np.random.default_rng(0)
         ranking, surrogate = of_table(table, generator)
-        if surrogate and surrogate.form != "extra trees":
-            evidence = replace(evidence, smooth_fit=surrogate.quality)
-    findings = interpret(evidence, noise, table.objective, y)
+        evidence = with_model(evidence, table, surrogate, ranking)
+    findings = interpret(evidence, noise, table.objective, y, maximize)
     return Analysis(
         table,
         maximize,

@@ -5,7 +5,7 @@ from typing import Any
 from landform.analysis.findings import UNKNOWN
 from landform.analysis.landscape import Analysis
 from landform.ela.catalogue import GROUPS
-from landform.report import analysis_plots
+from landform.report import analysis_plots, effect_plots
 from landform.report.analysis import MATCHES_SHOWN, atlas_summary, influence_summary, overview
 from landform.report.landscape_plots import atlas_image, basin_images
 from landform.report.wording import plus_minus
@@ -22,7 +22,7 @@ def context(analysis: Analysis) -> dict[str, Any]:
         "analysis": analysis,
         "objective": analysis.table.objective,
         "overview": overview(analysis),
-        "plots": analysis_plots.draw(analysis),
+        "plots": analysis_plots.draw(analysis) | effect_plots.draw(analysis),
         "influence": analysis.sensitivity and influence_summary(analysis.sensitivity),
         "atlas_summary": atlas_summary(atlas),
         "atlas_image": atlas.matches and atlas_image(atlas),

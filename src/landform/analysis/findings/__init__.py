@@ -6,7 +6,7 @@ from landform.analysis.findings.shape import curvature, interaction, trend
 from landform.analysis.findings.terrain import funnels, plateaus, ruggedness
 from landform.analysis.findings.values import extremes, repeatability
 from landform.analysis.repeats import Noise
-from landform.arrays import Floats
+from landform.arrays import Floats, is_rounding_only
 
 __all__ = ["UNKNOWN", "Finding", "interpret"]
 
@@ -14,16 +14,19 @@ _TOPICS = (trend, curvature, interaction, ruggedness, funnels, plateaus)
 
 
 def interpret(
-    evidence: Evidence, noise: Noise | None, objective: str, y: Floats
+    evidence: Evidence, noise: Noise | None, objective: str, y: Floats, maximize: bool
 ) -> tuple[Finding, ...]:
     """One finding for each topic whose features were selected."""
-    if evidence.tied_share == 1:
-        text = f"{objective} is the same at all {evidence.n:,} points, so it has no shape here."
-        found = [Finding("Plateaus", "Completely flat", text, {})]
+    if is_rounding_only(y):
+        text = f"{objective} is the same at all {evidence.n:,} points"
+        verdict = "Completely flat"
+        if y.min() < y.max():
+            verdict, text = "Flat, up to rounding", f"{text}, but for its last digits"
+        found = [Finding("Plateaus", verdict, f"{text}, so it has no shape here.", {})]
     else:
         every = [
             *(topic(evidence, objective) for topic in _TOPICS),
-            extremes(evidence, objective, y),
+            extremes(evidence, objective, y, maximize),
         ]
         found = [finding for finding in every if finding]
     return (*found, repeatability(noise, objective)) if noise else tuple(found)

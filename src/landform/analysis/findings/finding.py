@@ -27,3 +27,7 @@ def cited(evidence: Evidence, *names: str) -> dict[str, float]:
 def too_few(topic: str, evidence: Evidence, needed: int) -> Finding:
     text = f"This needs at least {needed:,} distinct points, and there are {evidence.n:,}."
     return Finding(topic, UNKNOWN, text, {})
+
+
+def judged(evidence: Evidence, objective: str) -> str:
+    return f"the {evidence.scale} of {objective}" if evidence.scale else objective

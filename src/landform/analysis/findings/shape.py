@@ -1,9 +1,9 @@
-"""The overall shape, from how much each polynomial explains."""
+"""The overall shape, from how much each polynomial explains, and what the surrogate adds."""
 
 from scipy.special import fdtrc
 
-from landform.analysis.baselines import Evidence, Fit
-from landform.analysis.findings.finding import UNKNOWN, Finding, cited, too_few
+from landform.analysis.baselines import Evidence, Fit, Modelled
+from landform.analysis.findings.finding import UNKNOWN, Finding, cited, judged, too_few
 from landform.ela.numerics.polynomials import terms_of
 from landform.result import percent
 
@@ -11,6 +11,8 @@ _CHANCE = 0.01
 """A gain in fit counts only if noise would give it less often than this."""
 _SPARE_POINTS = 5
 """A fit says nothing until it has this many more points than terms."""
+_SOME = 0.03  # Tuned.
+_STRONG = 0.2  # Tuned.
 
 
 def _r2(*models: str) -> list[str]:
@@ -58,7 +60,7 @@ def trend(evidence: Evidence, objective: str) -> Finding | None:
         verdict, advice = "Weak trend", "One steady direction is a poor guide."
     text = (
         f"Straight-line effects of the inputs explain {percent(share)} of the variation in "
-        f"{objective}. {advice}"
+        f"{judged(evidence, objective)}. {advice}"
     )
     return Finding("Trend", verdict, text, cited(evidence, *_r2("lin_simple")))
 
@@ -76,12 +78,12 @@ def _added_terms(
         return Finding(topic, UNKNOWN, blind, {})
     gain = large.adj_r2 - small.adj_r2
     before, after = percent(small.adj_r2), percent(large.adj_r2)
-    text = f"{step} takes the share explained from {before} to {after}"
+    of_scale = f" on the scale of {evidence.scale}s" if evidence.scale else ""
+    text = f"{step} takes the share explained{of_scale} from {before} to {after}"
     if _is_real_gain(small, large, evidence.n):
-        size = "Strong" if gain >= 0.2 else "Some" if gain >= 0.03 else "Slight"
-        verdict = f"{size} {topic.lower()}"
-        text += f". {meaning}" if gain >= 0.03 else ", a real but small gain."
-    elif large.adj_r2 >= 0.9 and gain < 0.03:
+        verdict = f"{_size(gain)} {topic.lower()}"
+        text += f". {meaning}" if gain >= _SOME else ", a real but small gain."
+    elif large.adj_r2 >= 0.9 and gain < _SOME:
         verdict, text = f"No {topic.lower()} seen", f"{text}: no real gain, and little is left."
     else:
         verdict = f"No clear {topic.lower()}"
@@ -89,25 +91,73 @@ def _added_terms(
     return Finding(topic, verdict, text, cited(evidence, *_r2(*models)))
 
 
+def _size(share: float) -> str:
+    return "Strong" if share >= _STRONG else "Some" if share >= _SOME else "Slight"
+
+
+def _stands_out(share: float, model: Modelled) -> bool:
+    """Whether a part of the model is too large to be a part of its error."""
+    return share >= max(_SOME, (1 - model.quality) / 2)
+
+
 def curvature(evidence: Evidence, objective: str) -> Finding | None:
-    return _added_terms(
+    meaning = (
+        f"Equal steps in an input do not change {judged(evidence, objective)} by equal amounts."
+    )
+    found = _added_terms(
         evidence,
         "Curvature",
         ("lin_simple", "quad_simple"),
         step="Letting each input's effect bend",
-        meaning=f"Equal steps in an input do not change {objective} by equal amounts.",
+        meaning=meaning,
         blind="An input must be tried at three levels or more to show a bend.",
     )
+    model, plane, bent = (
+        evidence.model,
+        *(trusted_fit(evidence, m) for m in ("lin_simple", "quad_simple")),
+    )
+    if not (model and plane and bent) or evidence.scale or bent.rank == plane.rank:
+        return found
+    # A parabola misses waves, steps and peaks.
+    alone = model.quality * (1 - (model.joint_share or 0.0))
+    if (model.joint_share is None and evidence.d > 1) or not _stands_out(
+        alone - max(bent.adj_r2, 0), model
+    ):
+        return found
+    gain = alone - max(plane.adj_r2, 0)
+    text = (
+        f"Letting each input's effect take any shape takes the share explained from "
+        f"{percent(plane.adj_r2)} to {percent(alone)}. {meaning}"
+    )
+    return Finding("Curvature", f"{_size(gain)} curvature", text, {"share of bends": gain})
 
 
 def interaction(evidence: Evidence, objective: str) -> Finding | None:
     if evidence.d == 1:
         return None
-    return _added_terms(
+    model, meaning = evidence.model, f"What one input does to {objective} depends on another"
+    if model and model.pair and model.joint_share is not None:
+        share = model.joint_share * model.quality
+        text = (
+            f"In the best model of the runs, {percent(share)} of the variation comes from inputs "
+            "that act together"
+        )
+        if _stands_out(share, model):
+            text += f", above all {' and '.join(model.pair)}. {meaning}, so tune them together."
+            return Finding(
+                "Interaction", f"{_size(share)} interaction", text, {"joint share": share}
+            )
+    found = _added_terms(
         evidence,
         "Interaction",
         ("quad_simple", "quad_w_interact"),
         step="Letting pairs of inputs act together",
-        meaning=f"What one input does to {objective} depends on another, so tune them together.",
+        meaning=f"{meaning}, so tune them together.",
         blind="The inputs do not vary freely enough here to tell joint effects from single ones.",
     )
+    is_sure = model and model.joint_share is not None and model.quality >= 1 - 2 * _SOME
+    if not found or not is_sure or found.verdict in ("No interaction seen", "Slight interaction"):
+        return found
+    if found.verdict == UNKNOWN and trusted_fit(evidence, "quad_w_interact"):
+        return found  # The design cannot show one.
+    return Finding("Interaction", "No interaction seen", f"{text}.", {"joint share": share})

@@ -30,6 +30,8 @@ def ruggedness(evidence: Evidence, objective: str) -> Finding | None:
         f"{percent(m0)} of the steps. On the same walk, smooth functions turn at up to "
         f"about {percent(floor)} and pure noise at {percent(ceiling)}. "
     )
+    model = evidence.model
+    smooth_fit = model.quality if model and model.is_smooth else 0.0
     not_smooth, not_noise = m0 > floor + doubt / 2, m0 < ceiling - doubt
     if best_fit >= 0.99:
         rippled = not_smooth and best_fit < 1 - 1e-15
@@ -38,10 +40,10 @@ def ruggedness(evidence: Evidence, objective: str) -> Finding | None:
             f"A quadratic explains {percent(best_fit)} of the variation, so the rest is small "
             f"beside the whole range of {objective}."
         )
-    elif not_smooth and best_fit < 0.8 and evidence.smooth_fit >= 0.9:
+    elif not_smooth and best_fit < 0.8 and smooth_fit >= 0.9:
         verdict = "Broad waves"
         text += (
-            f"Yet a smooth model predicts {percent(evidence.smooth_fit)} of the variation in runs "
+            f"Yet a smooth model predicts {percent(smooth_fit)} of the variation in runs "
             "that it has not seen, so the turns come from a few broad waves, and little is noise."
         )
     elif not_smooth and m0 > (floor + ceiling) / 2 and best_fit < 0.8:
@@ -92,6 +94,12 @@ def funnels(evidence: Evidence, _: str) -> Finding | None:
             f"The best {percent(areas.share)} form {areas.number} separate areas with worse points "
             "between them, so start a search in each."
         )
+    elif evidence.model and (modelled := evidence.model.areas) and modelled.number > 1:
+        verdict = "Several good areas"
+        text += (
+            f"The best model of the runs has ridges that part the best {percent(modelled.share)} "
+            f"into {modelled.number} areas, so start a search in each."
+        )
     elif gathered and not areas.resolved:
         verdict = "Good points gather"
         text += (
@@ -122,6 +130,12 @@ def plateaus(evidence: Evidence, objective: str) -> Finding | None:
         text += (
             f", against {percent(chance)} of any two points. Small changes there do nothing: a "
             "plateau, an input without effect, or coarse rounding."
+        )
+    elif evidence.commonest[0] >= max(5, 0.02 * evidence.n, 4 * evidence.commonest[1]):
+        verdict = "Flat areas"
+        text += (
+            f", but one value occurs at {percent(evidence.commonest[0] / evidence.n)} of the "
+            "points: a floor, a ceiling or a plateau."
         )
     elif flat >= 0.05:
         verdict = "No clear plateaus"

@@ -1,34 +1,32 @@
 """What the values of the objective show by themselves."""
 
-import numpy as np
-
 from landform.analysis.baselines import Evidence
-from landform.analysis.findings.finding import Finding, cited
+from landform.analysis.evidence import skewness
+from landform.analysis.findings.finding import Finding
 from landform.analysis.repeats import Noise
 from landform.arrays import Floats
 from landform.result import percent
 
 
-def extremes(evidence: Evidence, objective: str, y: Floats) -> Finding | None:
+def extremes(evidence: Evidence, objective: str, y: Floats, maximize: bool) -> Finding | None:
     """`y` is the objective as the user gave it."""
-    numbers = cited(evidence, "ela_distr.skewness")
     if count := int(evidence.placeholders.sum()):
         text = (
             f"{objective} is {y[evidence.placeholders][0]:g} at {count:,} of the points, far from "
-            "every other value, and that dominates the other findings. If it marks a failed run, "
+            "every other value, and that dominates the inputs' shares. If it marks a failed run, "
             "empty those cells and use --missing drop or --missing worst."
         )
         return Finding("Extremes", "A value that may mean failure", text, {"points": count})
-    skewness = numbers.get("ela_distr.skewness", 0.0)
-    if abs(skewness) < 3:
+    skew = skewness(y)
+    if "ela_distr.skewness" not in evidence.features or abs(skew) < 3:
         return None
     text = (
-        f"A few points are far {'worse' if skewness > 0 else 'better'} than the rest (skewness "
-        f"{skewness:.1f}; symmetric values give 0). They dominate the shares explained."
+        f"A few points are far {'better' if (skew > 0) == maximize else 'worse'} than the rest "
+        f"(skewness {skew:.1f}; symmetric values give 0). They dominate the inputs' shares."
     )
-    if y.min() > 0 and y.max() - np.median(y) > np.median(y) - y.min():
-        text += f" If they are real, try analyzing the logarithm of {objective} too."
-    return Finding("Extremes", "A few extreme values", text, numbers)
+    if evidence.scale:
+        text += f" The shape is therefore judged by the {evidence.scale} of {objective}."
+    return Finding("Extremes", "A few extreme values", text, {"skewness": skew})
 
 
 def repeatability(noise: Noise, objective: str) -> Finding:
