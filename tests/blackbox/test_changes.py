@@ -3,6 +3,7 @@
 import shutil
 import subprocess
 import sys
+from functools import partial, update_wrapper
 from pathlib import Path
 from types import SimpleNamespace
 
@@ -47,6 +48,20 @@ def from_file(k):
     return lambda x: float(Path(f"k{1 + 0 * len(x)}.txt").read_text()) * x[0]
 
 
+def scaled(x, k):
+    return k * x[0]
+
+
+def by_text(k):
+    exec("def f(x): return eval('k * x[0]')", names := {"k": k})
+    return names["f"]
+
+
+def from_a_result(k):
+    lf.BlackBox(lambda x: k).sample(BOUNDS, 1).to_csv("made.csv")
+    return lambda x, stem="made": pd.read_csv(stem + ".csv")["y"][0] * x[0]
+
+
 def holding(make, read):
     return lambda k: (lambda held: lambda x: read(held) * x[0])(make(k))
 
@@ -62,6 +77,9 @@ def holding(make, read):
         with_scratch,
         hidden,
         from_file,
+        lambda k: update_wrapper(partial(scaled, k=k), scaled),
+        by_text,
+        from_a_result,
     ],
 )
 def test_what_a_function_holds_or_reads_cannot_change_unnoticed(model):
@@ -70,6 +88,48 @@ def test_what_a_function_holds_or_reads_cannot_change_unnoticed(model):
     with pytest.raises(lf.InputError, match=r"(?s)one stored run was repeated.*--fresh"):
         sample(model(100.0))
     np.testing.assert_array_equal(lf.read_journal("j").y, first.y)
+
+
+@pytest.mark.parametrize("changed", ["steel", "brass", "oak"])
+def test_the_data_of_one_option_cannot_change_unnoticed(changed):
+    stiffness = {"steel": 210, "brass": 100, "oak": 11}
+    space = {"a": (1, 2), "alloy": lf.Choice(list(stiffness))}
+    box = lf.BlackBox(lambda x: x[0] * stiffness[x[1]], journal="j")
+    box.sample(space, 8)
+    stiffness[changed] = 7
+    with pytest.raises(lf.InputError, match=f"alloy = {changed}"):
+        box.sample(space, 8)
+
+
+def test_an_option_that_is_spelled_almost_alike_gets_runs_of_its_own():
+    box = lf.BlackBox(lambda x: {"mW": 1e-3, "MW": 1e6}[x[1]], journal="j")
+    assert box.sample({"a": (1, 2), "unit": "mW"}, 2).y[0, 0] == 1e-3
+    assert box.sample({"a": (1, 2), "unit": "MW"}, 2).y[0, 0] == 1e6
+
+
+def test_a_job_without_runs_refuses_the_answers_of_an_edited_model(problem):
+    path = problem("import sys; print(sys.argv[1])")
+    lf.Problem.load(path).blackbox.sample(BOUNDS, 3)
+    stored = lf.Problem.load(path, run=False).blackbox
+    assert len(stored.sample(BOUNDS, 0)) == 3
+    Path("sim.py").write_text("print(1)")
+    with pytest.raises(lf.InputError, match=r"sim\.py changed"):
+        stored.sample(BOUNDS, 0)
+
+
+def test_data_that_are_edited_during_the_first_run_stop_the_job():
+    Path("k.dat").write_text("1")
+    edits = ["100"]
+
+    def f(x):
+        k = float(Path("k.dat").read_text())
+        if edits:
+            Path("k.dat").write_text(edits.pop())
+        return k * x[0]
+
+    with pytest.raises(lf.RunError, match=r"k\.dat changed during the job"):
+        sample(f, 4)
+    assert len(lf.read_journal("j")) == 1
 
 
 SCRIPT = """

@@ -44,6 +44,7 @@ def check_echoed(runs):
         ("os.path.join(tempfile.gettempdir(), 'in.dat')", True),
         ("'HERE/in.dat'", False),
         ("os.path.join('HERE/case', 'old.dat')", False),
+        ("os.path.join('HERE', 'in' + 'put'.upper())", False),
     ],
 )
 def test_a_file_with_a_fixed_name(problem, tmp_path, blackbox, name, is_private):
@@ -61,6 +62,29 @@ def test_a_file_with_a_fixed_name(problem, tmp_path, blackbox, name, is_private)
 def test_two_runs_alone_cannot_share_a_file_unnoticed(problem, tmp_path):
     path = problem(ECHO.replace("NAME", repr(str(tmp_path / "in.dat"))))
     check_echoed(lf.Problem.load(path, jobs=2).blackbox.sample(BOUNDS, 2))
+
+
+def test_files_of_their_own_in_one_folder_leave_runs_side_by_side(problem, tmp_path):
+    path = problem(ECHO.replace("NAME", f"os.path.join('{tmp_path}', 'run%s' % x[0])"))
+    runs = lf.Problem.load(path, jobs=2).blackbox.sample(BOUNDS, 8)
+    check_echoed(runs)
+    assert not runs.notes
+
+
+def test_a_worker_has_the_same_options_and_settings(tmp_path, monkeypatch):
+    Path("late_settings.py").write_text("K = 1")
+    monkeypatch.syspath_prepend(tmp_path)
+    monkeypatch.setattr(__import__("late_settings"), "K", 100)
+    steel, brass = threading.Thread, object()
+
+    def f(x):
+        import late_settings
+
+        return late_settings.K * (1 if x[0] == brass else 2)
+
+    space = {"alloy": lf.Choice([steel, brass])}
+    runs = lf.BlackBox(f, jobs=2).evaluate([[steel], [brass]], space)
+    assert runs.y[:, 0].tolist() == [200, 100] and not runs.notes
 
 
 def test_a_fixed_name_on_dask(problem, cluster):

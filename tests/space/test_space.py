@@ -89,6 +89,7 @@ def test_distributions_keep_their_laws_and_correlation():
         ("1 < a <= n or not b > 0.5", lambda a, b, n, c: 1 < a <= n or not b > 0.5),
         ("c in ['x', 'z'] and n % 2 == 0", lambda a, b, n, c: c != "y" and n % 2 == 0),
         ("a < (1 if c == 'x' else sqrt(n))", lambda a, b, n, c: a < (1 if c == "x" else n**0.5)),
+        ("(a > 2) + (n > 2) == 1", lambda a, b, n, c: (a > 2) != (n > 2)),
         ("max(a, `b`, 1.5) ** 2 > pi", lambda a, b, n, c: max(a, b, 1.5) ** 2 > np.pi),
     ],
 )

@@ -108,10 +108,13 @@ def test_it_loads_and_runs_without_torch(twin, tmp_path):
     ("damage", "message"),
     [
         (lambda text: text[:-200], "cut short"),
-        (lambda text: text.replace('"version": 1', '"version": 2'), "format version 2"),
-        (lambda text: text.replace('"phases"', '"other"'), "lacks 'phases'"),
+        (lambda text: text.replace('"version": 2', '"version": 3'), "format version 3"),
+        (lambda text: text.replace('"phases"', '"other"'), "lacks waves.phases"),
         (lambda text: text.replace('"centre": [', '"centre": [0, '), "damaged"),
-        (lambda text: text.replace('"offset": ', '"offset": NaN, "was": '), "other than finite"),
+        (
+            lambda text: text.replace('"offset": ', '"offset": NaN, "was": '),
+            "should be a finite number",
+        ),
         (lambda text: "[]", "not a saved twin"),
     ],
 )
@@ -169,7 +172,9 @@ def test_unscaled_features_give_one_input_its_units():
 def test_only_even_designs_are_replaced_by_fresh_ones(d):
     box, generator = as_space([(0, 1)] * d), np.random.default_rng(0)
     x = lf.sample(box, 400, rng=1)
-    assert trials.method_like(box, x, generator) == "lhs"
+    # With one input, both kinds put one point in each stratum.
+    kinds = {"lhs", "sobol"} if d == 1 else {"lhs"}
+    assert trials.method_like(box, x, generator) in kinds
     sobol = lf.sample(box, 256, method="sobol", rng=1)
     assert trials.method_like(box, sobol, np.random.default_rng(0)) == "sobol"
     uneven = [x**2, np.round(x * 8) / 8] + [x[:, [0] * d]] * (d > 1)

@@ -85,7 +85,7 @@ class Evidence:
 
 
 def gather(design: Design, y: Floats, raw: Floats, features: Features, workers: int) -> Evidence:
-    """`y` is minimised, and `features` are its own with scale "xy". It is `raw`, perhaps rescaled."""
+    """`y` is `raw`, perhaps rescaled, and is minimised. `features` are its own at scale "xy"."""
     sample, generator = design.sample(y, workers), np.random.default_rng(0)
     frame = sample.frame
     groups = {name.partition(".")[0] for name in features}

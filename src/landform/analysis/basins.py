@@ -1,4 +1,4 @@
-"""Separate good areas, where the runs are too sparse to show the ridges that a model of them has."""
+"""Separate good areas, where the runs are too sparse to show the ridges that their model has."""
 
 from itertools import combinations
 

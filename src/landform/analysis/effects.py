@@ -94,7 +94,7 @@ def _curves(model: Surrogate, codes: Floats, inputs: list[int], grid: Floats, mo
 
 def _shuffled(codes: Floats) -> Floats:
     """In an order that does not depend on the table's."""
-    return codes[np.random.default_rng(0).permutation(np.lexsort(codes.T))]
+    return codes.take(np.random.default_rng(0).permutation(np.lexsort(codes.T)), axis=0)
 
 
 def interaction_of(model: Surrogate, codes: Floats, ranked: list[int]) -> Interaction | None:

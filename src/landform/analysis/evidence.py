@@ -1,4 +1,4 @@
-"""What the findings are judged on: the objective on the scale that fits, and the model of the runs."""
+"""What the findings are judged on: the objective on a scale that fits, and the surrogate."""
 
 from dataclasses import replace
 from typing import Literal

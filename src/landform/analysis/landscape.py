@@ -36,7 +36,7 @@ _MOST_EFFECTS = 9  # Tuned.
 class Analysis:
     """The result of `analyze`. `x` and `y` are the distinct points and their mean objective.
 
-    `atlas`, `uncertainty` and the effects take longer than the rest, and are worked out on first use.
+    `atlas`, `uncertainty` and the effects take longer, and are worked out on first use.
     """
 
     table: Table
@@ -227,7 +227,8 @@ def analyze(
         end, flag = ("low", "minimize") if maximize else ("high", "maximize")
         notes.append(
             f"The runs crowd at the {end} end of {table.objective}, as those of an optimizer that "
-            f"looked for it would. If {end} is good, give --{flag} (maximize={not maximize} in Python)."
+            f"looked for it would. If {end} is good, give --{flag} "
+            f"(maximize={not maximize} in Python)."
         )
     plane = evidence.fits.get("lin_simple")
     # The columns of a choice's options add up to one.

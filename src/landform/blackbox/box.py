@@ -11,8 +11,8 @@ from typing import Any
 import numpy as np
 
 from landform.arrays import Floats, check_flag, check_size
-from landform.blackbox.changes import Changes
-from landform.blackbox.identity import Identity, identify
+from landform.blackbox.changes import Changes, edited_sources
+from landform.blackbox.identity import Identity, identify, object_options
 from landform.blackbox.keeper import Keeper
 from landform.blackbox.runner import Runner
 from landform.blackbox.sampling import Sampling
@@ -150,12 +150,22 @@ class BlackBox:
         return replace(found, notes=(*found.notes, *notes)) if notes else found  # type: ignore[no-any-return]
 
     def history(self, space: Space) -> History:
-        """Its stored runs, which are only read."""
+        """Its stored runs, which are only read. Those of a model that has changed are refused."""
         if self.journal:
-            return read_history(self.journal, space, self.outputs)
+            history = read_history(self.journal, space, self.outputs)
+            if history.has_answers and history.model:
+                with explained(self.journal):
+                    changed = self._changed(space, history.model)
+                history.refuse_if_changed(self.journal, changed)
+            return history
         if not self.memory:
             raise InputError("the budget must be at least 1, since there is no journal with runs")
         return self.memory
+
+    def _changed(self, space: Space, model: dict[str, Any]) -> list[str]:
+        if isinstance(self.f, Simulator):  # It need not be on this machine.
+            return edited_sources(model, self.f.folder)
+        return Changes(identify(self.f, space), self._version, model, []).certain
 
     @contextmanager
     def session(
@@ -180,6 +190,7 @@ class BlackBox:
                 vectorized=self.vectorized,
                 executor=self.executor,
                 jobs=self.jobs,
+                options=object_options(space),
             )
             stack.callback(runner.close)
             last_steps.callback(self._note, runner, journal)

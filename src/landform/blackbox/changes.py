@@ -10,7 +10,7 @@ from itertools import islice
 from pathlib import Path
 from typing import Any
 
-from landform.blackbox.fingerprint import digests, label
+from landform.blackbox.fingerprint import FILE, digests, label
 from landform.blackbox.identity import Identity
 from landform.blackbox.surroundings import Stamp, stamp, stamps, stamps_of_named
 
@@ -45,6 +45,7 @@ class Changes:
         self._ignored = {*map(self._short, [*own, *map(str, identity.sources)]), *self._printed}
         self._scratch: dict[str, None] = dict.fromkeys(stored.get("scratch", {}))
         self._first_changes: set[str] | None = None
+        self.has_run_since_look = False
         self._unsettled: dict[str, Stamp] = {}  # Changed during the job, with their old stamps.
         self._cost = self._next_look = 0.0
         self._apart: dict[str, None] = {}  # Files that count only because it names them.
@@ -143,6 +144,12 @@ class Changes:
                 # run shows now, the next job must check again.
                 self._unsettled.setdefault(name, before[name])
                 suspect = suspect or (None if first is None else f"{name} changed during the job")
+        if first and self.has_run_since_look:
+            # What changed during the first run alone was not written by it, but edited.
+            edited = sorted((first - changed) & self._unsettled.keys())
+            suspect = suspect or next((f"{name} changed during the job" for name in edited), None)
+            first.difference_update(edited)
+        self.has_run_since_look = False
         return suspect
 
     def record(self, owner: str | None) -> dict[str, Any]:
@@ -203,6 +210,12 @@ class Changes:
         return total - sum(
             part(n, files[n]) for n in scratch | self._unsettled | self._apart if n in files
         )
+
+
+def edited_sources(stored: dict[str, Any], folder: Path) -> list[str]:
+    """Those files of a journal's record that are here, but with other contents."""
+    here = [folder / name.removeprefix(FILE) for name in stored["facts"] if name.startswith(FILE)]
+    return [n for n, now in digests(here, folder).items() if stored["facts"].get(n, now) != now]
 
 
 def _as_stored(facts: dict[str, Any]) -> dict[str, Any]:

@@ -14,6 +14,7 @@ from landform.errors import InputError
 
 _PROGRAMS = {".py", ".sh", ".r", ".jl", ".m", ".js", ".pl", ".rb", ".tcl", ".lua", ".ps1", ".bat"}
 _PROGRAMS |= {".exe", ".jar"}
+FILE = "the file "  # Before its name, in a journal and in messages.
 
 
 def digests(paths: Iterable[Path], folder: Path) -> dict[str, str]:
@@ -30,7 +31,7 @@ def digests(paths: Iterable[Path], folder: Path) -> dict[str, str]:
 
 def label(path: Path, folder: Path) -> str:
     inside = path.is_relative_to(folder)
-    return f"the file {Path(os.path.relpath(path, folder)).as_posix() if inside else path.name}"
+    return FILE + (Path(os.path.relpath(path, folder)).as_posix() if inside else path.name)
 
 
 def module_files(name: str, folders: Iterable[Path]) -> list[Path]:

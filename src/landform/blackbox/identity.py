@@ -26,6 +26,10 @@ class Identity(NamedTuple):
     skipped: tuple[str, ...]  # The endings of files that count only if it names them.
 
 
+def object_options(space: Space) -> list[Any]:
+    return [o for each in space.choices.values() for o in each.options if not isinstance(o, Label)]
+
+
 def identify(f: Callable[..., Any], space: Space) -> Identity:
     if isinstance(f, Simulator):
         sources = f.sources()
@@ -35,14 +39,12 @@ def identify(f: Callable[..., Any], space: Space) -> Identity:
         skipped: tuple[str, ...] = (f.problem.name,) if f.problem else ()
         return Identity(f.settings(), f.parts(), sources, named, f.state, around, skipped)
     # A journal knows an option that is an object only by its name.
-    objects = [
-        o for each in space.choices.values() for o in each.options if not isinstance(o, Label)
-    ]
+    objects = object_options(space)
     held, here = held_by((f, objects)), Path.cwd()
     parts = {f"the function changed: the code of {name}": code for name, code in held.code.items()}
     homes = [Path(file).absolute().parent for file in held.files if os.path.isfile(file)]  # noqa: PTH113
     around = surroundings(here, held.texts, [], beside=sorted(set(homes)))
-    around.folders.append(str(here))
+    around.folders.extend(map(str, {here, *homes}))
     around.named.difference_update(os.path.abspath(file) for file in held.files)  # noqa: PTH100
     # Bytecode compares only within one version of Python.
     facts = {"the function": entry_point(f), "python": sys.implementation.cache_tag}

@@ -18,6 +18,7 @@ _MOST_UNSAVED = 0.08  # Seconds of runs that share one commit.
 _SAME = 1e-9  # Of an output's size: threads may round a sum differently.
 _SAME_AS_TOLD = 1e-3  # A run that was made elsewhere may have been written down with few digits.
 _MOST_COMPARED = 1_000  # Tuned.
+_MOST_REPEATED = 10  # Tuned.
 _WAYS_OUT = (
     f"If the model has changed: {FRESH} If it is only noisy, give --trust-journal "
     "(trust_journal=True)."
@@ -52,7 +53,7 @@ class Keeper:
         self._saved_at = -math.inf
 
     def _differs(self, sign: str | None) -> str | None:
-        """On a sign of change, repeat one stored run, and say so if its answer is another."""
+        """On a sign of change, repeat stored runs, and say so if an answer is another."""
         history = self._history
         if not sign or self._trusted:
             return None
@@ -66,7 +67,15 @@ class Keeper:
                     f"{sign}, and no stored run is within the bounds to be repeated.\n{_WAYS_OUT}"
                 )
             return None
-        row = _most_telling(known.where(np.arange(len(known)) < _MOST_COMPARED))
+        rows = _to_repeat(known.where(np.arange(len(known)) < _MOST_COMPARED))
+        for count, row in enumerate(rows, 1):
+            if where := self._difference(known, row):
+                repeated = f"{count} stored runs were" if count > 1 else "one stored run was"
+                return f"{sign}, so {repeated} repeated. {where}\n{_WAYS_OUT}"
+        return None
+
+    def _difference(self, known: Runs, row: int) -> str | None:
+        history = self._history
         run, old = known.runs[row], known.y[row]
         again = self._repeat(known.codes[row], history.names)
         new, compared = np.array(again.values[: len(history.names) or None]), ~np.isnan(old)
@@ -77,8 +86,7 @@ class Keeper:
                 return None
         cause = again.failure or f"it now gives {_listed(new.tolist())}"
         failure = f"it gave {_listed(run.outcome.values)}, but {cause}."
-        where = explain(run._replace(outcome=again._replace(failure=failure)), history.space)
-        return f"{sign}, so one stored run was repeated. {where}\n{_WAYS_OUT}"
+        return explain(run._replace(outcome=again._replace(failure=failure)), history.space)
 
     def admit(self, outcomes: Sequence[Outcome]) -> None:
         """Before new runs are added to the history."""
@@ -87,7 +95,7 @@ class Keeper:
                 f"{', '.join(edited)} changed while the job was running, so it has stopped. {FRESH}"
             )
         self._slowest = max(self._slowest / 2, *(outcome.seconds for outcome in outcomes))
-        self._has_run = True
+        self._has_run = self._changes.has_run_since_look = True
 
     def save_if_due(self) -> None:
         # A commit takes longer than a quick run, but no run should wait behind a slow one.
@@ -117,6 +125,16 @@ class Keeper:
 
 def _listed(values: Sequence[float]) -> str:
     return ", ".join(str(value).lower() for value in values)
+
+
+def _to_repeat(runs: Runs) -> list[int]:
+    """One run, and with choices enough to have each option, whose data may change alone."""
+    rows, levels = [_most_telling(runs)], runs.codes[:, list(runs.space.choices)]
+    unseen = levels != levels[rows[0]]
+    while unseen.any() and len(rows) < _MOST_REPEATED:
+        rows.append(int(unseen.sum(axis=1).argmax()))
+        unseen &= levels != levels[rows[-1]]
+    return rows
 
 
 def _most_telling(runs: Runs) -> int:

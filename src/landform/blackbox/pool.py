@@ -6,12 +6,14 @@ import pickle
 import secrets
 import sys
 from collections import defaultdict
+from collections.abc import Callable, Mapping, Sequence
 from concurrent.futures import BrokenExecutor, Future, wait
 from contextlib import suppress
 from dataclasses import dataclass
 from functools import cached_property
 from importlib import import_module
 from pathlib import Path
+from pkgutil import resolve_name
 from types import FunctionType, ModuleType
 from typing import Any
 
@@ -29,7 +31,7 @@ from landform.plain import plain
 Variable = tuple[str, str]
 """A module's name, and a name in it."""
 _RUNNING: dict[str, dict[Place, "_Worker"]] = defaultdict(dict)
-_LOADED: list[Any] = []  # In a worker: the function.
+_LOADED: list[Any] = []  # In a worker: the function, and the options that it may be given.
 
 
 class _Worker:
@@ -74,10 +76,11 @@ def _has_ended(pid: int) -> bool:
 @dataclass(frozen=True, kw_only=True)
 class Pooled(Simulator):
     f: Any
+    options: Sequence[Any] = ()  # Sent once with f, which may know them by their identity.
 
     def run(self, x: Any, place: Place) -> Any:
         worker = _RUNNING[self.owner].pop(place, None) or self._start(place)
-        answer = worker.call(_run, x)
+        answer = worker.call(_run, _dumps(x, self._places))
         _RUNNING[self.owner][place] = worker
         if isinstance(answer, Failure):
             raise answer
@@ -90,7 +93,11 @@ class Pooled(Simulator):
         try:
             worker = _Worker(self.owner, place)
             differing = worker.call(_differing, self._digests)
-            worker.call(_load, _pack(self.f, self._variables, differing))
+            worker.call(_load, _pack((self.f, self.options), self._variables, differing))
+            if torch := sys.modules.get("torch"):
+                dtype = torch.get_default_dtype()
+                if dtype != torch.float32:
+                    worker.call(torch.set_default_dtype, dtype)
         except Stopped:
             raise
         except Exception as error:
@@ -101,8 +108,12 @@ class Pooled(Simulator):
         return worker
 
     @cached_property
+    def _places(self) -> dict[int, bytes]:
+        return {id(option): b"%d" % at for at, option in enumerate(self.options)}
+
+    @cached_property
     def _variables(self) -> dict[Variable, Any]:
-        modules = held_by(self.f).modules
+        modules = held_by((self.f, self.options)).modules
         return {
             (module, name): value
             for module in modules
@@ -132,17 +143,30 @@ def _pack(f: Any, variables: dict[Variable, Any], differing: list[Variable]) -> 
             raise ValueError(f"{module}.{name} differs from what its file gives")
     sent = set(map(id, changed.values()))
     shared = {
-        id(value): key
+        id(value): ":".join(key).encode()
         for key, value in variables.items()
         if id(value) not in sent and not isinstance(value, str | int | float | ModuleType | None)
     }
+    return _dumps((changed, f), shared)
+
+
+def _dumps(value: Any, names: Mapping[int, bytes]) -> bytes:
+    """With a name in place of each object whose id has one."""
 
     class Pickler(cloudpickle.Pickler):  # type: ignore[misc]
         def persistent_id(self, value: Any) -> bytes | None:
-            return ":".join(shared[id(value)]).encode() if id(value) in shared else None
+            return names.get(id(value))
 
-    Pickler(packed := io.BytesIO()).dump((changed, f))
+    Pickler(packed := io.BytesIO()).dump(value)
     return packed.getvalue()
+
+
+def _loads(packed: bytes, named: Callable[[str], Any]) -> Any:
+    class Unpickler(pickle.Unpickler):
+        def persistent_load(self, name: bytes) -> Any:
+            return named(name.decode())
+
+    return Unpickler(io.BytesIO(packed)).load()
 
 
 def _enter(folder: Path, path: list[str]) -> int:
@@ -163,19 +187,15 @@ def _differing(digests: dict[Variable, str | None]) -> list[Variable]:
 
 
 def _load(packed: bytes) -> None:
-    class Unpickler(pickle.Unpickler):
-        def persistent_load(self, key: bytes) -> Any:
-            module, _, name = key.decode().partition(":")
-            return getattr(sys.modules[module], name)
-
-    changed, f = Unpickler(io.BytesIO(packed)).load()
+    changed, loaded = _loads(packed, resolve_name)
     for (module, name), value in changed.items():
         setattr(sys.modules[module], name, value)
-    _LOADED.append(f)
+    _LOADED[:] = loaded
 
 
-def _run(x: Any) -> Any:
+def _run(packed: bytes) -> Any:
+    f, options = _LOADED
     try:
-        return plain(call(_LOADED[0], x))
+        return plain(call(f, _loads(packed, lambda at: options[int(at)])))
     except (Exception, SystemExit) as error:
         return as_failure(error)

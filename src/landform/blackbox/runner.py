@@ -23,7 +23,10 @@ Names = Callable[[], tuple[str, ...]]
 
 
 class Runner:
-    """`argument` turns codes into what f takes. `notes` say what a user may not expect."""
+    """`argument` turns codes into what f takes, in which the objects in `options` may be.
+
+    `notes` say what a user may not expect.
+    """
 
     def __init__(
         self,
@@ -33,6 +36,7 @@ class Runner:
         vectorized: bool,
         executor: Executor | None = None,
         jobs: int | None = None,
+        options: Sequence[Any] = (),
     ) -> None:
         self.owner, self._vectorized = secrets.token_hex(8), vectorized
         self.notes: list[str] = []
@@ -51,10 +55,12 @@ class Runner:
         elif executor is None:
             from landform.blackbox.pool import Pooled
 
-            self._parallel = Pooled(f=f, folder=self._folder, owner=self.owner, private=True)
+            self._parallel = Pooled(
+                f=f, options=options, folder=self._folder, owner=self.owner, private=True
+            )
         # A thread only waits for the process that makes its run.
         self._workers = self._given or Workers(ThreadPoolExecutor(jobs), jobs)
-        self._shared = SharedFiles([])
+        self._shared = SharedFiles()
         if getattr(self._parallel, "needs_copy", False) and folders.is_too_full(self._folder):
             self._go_serial(
                 f"{self._folder} has over {folders.MOST_ENTRIES:,} files, too many to give each "
@@ -66,8 +72,8 @@ class Runner:
         return self._shared is not None
 
     def watch(self, around: Surroundings) -> None:
-        """From now on, notice if runs share a file that the black box names."""
-        self._shared = SharedFiles(around.named | around.absent)
+        """From now on, notice if runs share a file."""
+        self._shared = SharedFiles(around)
 
     @property
     def steady_batch(self) -> int:

@@ -2,12 +2,11 @@
 
 import os
 import time
-from collections.abc import Iterable
 from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
 
-from landform.blackbox.surroundings import Stamp, stamp
+from landform.blackbox.surroundings import Stamp, Surroundings, stamp, stamps
 
 _END = 256  # Bytes that show whether a file has only grown.
 _RESTS = 10  # The time between two looks, over that of one.
@@ -19,20 +18,24 @@ class _Seen(NamedTuple):
 
 
 class SharedFiles:
-    """Watches the files that a black box names. Adding to one, as to a log, does no harm."""
+    """Watches the files that a black box names, and those around it that its first runs write.
 
-    def __init__(self, paths: Iterable[str]) -> None:
-        self._paths = list(paths)
+    Adding to one, as to a log, does no harm.
+    """
+
+    def __init__(self, around: Surroundings | None = None) -> None:
+        self._around = around  # Until the first runs have shown what they write.
+        self._paths = list(around.named | around.absent) if around else []
+        self._written: list[str] = []  # By the first runs, and not watched until those have ended.
+        self._settled_at = 0
         self._next_look = 0.0
         self._proven_at = 0  # The count of finished runs that will show what a new file is for.
         self.forget()
 
-    def __bool__(self) -> bool:
-        return bool(self._paths)
-
     def forget(self) -> None:
         """Take the files as they are now."""
         self._seen = {path: _see(path) for path in self._paths}
+        self._before = stamps(self._around, ()) if self._around else None
 
     @property
     def is_due(self) -> bool:
@@ -40,7 +43,7 @@ class SharedFiles:
 
     def is_proven(self, finished: int) -> bool:
         """False while a file is new: only a later run shows whether it is added to or rewritten."""
-        return finished >= self._proven_at
+        return finished >= self._proven_at and not self._written
 
     def accept(self) -> None:
         self._proven_at = 0
@@ -48,6 +51,7 @@ class SharedFiles:
     def rewritten(self, finished: int, running: int) -> str | None:
         """A file that has been rewritten or removed since the last look."""
         began = time.monotonic()
+        self._find_written(finished, running)
         for path in self._paths:
             old = self._seen.get(path)
             if not old and not os.access(path, os.F_OK):
@@ -63,6 +67,17 @@ class SharedFiles:
             self._seen[path] = new
         self._next_look = began + _RESTS * (time.monotonic() - began)
         return None
+
+    def _find_written(self, finished: int, running: int) -> None:
+        if self._around and self._before is not None and finished:
+            changed = (stamps(self._around, ()) or {}).items() - self._before.items()
+            paths = {str(self._around.folder / name) for name, _ in changed}
+            self._written = sorted(paths.difference(self._paths))
+            self._around, self._settled_at = None, finished + running
+        # A run in flight may rewrite a file that is its own.
+        if finished >= self._settled_at:
+            self._paths += self._written
+            self._written = []
 
 
 def _see(path: str, old: _Seen | None = None) -> _Seen | None:

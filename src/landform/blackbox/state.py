@@ -8,6 +8,7 @@ import dis
 import hashlib
 import io
 import pickle
+import re
 import sys
 import threading
 from collections import defaultdict
@@ -32,6 +33,7 @@ _LONGEST_TEXT = 10_000  # Tuned.
 _LOCKS = type(threading.Lock()), type(threading.RLock())
 # These depend on what else was compiled with a function, as in a notebook's cell.
 _INCIDENTAL = {"PUSH_NULL", "NOP", "EXTENDED_ARG"}
+_BY_TEXT = {"eval", "exec", "globals"}  # They reach variables that the code does not name.
 
 
 class Held(NamedTuple):
@@ -128,7 +130,7 @@ class _Walk(pickle.Pickler):
             parts = [value.__func__, value.__self__]
         elif isinstance(value, MappingProxyType):
             parts = dict(value)
-        elif "__wrapped__" in getattr(value, "__dict__", ()):  # Cached or compiled.
+        elif _only_wraps(value):
             parts = [value.__wrapped__]
         elif hasattr(type(value), "requires_grad"):  # A tensor's pickle holds its address.
             parts = [value.detach().cpu().double().numpy()]
@@ -155,10 +157,14 @@ class _Walk(pickle.Pickler):
         self._reach(function.__module__)
         codes = list(_nested(code))
         names = dict.fromkeys(name for each in codes for name in each.co_names)
-        for each in codes:
-            self.constants |= dict.fromkeys(_texts_in(each.co_consts))
-        self.constants |= dict.fromkeys(f"{name}.py" for name in _imported(code))
+        texts = dict.fromkeys(text for each in codes for text in _texts_in(each.co_consts))
+        imported = _operands(code, "IMPORT_NAME")
+        self.constants |= texts | dict.fromkeys(f"{n.replace('.', '/')}.py" for n in imported)
+        names |= dict.fromkeys(re.findall(r"@(\w+)", " ".join(texts)))  # As pandas names them.
+        if self._follow and _BY_TEXT.intersection(_operands(code, "LOAD_GLOBAL")):
+            self.is_opaque = True
         used = {name: function.__globals__[name] for name in names if name in function.__globals__}
+        used |= {f"import {n}": sys.modules[n] for n in imported if is_users(sys.modules.get(n))}
         behaviour = [_instructions(code), [each.co_code for each in codes]]
         return [behaviour, held, vars(function), used if self._follow else None]
 
@@ -189,6 +195,12 @@ class _Walk(pickle.Pickler):
             self.modules[str(name)] = module  # type: ignore[assignment]
 
 
+def _only_wraps(value: Any) -> bool:
+    """Whether it is a library's cache or compiled form of a function, with no values of its own."""
+    is_own = isinstance(value, partial) or is_users(sys.modules.get(type(value).__module__))
+    return "__wrapped__" in getattr(value, "__dict__", ()) and not is_own
+
+
 def _nested(code: CodeType) -> Iterator[CodeType]:
     yield code
     for constant in code.co_consts:
@@ -204,9 +216,10 @@ def _texts_in(constants: Any) -> Iterator[str]:
             yield from _texts_in(constant)
 
 
-def _imported(code: CodeType) -> list[str]:
+@lru_cache(maxsize=4096)
+def _operands(code: CodeType, operation: str) -> tuple[str, ...]:
     steps = (step for each in _nested(code) for step in dis.get_instructions(each))
-    return [step.argval.replace(".", "/") for step in steps if step.opname == "IMPORT_NAME"]
+    return tuple(step.argval for step in steps if step.opname == operation)
 
 
 @lru_cache(maxsize=4096)

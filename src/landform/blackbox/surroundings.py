@@ -38,6 +38,7 @@ class Surroundings(NamedTuple):
     named: set[str]  # Files that it names, and that exist.
     absent: set[str]  # Where files that it names would be.
     variables: dict[str, str]  # Those of the environment that it names.
+    endings: tuple[str, ...]  # Of files whose names it puts together, such as ".json".
 
     def short(self, path: str) -> str:
         """A name that stays the same when the folder is moved."""
@@ -65,10 +66,12 @@ def surroundings(
         found.look_up(t for p in unread if not (t := _text_of(Path(p))).count("import sys\nfrom"))
     found.look_inside_folders()
     names = {word.strip("${}") for word in found.words} | set(_SEARCH_PATHS)
+    prefixes = tuple(name for name in names if name.endswith("_") and name.strip("_"))
+    names.update(name for name in os.environ if name.startswith(prefixes))
     variables = {n: os.environ[n] for n in sorted(names - _VOLATILE) if n in os.environ}
-    return Surroundings(
-        folder, sorted(found.trees), sorted(found.folders), found.named, found.absent, variables
-    )
+    endings = tuple(word for word in found.words if re.fullmatch(r"\.\w+", word))
+    trees, folders = sorted(found.trees), sorted(found.folders)
+    return Surroundings(folder, trees, folders, found.named, found.absent, variables, endings)
 
 
 class _Search:
@@ -184,7 +187,8 @@ def stamps(around: Surroundings, skipped: tuple[str, ...]) -> dict[str, Stamp] |
                 try:
                     if entry.is_file():
                         status = entry.stat()
-                        if not is_written_by_landform(status) and not name.endswith(skipped):
+                        is_result = is_written_by_landform(status) or name.endswith(skipped)
+                        if not is_result or name.endswith(around.endings):
                             found[prefix + name] = stamp(status)
                     elif is_tree and entry.is_dir() and not is_left_out(entry):
                         below = os.path.realpath(entry) if entry.is_symlink() else entry.path

@@ -48,6 +48,7 @@ def map_boundary(
         objective: Which output, by name or position; by default the first.
         previous: The map from before f changed, or a SEMBAS report. The search starts there.
 
+    >>> import numpy as np
     >>> found = map_boundary(lambda x: np.hypot(*x) - 1, [(-2, 2), (-2, 2)], budget=25)
     >>> found.contains([[0, 0.95], [0, 1.05]]).tolist(), round(16 * found.volume, 1)
     ([True, False], 3.1)

@@ -76,6 +76,9 @@ def _load(path: Path, journal: Path | None) -> "Problem":
 
 def _campaign(problem: "Problem", job: str, **options: Any) -> "Campaign":
     from landform.campaign import Campaign
+    from landform.runs.journal import is_journal
 
     journal = problem.blackbox.journal
+    if journal and is_journal(journal):
+        problem.blackbox.history(problem.bounds)  # It refuses those of a model that has changed.
     return Campaign(job, problem.bounds, journal=journal, outputs=problem.outputs, **options)

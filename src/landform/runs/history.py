@@ -38,6 +38,7 @@ class History:
         self.runs = {run.id: run for run in runs}
         self.unsaved: dict[int, Run] = {}
         self.jobs: dict[str, list[int]] = stored.get("jobs", {})
+        self.model: dict[str, Any] = stored.get("model", {})  # What made the runs, if known.
         self._last_id: int = max([stored.get("last_id", 0), *self.runs])
         self._designs: list[dict[str, Any]] = stored.get("designs", [])
         self._own = json.loads(json.dumps(space.to_dict())) | {"named": True}

@@ -254,7 +254,7 @@ def codes_of(space: Space, runs: Sequence[Run]) -> Floats:
     cells = np.array([run.x for run in runs], object).reshape(len(runs), len(space))
     for at, column in enumerate(cells.T):
         if at in space.choices:
-            cells[:, at] = list(map(space.choices[at].level, column))
+            cells[:, at] = list(map(space.choices[at].levels.get, column))
         elif not set(map(type, column)) <= {int, float}:
             cells[:, at] = [None if isinstance(cell, str) else cell for cell in column]
     return cells.astype(np.float64)

@@ -15,17 +15,24 @@ from landform.errors import InputError, did_you_mean
 from landform.space.inputs import Choice
 
 _LONGEST = 20_000  # Characters.
+
+
+def _on(kind: type, operation: Any) -> Any:
+    """NumPy adds flags as `or` does, and its `or` of a choice's labels gives no flags."""
+    return lambda *operands: operation(*(np.asarray(each, kind) for each in operands))
+
+
 _OPERATORS: dict[Any, Any] = {
-    ast.Add: np.add,
-    ast.Sub: np.subtract,
-    ast.Mult: np.multiply,
-    ast.Div: np.divide,
-    ast.FloorDiv: np.floor_divide,
-    ast.Mod: np.mod,
-    ast.Pow: np.float_power,
-    ast.USub: np.negative,
-    ast.UAdd: np.positive,
-    ast.Not: np.logical_not,
+    ast.Add: _on(float, np.add),
+    ast.Sub: _on(float, np.subtract),
+    ast.Mult: _on(float, np.multiply),
+    ast.Div: _on(float, np.divide),
+    ast.FloorDiv: _on(float, np.floor_divide),
+    ast.Mod: _on(float, np.mod),
+    ast.Pow: _on(float, np.power),
+    ast.USub: _on(float, np.negative),
+    ast.UAdd: _on(float, np.positive),
+    ast.Not: _on(bool, np.logical_not),
 }
 _COMPARISONS: dict[Any, Any] = {
     ast.Lt: np.less,
@@ -36,7 +43,7 @@ _COMPARISONS: dict[Any, Any] = {
     ast.NotEq: np.not_equal,
 }
 FUNCTIONS: dict[str, Any] = {
-    name: getattr(np, name)
+    name: _on(float, getattr(np, name))
     for name in ("abs", "sqrt", "exp", "log", "log2", "log10", "sin", "cos", "tan", "floor", "ceil")
 } | {
     "min": lambda first, *others: reduce(np.minimum, others, first),
@@ -44,8 +51,8 @@ FUNCTIONS: dict[str, Any] = {
 }
 # Python's own `and`, `or`, `if` and chains of comparisons take one value at a time.
 _BY_ELEMENT = {kind.__name__ + " ": each for kind, each in _COMPARISONS.items()} | {
-    "And ": lambda *parts: reduce(np.logical_and, parts),
-    "Or ": lambda *parts: reduce(np.logical_or, parts),
+    "And ": lambda *parts: reduce(_on(bool, np.logical_and), parts),
+    "Or ": lambda *parts: reduce(_on(bool, np.logical_or), parts),
     "If ": np.where,
 }
 

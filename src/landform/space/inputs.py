@@ -99,14 +99,15 @@ class Choice:
         if id(value) in self._by_identity:
             return self._by_identity[id(value)]
         label = _label(value.item() if isinstance(value, np.generic) else value)
-        return self._by_label.get(label, self._by_spelling.get(_spelling(label)))
+        return self.levels.get(label, self._by_spelling.get(_spelling(label)))
 
     @cached_property
     def _by_identity(self) -> dict[int, int]:
         return {id(option): at for at, option in enumerate(self.options)}
 
     @cached_property
-    def _by_label(self) -> dict[Label, int]:
+    def levels(self) -> dict[Label, int]:
+        """Which option each label is, exactly as it is spelled."""
         return {label: at for at, label in enumerate(self.labels)}
 
     @cached_property
