@@ -13,8 +13,10 @@ from landform.surrogate.output_warp import OutputWarp
 from landform.surrogate.selection import QUICK, Validation
 from landform.surrogate.surrogate import Surrogate, fit_surrogate
 
-_STANDS_OUT = 4.2  # Tuned, so that under 1% of noise passes. The best of several forms is tested.
+_STANDS_OUT = 4.2  # Tuned, so that at most about 1% of noise passes.
 _SPIKED = 8.0  # Tuned. The kurtosis at which a few runs hold most of the variance.
+_MOST_RETRIED = 60  # Tuned. With more columns, a second fit would take too long.
+_NEARLY_EXACT = 0.95  # Tuned. From this quality, its root counts as a correlation too.
 _MOST_IGNORED_NOISE = 0.5  # Tuned.
 _MEDIAN_SQUARE = 0.455  # Of a standard normal variable.
 _FULL = 0.9  # Tuned. Even a share of 1 has some error.
@@ -31,7 +33,7 @@ def fit_runs(
 ) -> tuple[Surrogate, Validation]:
     """The best surrogate. Where a few extreme runs leave it nothing but their mean, trees."""
     best = fit_surrogate(space, codes, y, objective, QUICK)
-    if _kurtosis(y) < _SPIKED or stands_out(best[1]):
+    if _kurtosis(y) < _SPIKED or best[1].x.shape[1] > _MOST_RETRIED or stands_out(best[1]):
         return best
     trees = fit_surrogate(space, codes, y, objective, QUICK, fitter=forms.trees)
     return trees if stands_out(trees[1]) else best
@@ -51,6 +53,8 @@ def stands_out(fit: Validation) -> bool:
     groups = fit.groups[np.concatenate([fold.rows for fold in fit.folds])]
     both = np.hstack(pairs) / np.sqrt(np.bincount(groups)[groups])
     correlation = both[0] @ both[1] / (np.linalg.norm(both, axis=1).prod() or 1.0)
+    if fit.model.quality > _NEARLY_EXACT:  # The ranks of a few groups can hide so good a fit.
+        correlation = max(correlation, fit.model.quality**0.5)
     freedom = len(np.unique(groups)) - 3
     is_varied = bool(fit.model.regressor.form.used_columns)
     return bool(is_varied and freedom > 0 and correlation > np.tanh(_STANDS_OUT / freedom**0.5))
