@@ -16,6 +16,13 @@ def radial(d):
     return np.where(np.eye(d + 1, d, dtype=bool), b, a)
 
 
+def two_sided(d):
+    """With the copies of both points, as for indices of second order."""
+    a, b = RNG.random((2, 8, 1, d))
+    swapped = np.eye(d + 1, d, dtype=bool)
+    return np.concatenate([np.where(swapped, b, a), np.where(swapped, a, b)], axis=1)
+
+
 def sweeps(d, swept):
     blocks = RNG.random((8, 1, d)).repeat(6, axis=1)
     blocks[..., 1 : 1 + swept] = RNG.random((8, 6, swept))
@@ -32,6 +39,7 @@ def jittered(d, size, repeats):
     [
         radial(3),
         radial(30),
+        two_sided(4),
         sweeps(4, 1),
         sweeps(9, 3),
         jittered(2, 3e-3, 4),

@@ -43,7 +43,7 @@ def _components(n: int, links: Indices) -> Indices:
     return np.asarray(connected_components(graph, directed=False)[1], np.intp)
 
 
-def _links(labels: Indices) -> Indices:
+def _links(labels: Indices | Floats) -> Indices:
     """From each point to the first with its label."""
     _, firsts, inverse = np.unique(labels, return_index=True, return_inverse=True)
     return np.array([np.arange(len(labels)), firsts[inverse]])
@@ -91,8 +91,16 @@ def _sharing(values: Floats) -> Indices:
             count = labels.max() + 1
             # Without any such pair by chance, a few are enough.
             if _is_balanced(labels) and (_BEYOND_CHANCE * count <= expected or expected == n):
-                return labels
+                return _whole_blocks(labels, values) if count < n / 2 else labels
     return np.arange(n)
+
+
+def _whole_blocks(labels: Indices, values: Floats) -> Indices:
+    """Saltelli's block has two halves, which share a value in every column. One could be luck."""
+    pairs = [np.unique(np.sort(labels[_links(column)], axis=0), axis=1) for column in values.T]
+    links, columns = np.unique(np.hstack(pairs), axis=1, return_counts=True)
+    joined = _components(labels.max() + 1, links[:, columns > 1])[labels]
+    return joined if _is_balanced(joined) else labels
 
 
 def _similar_pairs(values: Floats) -> tuple[Indices, Indices]:
