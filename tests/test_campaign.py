@@ -135,3 +135,95 @@ def test_asking_does_not_overwrite_answers_that_were_not_told(command, tmp_path)
     command("tell", path, table)
     assert command(*arguments, "--pending")[0] == 0
     assert pd.read_csv(table)["id"].tolist() == [2]
+
+
+def simple(high=10, outputs=("y",), **more):
+    return lf.Campaign("sample", {"a": (0, high)}, outputs=outputs, **more)
+
+
+def stored(campaign):
+    return np.c_[campaign.runs.x, campaign.runs.y].tolist()
+
+
+@pytest.mark.parametrize(("high", "decimals"), [(0.004, 2), (0.4, 0)])
+def test_rounding_that_is_coarse_for_the_range_is_refused(high, decimals):
+    rows = (campaign := simple(high)).ask(4).assign(y=1.0)
+    with pytest.raises(lf.InputError, match=r"a is 0\.0, but the id"):
+        campaign.tell(rows.round(decimals))
+    campaign.tell(rows.assign(a=np.nan))
+    assert stored(campaign) == rows[["a", "y"]].to_numpy().tolist()
+
+
+def test_a_row_is_checked_after_the_bounds_have_left_it_outside(tmp_path):
+    rows = (wide := simple(journal=tmp_path / "j")).ask(4).assign(y=1.0)
+    narrow = simple(5, journal=tmp_path / "j")
+    with pytest.raises(lf.InputError, match=r"a is 1\.0, but the id"):
+        narrow.tell(rows[rows["a"] > 5].assign(a=1.0))
+    narrow.tell(rows.round(1))
+    assert stored(wide) == rows[["a", "y"]].round(1).to_numpy().tolist()
+
+
+def test_a_correction_is_taken_or_refused_and_never_ignored():
+    row = (campaign := simple()).ask(1).assign(y=100.0)
+    campaign.tell(row)
+    for change in [{"a": row["a"] + 0.5}, {"a": row["a"] + 0.01}, {"y": 100.6}]:
+        with pytest.raises(lf.InputError, match=f"told before, as {next(iter(change))} ="):
+            campaign.tell(row.assign(**change))
+    assert (campaign.tell(row.assign(y=100.4)).taken, campaign.tell(row.round(2)).known) == (1, 1)
+    assert stored(campaign) == [[row["a"][0], 100.4]]
+
+
+@pytest.mark.parametrize(
+    ("first", "second", "runs"),
+    [
+        ((1, 5, None), (1, 5, 50), [[1, 5, 50]]),
+        ((1, 5, None), (1, None, 50), [[1, 5, 50]]),
+        ((1, "failed", None), (1, 5, 50), [[1, 5, 50]]),
+        ((1.23456, 0.0123, 1234567), (1.23, 0.01, 1.23457e6), [[1.23456, 0.0123, 1234567]]),
+        ((1.23, 0.01, 7), (1.23456, 0.0123, 7), [[1.23456, 0.0123, 7]]),
+        ((1, 5, 50), (1, 5.2, 50), [[1, 5, 50], [1, 5.2, 50]]),
+        ((5, 1, 1), (5.04, 1, 1), [[5, 1, 1], [5.04, 1, 1]]),
+    ],
+)
+def test_a_row_without_an_id_finds_its_earlier_run(first, second, runs):
+    campaign = simple(outputs=["y", "z"])
+    for row in (first, second, second):
+        campaign.tell(dict(zip("ayz", row, strict=True)))
+    assert stored(campaign) == runs
+
+
+def test_a_row_told_without_and_then_with_its_id_is_one_run():
+    rows = (campaign := simple()).ask(2).assign(y=[1.0, 2.0])
+    assert campaign.tell(rows.drop(columns="id")).pending == 0
+    assert (campaign.tell(rows).known, len(campaign.runs)) == (2, 2)
+    coarse = campaign.ask(1).assign(y=3.0).round()
+    campaign.tell(coarse.drop(columns="id"))
+    with pytest.raises(lf.InputError, match="told before without its id"):
+        campaign.tell(coarse)
+
+
+def test_only_a_clear_failure_discards_an_answer():
+    rows = (campaign := simple()).ask(7).assign(y=[1, 2, 3, 4, 5, None, None])
+    with pytest.raises(lf.InputError, match="has answers, but failure is 'keiner'"):
+        campaign.tell(rows.assign(failure="keiner"))
+    campaign.tell(rows.assign(failure=["no", "OK", "FALSCH", "WAHR", "crashed", "rig broke", "no"]))
+    assert [run.state for run in campaign.runs.runs] == ["done"] * 3 + ["failed"] * 3 + ["pending"]
+
+
+def test_a_partly_told_run_can_still_fail():
+    (campaign := simple(outputs=["y", "z"])).ask(1)
+    campaign.tell({"id": 1, "y": 5})
+    with pytest.raises(lf.InputError, match="told before"):
+        campaign.tell({"id": 1, "y": "failed"})
+    assert campaign.tell({"id": 1, "y": 5, "z": "failed"})[:5] == (1, 1, 0, 0, 0)
+
+
+def test_columns_that_could_be_mistaken_are_refused():
+    rows = (campaign := simple(outputs=())).ask(2)
+    for y in ([1, 2], np.nan):
+        with pytest.raises(lf.InputError, match="operator, y could be an output"):
+            campaign.tell(rows.assign(operator=7, y=y))
+    with pytest.raises(lf.InputError, match="'y' and 'Y' are one name"):
+        campaign.tell(rows.assign(y=1, Y=100))
+    campaign.tell(rows.assign(operator="Ann", y=[1, 2]))
+    assert campaign.runs.y.tolist() == [[1], [2]]
