@@ -64,3 +64,13 @@ def test_an_analysis_hands_out_the_model_behind_its_ranking(runs):
     found = lf.analyze(runs)
     assert found.surrogate.quality == found.sensitivity.quality
     assert type(found.best[0]["bars"]) is int
+
+
+@pytest.mark.parametrize("seen", [["steel", "alloy"], ["steel"]])
+def test_nothing_is_promised_at_an_option_without_runs(runs, seen, tmp_path):
+    fitted = lf.Surrogate.fit(runs.where([material in seen for material in runs.x[:, 2]]))
+    points = [[3, 2, "steel", 10], [3, 2, "wood", 10]]
+    for model in (fitted, lf.Surrogate.load(fitted.save(tmp_path / "model.json"))):
+        low, high = model.interval(points)
+        assert (low[0], high[0]) == pytest.approx([sag(points[0])] * 2, rel=0.2)
+        assert (low[1], high[1]) == (-np.inf, np.inf)

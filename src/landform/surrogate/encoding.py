@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from landform.arrays import Floats, Indices
+from landform.arrays import Flags, Floats, Indices
 
 
 def one_hot(unit: Floats, levels: Indices) -> Floats:
@@ -29,10 +29,11 @@ def column_inputs(levels: Indices) -> Indices:
 
 @dataclass(frozen=True, eq=False)
 class Encoding:
-    """Those `columns` of `one_hot` that vary in the runs."""
+    """Those `columns` of `one_hot` that vary in the runs, and the `constants` of the others."""
 
     levels: Indices
     columns: Indices
+    constants: Floats
 
     @staticmethod
     def of(unit: Floats, y: Floats, levels: Indices) -> "Encoding":
@@ -45,11 +46,16 @@ class Encoding:
             return inputs[column], np.sort(ranks[x[:, column] > 0]).tolist() if is_choice else []
 
         columns = sorted(np.flatnonzero(np.ptp(x, axis=0)).tolist(), key=place)
-        return Encoding(levels, np.array(columns, np.intp))
+        return Encoding(levels, np.array(columns, np.intp), x[0, np.ptp(x, axis=0) == 0])
 
     @property
     def inputs(self) -> Indices:
         return column_inputs(self.levels)[self.columns]
+
+    def is_unseen(self, unit: Floats) -> Flags:
+        """Which points differ from the runs in a column that was left out."""
+        others = np.delete(one_hot(unit, self.levels), self.columns, axis=1)
+        return np.asarray(~np.isclose(others, self.constants, rtol=0, atol=1e-12).all(axis=1))
 
     def __call__(self, unit: Floats) -> Floats:
         every = one_hot(unit, self.levels) if self.levels.any() else unit

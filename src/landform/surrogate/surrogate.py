@@ -102,9 +102,14 @@ class Surrogate:
         return float(values[0]) if is_one else values
 
     def interval(self, x: Any) -> tuple[Any, Any]:
-        """The low and the high ends between which 95% of new runs fall, noise included."""
+        """The low and the high ends between which 95% of new runs fall, noise included.
+
+        They are infinite at an option that no run had, or off the one value that an input had.
+        """
         unit, is_one = self._unit(x)
         low, high = self._model.interval(unit)
+        is_unseen = self._model.encoding.is_unseen(unit)
+        low[is_unseen], high[is_unseen] = -np.inf, np.inf
         return (float(low[0]), float(high[0])) if is_one else (low, high)
 
     def at_codes(self, codes: Floats) -> Floats:
@@ -138,7 +143,9 @@ def _from_saved(saved: SavedSurrogate) -> Surrogate:
     space, span = saved.space.space(), saved.span.space()
     if len(space) != len(span) or not np.array_equal(span.levels, saved.model.encoding.levels):
         raise ValueError("its model is not of its inputs")
-    saved.model.interval(np.full((1, len(space)), 0.5))  # Its arrays must fit together.
+    middle = np.full((1, len(space)), 0.5)
+    saved.model.interval(middle)  # Its arrays must fit together.
+    saved.model.encoding.is_unseen(middle)
     return Surrogate(space, saved.objective, saved.evaluations, saved.notes, saved.model, span)
 
 
