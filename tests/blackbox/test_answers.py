@@ -40,6 +40,33 @@ def test_what_has_names_is_read_by_name(kind, vectorized):
         lf.BlackBox(f, outputs=["lift", "mass"], vectorized=vectorized).evaluate(POINTS, BOUNDS)
 
 
+@pytest.mark.parametrize(
+    ("answer", "cause"),
+    [
+        ("pd.Series(-x[:, 0]).sort_values()", "index is in another order"),
+        ("pd.DataFrame(-x).sort_values(0)", "index is in another order"),
+        ("pd.DataFrame({'y': -x[:, 0]}).sort_values('y')", "index is in another order"),
+        ("x[:, 0], 100 + x[:, 0]", "rows or columns"),
+    ],
+)
+def test_rows_whose_order_is_unclear_are_refused(problem, answer, cause):
+    script = f"import pandas as pd\ndef f(x): return {answer}"
+    box = lf.Problem.load(problem(script, "python = 'sim:f'\nvectorized = true")).blackbox
+    with pytest.raises(lf.RunError, match=cause):
+        box.evaluate(POINTS, BOUNDS)
+
+
+def test_rows_that_were_looked_up_are_read_in_order():
+    box = lf.BlackBox(lambda x: pd.Series(x[:, 0], index=[7, 3]), vectorized=True)
+    assert box.evaluate(POINTS, BOUNDS).y.tolist() == [[0.25], [0.5]]
+
+
+def test_a_multi_index_is_not_read_by_position():
+    answer = pd.Series({("drag", "N"): 1000.0, ("lift", "N"): 1.0})
+    with pytest.raises(lf.RunError, match="not the outputs"):
+        lf.BlackBox(lambda x: answer, outputs=["lift", "drag"]).evaluate(POINTS, BOUNDS)
+
+
 def test_a_problems_function_is_read_by_name_too(problem):
     script = "import pandas as pd\ndef f(x): return pd.Series({'drag': 1000 + x[0], 'lift': x[1]})"
     loaded = lf.Problem.load(problem(script, "python = 'sim:f'", "[outputs.lift]\n[outputs.drag]"))
@@ -67,7 +94,20 @@ def test_names_that_were_not_declared_become_the_outputs_in_any_order(tmp_path):
         (r"v = ([\d.]+)", "v = 1.5,2.5", 1.5),
         (r"v = ([\d.]+)", "v = 1.500-2.500", 1.5),
         (r"v = (\d+)", "v = 3, w = 4", 3),
-        (r"v = (\d+)", "v = 3em", 3),
+        (r"v = (\d+)em", "v = 3em", 3),
+        (r"v = ([\d.]+)", "v = 1.5 mm", 1.5),
+        (r"v = ([\d.]+)\s*(?:mm|cm)?", "v = 1.5mm", 1.5),
+        (r"v = ([\d.]+)(?=Hz)", "v = 1.5Hz", 1.5),
+        (r"v = (\S+)", "v = 1.5 eV", 1.5),
+        (r"v = ([\d.]+)", "v = 1.5+/-0.1", 1.5),
+        (r"step (\d+)/", "step 7/10", 7),
+        (r"/(\d+)", "step 7/10", 10),
+        (r"X([\d.]+)", "X1.5", 1.5),
+        (r"v1 = (\S+)", "v1 = 1.5\nv2 = NA", 1.5),
+        (r"^v = ([\d.]+)", "v = 1.5\nmax v = NA", 1.5),
+        (r"v = ([\d.]+) mm", "v = 1.5 mm\nv = 2 in", 1.5),
+        (r"drag ([\d.]+)", "drag 1.5\ndrag converged", 1.5),
+        (r"(\d+\.\d+)", "1.5\ndone in 3 steps", 1.5),
         (r"^(\d+),", "3,14", 3),
         (r",(\d+)$", "3,14", 14),
         (r"^\d+,([^,]+)", "1,5,7", 5),
@@ -94,10 +134,32 @@ def test_a_number_is_read_whole(pattern, text, value):
         (r"v = ([\d.]+)", "v = 0.5\nv = -0.25"),
         (r"v = ([-\d.]+)", "v = 0.5\nv = ******"),
         (r"v = (\d+)?", "v = "),
+        *(
+            (pattern, f"v = {value}")
+            for pattern in (r"v = ([-\d.]+)", r"([\d.]+)", r"v = ([\d.]+).*")
+            for value in (
+                "1.#INF00",
+                "1.#QNAN",
+                "2.5meg",
+                "1.5*10^-3",
+                "1.5 * 10^-3",
+                "1.5e",
+                "1/3",
+            )
+        ),
+        (r"v = ([-\d.]+)", "v = -1.#IND"),
+        (r"v = ([\d.]+)m", "v = 2.5meg"),
+        (r"v = (\S+)", "v = 0.15 E-03"),
+        (r"v = (\S+)", "v = 1.5\nv =-12.5"),
+        *((r"v = (\d+\.\d+)", f"v = 1.5\nv = {last}") for last in ("+2.5", "NA", "2", " 2.5", "")),
+        (r"step \d+: v (\d+\.\d+)", "step 9: v 1.5\nstep 10: v 2"),
+        (r"^(\d+\.\d+)$", "1.5\n2\n"),
     ],
 )
 def test_a_part_of_a_number_or_an_earlier_one_is_refused(pattern, text):
-    with pytest.raises(ValueError, match=r"not a number|only the end|last value|nothing"):
+    with pytest.raises(
+        ValueError, match=r"not a number|only the end|only a part|last value|nothing"
+    ):
         printed.last_match(pattern, text)
 
 

@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 
 from landform.errors import LandformError
-from landform.plain import plain
+from landform.plain import SHUFFLED, SQUARE, plain
 from landform.runs.records import Outcome
 
 LOG_LENGTH = 2000  # Tuned. Characters.
@@ -35,6 +35,7 @@ def attempt(
     started = time.perf_counter()
     try:
         answer = plain(call(f, argument))
+        _check_order(answer, names)
         outcomes = [_read(row, names) for row in (_rows(answer, count) if count else [answer])]
     except Stopped:
         raise
@@ -51,6 +52,15 @@ def as_failure(error: BaseException) -> Failure:
     frames = error.__traceback__ and error.__traceback__.tb_next
     log = "".join(traceback.format_exception(type(error), error, frames))
     return Failure(f"it raised {type(error).__name__}: {error}"[:300], log[-LOG_LENGTH:])
+
+
+def _check_order(answer: Any, names: tuple[str, ...]) -> None:
+    parts = [answer]
+    if isinstance(answer, dict):
+        parts = [part for name, part in answer.items() if name in names or not names]
+    for part in parts:
+        if isinstance(part, str) and part in (SHUFFLED, SQUARE):
+            raise Failure(f"its answer is unclear: {part}", "")
 
 
 def _rows(answer: Any, count: int) -> list[Any]:

@@ -19,7 +19,17 @@ _UNUSUAL = re.compile(
     rf"[-+]?\b(?:nan|inf(?:inity)?)\b|\*{{3,}}|(?<![\w.])[-−]?[\d.]+{_EXPONENT}|(?<![\w.])[-−][\d.]+",
     re.IGNORECASE,
 )
+# What may make a number part of another value: a suffix, an operator, or a power set apart.
+_GOES_ON = re.compile(
+    r"[^\W\d_]+|#|[*/^×·+:](?=[-\d^*])|[ \t]+[edq](?=[-+−]\d|\d\d\b)"
+    r"|[ \t]*[*x×·](?=[ \t]*10(?:\^|\*\*|[⁻⁰¹²³⁴-⁹]))",
+    re.IGNORECASE,
+)
+_LEADS_IN = re.compile(r"(?:[^\W\d_]|\d[*/^×·:]+)\Z")
+# Where no sign such as = announces a value, other words are prose.
+_LIKE_A_VALUE = r"(?:[-+−]?\.?\d\S*|(?i:n/?a|nan|null|none)(?!\S))"
 _LONGEST_NUMBER = 400  # Tuned.
+_LONGEST_LABEL = 200  # Tuned.
 
 
 def last_line(text: str, *, declared: bool) -> list[float | bool]:
@@ -47,12 +57,53 @@ def last_match(pattern: str, text: str) -> float | bool:
         raise ValueError(f"nothing in its output matches '{pattern}'")
     # Otherwise a solver that ends on NaN would be credited with its last finite step.
     later = text[found.end() :].partition("\n")[2]
-    if re.search(pattern, _UNUSUAL.sub("7.7", later), re.MULTILINE) and later:
-        raise ValueError(f"'{pattern}' cannot match the last value that was printed; use (\\S+)")
+    is_unusual = later and re.search(pattern, _UNUSUAL.sub("7.7", later), re.MULTILINE)
+    if is_unusual or _is_printed_again(found):
+        raise ValueError(
+            f"'{pattern}' cannot match the last value that was printed; use \\s*(\\S+)"
+        )
     word = _whole(found, pattern)
     if not _is_value(word):
         raise ValueError(f"'{pattern}' found {word[:200]!r}, which is not a number with a point")
+    _check_alone(found, word)
     return _value(word)
+
+
+def _is_printed_again(found: re.Match[str]) -> bool:
+    """Whether its label comes again, where the pattern would match if the value were the same."""
+    text, start = found.string, found.start(1)
+    label = text[found.start() : start].rpartition("\n")[2][-_LONGEST_LABEL:]
+    value = re.split(r"(?<=\S)\s", text[start : start + _LONGEST_NUMBER], maxsplit=1)[0]
+    if not re.search(r"[^\W\d_]", label):
+        again, mended = rf"(?<=\n)([ \t]*){_LIKE_A_VALUE}(?=[ \t]*$)", ""
+    else:
+        # Numbers in the label, such as a step's, may differ. The pattern itself judges them.
+        parts = re.split(r"\d+(?:\.\d+)?(?:[eE][-+]?\d+)?", label.strip())
+        words = r"[-+]?\d[-+.\deE]*".join(
+            r"\s+".join(map(re.escape, re.split(r"\s+", p))) for p in parts
+        )
+        follows = r"\S*" if label.rstrip()[-1] in "=:" else _LIKE_A_VALUE
+        again, mended = rf"(?<!\w)({words})[ \t]*{follows}", label[len(label.rstrip()) :]
+    rest = re.sub(again, lambda m: m[1] + mended + value, text[found.end() :], flags=re.MULTILINE)
+    return bool(value and found.re.search(text[: found.end()] + rest, found.end()))
+
+
+def _check_alone(found: re.Match[str], word: str) -> None:
+    """What is joined to the number may change its value, unless the pattern spells it out."""
+    text = found.string
+    start = text.index(word, found.start(1))
+    before = _LEADS_IN.search(text, max(start - 3, 0), start)
+    for joined in filter(None, [before, _GOES_ON.match(text, start + len(word))]):
+        # A pattern that spells a character out matches otherwise once that is changed.
+        last = joined.end() - 1
+        other = ("q" if text[last] in "zZ" else "z") if text[last].isalpha() else "~"
+        changed = found.re.match(text[:last] + other + text[last + 1 :], found.start())
+        if changed and changed.span() == found.span():
+            shown = text[max(start - 10, 0) : start + len(word) + 10]
+            raise ValueError(
+                f"'{found.re.pattern}' found {word!r}, which may be only a part of the value in "
+                f"{shown!r}. If {joined[0].strip()!r} is a unit or label, put it in the pattern"
+            )
 
 
 def _whole(found: re.Match[str], pattern: str) -> str:
