@@ -227,3 +227,10 @@ def test_columns_that_could_be_mistaken_are_refused():
         campaign.tell(rows.assign(y=1, Y=100))
     campaign.tell(rows.assign(operator="Ann", y=[1, 2]))
     assert campaign.runs.y.tolist() == [[1], [2]]
+
+
+@pytest.mark.parametrize("turns", [[6, 6], [1, 4, 7]])
+def test_a_finite_space_is_used_up_before_a_point_comes_again(turns):
+    campaign = lf.Campaign("sample", {"n": lf.Integer(1, 3), "m": lf.Choice(["a", "b"])})
+    asked = pd.concat([campaign.ask(n) for n in turns])[["n", "m"]].to_numpy().tolist()
+    assert sorted(asked[:6]) == sorted(asked[6:]) == [[n, m] for n in (1, 2, 3) for m in "ab"]

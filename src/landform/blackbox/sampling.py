@@ -7,11 +7,15 @@ from typing import Any
 
 import numpy as np
 
+from landform.arrays import MAX_CELLS, MAX_ROWS, Floats
 from landform.blackbox.strategy import Proposal, Strategy
 from landform.errors import check_count
 from landform.runs.history import History
 from landform.runs.records import SPACE_FILLING, Run, Runs, codes_of, keys_of
 from landform.space import Method, Seed, Space, as_seed, unit_design
+
+_DRAWS_PER_POINT = 8  # Tuned. Enough to meet nearly every point of a space that is used up.
+_LEAST_DRAWS = 256  # Tuned.
 
 
 class Sampling(Strategy[Runs]):
@@ -34,6 +38,8 @@ class Sampling(Strategy[Runs]):
         rng = as_seed(rng)
         self.settings = f"{method} {rng} {budget if method == 'lhs' else ''}"
         self._points = space.from_unit(unit_design(space, max(budget, 1), method, rng))[:budget]
+        if stepwise and method != "lhs":
+            self._points = _without_repeats(space, self._points, method, rng)
         self._runs: dict[int, Run] = {}
         self._asked: list[int] = []
 
@@ -91,3 +97,20 @@ class Sampling(Strategy[Runs]):
         if len(ended) < len(runs):
             return replace(found, notes=(f"{len(runs) - len(ended):,} more are still to be told.",))
         return found
+
+
+def _without_repeats(space: Space, points: Floats, method: Method, rng: Seed) -> Floats:
+    """In a finite space of equally likely points, each comes once before any comes again."""
+    varying = set(np.flatnonzero(space.low < space.high).tolist())
+    is_weighted = len(space.logs) or space.distributed or space.correlation
+    if (
+        is_weighted
+        or varying - set(space.discrete)
+        or len(np.unique(points, axis=0)) == len(points)
+    ):
+        return points
+    count = max(_DRAWS_PER_POINT * len(points), _LEAST_DRAWS)
+    count = min(count, MAX_ROWS, MAX_CELLS // len(space))
+    drawn = space.from_unit(unit_design(space, count, method, rng))
+    firsts = np.sort(np.unique(drawn, axis=0, return_index=True)[1])
+    return drawn[np.resize(firsts, len(points))]
