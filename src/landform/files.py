@@ -22,7 +22,7 @@ _LONGEST_NAME = 255  # Bytes, on most file systems.
 _SIGNED = 10**7  # Nanoseconds.
 _SIGNATURE = 4_372_100  # Any number that NTFS, with its steps of 100, can hold.
 # A few accented names among digits are too little to tell one code page from another.
-_ENCODINGS = ["utf_8", "utf_16", "utf_16_le", "utf_16_be", "utf_32", "cp1252"]
+_ENCODINGS = ["utf_8", "utf_16", "cp1252"]
 
 
 def has_suffix(source: object, suffix: str) -> bool:
@@ -45,16 +45,31 @@ def read_bytes(path: PathLike, limit: int) -> bytes:
         raise InputError(f"cannot read {source}: {error.strerror}") from None
 
 
-def decode(data: bytes) -> tuple[str, str] | None:
+def decode(data: bytes, encoding: str | None = None) -> tuple[str, str] | None:
     """The text of a user's file, with plain line ends, and its encoding; None if it is not text."""
-    matches = charset_normalizer.from_bytes(data, cp_isolation=_ENCODINGS, threshold=10.0)
-    # The library ranks by likeness to prose, where a Unicode minus counts against valid UTF-8.
-    best = max(matches, key=lambda m: m.encoding == "utf_8" and 0 not in data, default=None)
-    if best is None or "\0" in (text := str(best)):
+    if encoding is None:
+        # The library prefers what looks like prose, which a table does not. With one character to
+        # judge by, it takes the first encoding that is valid for all the bytes.
+        best = charset_normalizer.from_bytes(
+            data,
+            steps=1,
+            chunk_size=1,
+            threshold=10.0,
+            cp_isolation=_ENCODINGS,
+            preemptive_behaviour=False,
+        ).best()
+        if best is None:
+            return None
+        encoding = best.encoding
+    try:
+        text = data.decode(encoding)
+    except (LookupError, TypeError, ValueError) as error:
+        raise InputError(f"it cannot be read with the encoding {encoding!r}: {error}") from None
+    if "\0" in text:
         return None
     # Concatenated files leave byte-order marks inside; DOS programs end with Ctrl-Z.
     text = text.replace("\ufeff", "").rstrip("\x1a").replace("\r\n", "\n").replace("\r", "\n")
-    return text, best.encoding
+    return text, encoding
 
 
 def read_json(path: PathLike, what: str, limit: int) -> Any:

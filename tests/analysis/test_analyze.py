@@ -93,7 +93,7 @@ def test_constant_and_collinear_inputs_are_mentioned():
     runs = pd.DataFrame(
         {"a": x[:, 0], "b": x[:, 1], "both": x[:, 0] + x[:, 1], "fixed": 2.0, "drag": y}
     )
-    constant, collinear = lf.analyze(runs).notes
+    constant, collinear = lf.analyze(runs, inputs="a,b,both,fixed").notes
     assert "'fixed'" in constant
     assert "linear combination" in collinear
 
@@ -125,7 +125,7 @@ def test_an_input_without_effect_is_flat_in_any_column(inert):
     assert (found.verdict, *found.numbers.values()) == ("Flat areas", 0.25)
 
 
-@pytest.mark.parametrize("penalty", [-999, 1e6, 1e308])
+@pytest.mark.parametrize("penalty", [-765, 1e6, 1e308])
 def test_a_penalty_value_is_pointed_out(penalty, tmp_path):
     x, y = base()
     found = lf.analyze(np.c_[x, np.where(x[:, 0] > 3.5, penalty, y)])

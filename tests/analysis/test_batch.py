@@ -175,6 +175,17 @@ def test_each_run_of_an_iohprofiler_log_is_a_sample(tmp_path):
     assert "cannot be read as an IOHprofiler index" in feature_table(path).rows[0].error
 
 
+def test_a_log_may_hold_an_infinite_value_or_an_unset_attribute(tmp_path):
+    path, _ = log_runs(tmp_path, triggers=[ioh.logger.trigger.ALWAYS], store_positions=True)
+    data = next(tmp_path.glob("log/*/*DIM2.dat"))
+    rows = [line.split() for line in data.read_text().splitlines()]
+    rows[5][1] = "inf"
+    rows = [[*row[:2], "None" if row[0].isdigit() else "sigma", *row[2:]] for row in rows]
+    data.write_text("".join(" ".join(row) + "\n" for row in rows))
+    found = feature_table(path, "ela_meta").rows
+    assert [row.rows - row.n for row in found] == [1, 0, 0, 0]
+
+
 @pytest.mark.parametrize(
     ("settings", "cause"),
     [({}, "store_positions=True"), ({"store_positions": True}, "trigger.ALWAYS")],

@@ -29,13 +29,14 @@ from landform.errors import (
 )
 from landform.parallel import serial_products
 from landform.runs.tables import Table
+from landform.runs.tables.grid import Format
 from landform.runs.tables.groups import split_table
 from landform.runs.tables.profiler import is_log, split_log
 from landform.runs.tables.sources import source_name
 from landform.space import Bounds
 
 _SAMPLES_A_TASK = 32  # Tuned.
-_READING = ("objective", "inputs", "categorical", "missing", "sheet", "decimal")
+_READING = ("objective", "inputs", "categorical", "missing", *Format._fields)
 
 
 class _Job(NamedTuple):
@@ -145,7 +146,7 @@ def _jobs(source: Any, by: Any, maximize: bool | None, reading: dict[str, Any]) 
             parts, maximized = split_log(source, **reading)
             maximize = maximized if maximize is None else maximize
         elif by is not None:
-            parts = split_table(source, by, maximize=bool(maximize), **reading)
+            parts = split_table(source, by, maximize=maximize, **reading)
         else:
             # A worker may have another current folder.
             whole = Path(source).expanduser().absolute() if is_path else source
@@ -188,7 +189,7 @@ def _measure(
     if isinstance(source, Exception):
         raise source
     if isinstance(source, tuple):
-        missing = reading.get("missing", "error")
+        missing: Any = reading.get("missing") or "error"
         found = features(*source, maximize=bool(maximize), missing=missing, **settings)
         row = row._replace(rows=len(source[0]))
     else:

@@ -57,7 +57,7 @@ def load_table(
         raise InputError("n is the number of runs to make, so it needs a problem file")
     runs = _load(source, reading, bounds, maximize, n, rng, every_run=every_run)
     return as_table(
-        runs, bounds, maximize, reading.get("objective"), reading.get("missing", "drop")
+        runs, bounds, maximize, reading.get("objective"), reading.get("missing") or "drop"
     )
 
 
@@ -77,7 +77,7 @@ def _load(
     if not is_stored and not isinstance(source, Problem | Runs):
         from landform.runs.tables.objective import as_runs  # It imports PyArrow.
 
-        return as_runs(source, reading, bounds, bool(maximize))
+        return as_runs(source, reading, bounds, maximize)
     if others := sorted(reading.keys() - {"objective", "missing"}):
         raise InputError(f"{others[0]} is for tables; a problem or journal knows its own columns")
     if isinstance(source, Runs):

@@ -112,15 +112,32 @@ class Campaign:
         return Runs.of(self.space, history.outputs, asked)
 
     def tell(
-        self, rows: Any, *, sheet: str | int | None = None, decimal: str | None = None
+        self,
+        rows: Any,
+        *,
+        sheet: str | int | None = None,
+        decimal: str | None = None,
+        encoding: str | None = None,
+        sep: str | None = None,
+        header: int | str | None = None,
     ) -> Told:
         """Take a DataFrame or a file of rows with outputs. Rows without an `id` are further runs.
 
         An empty output stays pending, and "failed" is a failed run. If any row cannot be taken,
         none is, and the error names each with its cause. Telling a row again changes nothing.
+        The options are those of `read_table`.
         """
         with self._writing() as history:
-            return take(history, read_told(rows, history, sheet, decimal))
+            told = read_told(
+                rows,
+                history,
+                sheet=sheet,
+                decimal=decimal,
+                encoding=encoding,
+                sep=sep,
+                header=header,
+            )
+            return take(history, told)
 
     def check_told(self, path: Path) -> None:
         """Refuse a file that is about to be replaced, unless all its answers have been told."""
@@ -128,7 +145,7 @@ class Campaign:
             return
         history = _copy(self._read())
         with suppress(InputError):
-            if not take(history, read_told(path, history, None, None)).taken:
+            if not take(history, read_told(path, history)).taken:
                 return
         raise InputError(f"{path} holds something that has not been told; tell it, or name another")
 

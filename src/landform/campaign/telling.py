@@ -70,10 +70,14 @@ class Sheet(NamedTuple):
     notes: tuple[str, ...]
 
 
-def read_told(source: Any, history: History, sheet: str | int | None, decimal: str | None) -> Sheet:
-    """Where the history has no outputs yet, the table's further columns become them."""
+def read_told(source: Any, history: History, **given: Any) -> Sheet:
+    """Where the history has no outputs yet, the table's further columns become them.
+
+    `given` holds the fields of a `Format`.
+    """
     import pandas as pd
 
+    from landform.runs.tables.grid import Format
     from landform.runs.tables.sources import read_grid, source_name
     from landform.runs.tables.table import named_columns, naming
 
@@ -84,12 +88,13 @@ def read_told(source: Any, history: History, sheet: str | int | None, decimal: s
         if source.empty:
             return Sheet("DataFrame", [], ())
         source = _as_cells(source, history.space)
+    form = Format(**given)
     with naming(name := source_name(source)):
-        grid = read_grid(source, sheet)
+        grid = read_grid(source, form)
         if grid.names is None:
             raise InputError("it needs a header with the names of its columns")
         columns = {
-            _folded(name): (name, each) for name, each in named_columns(grid, decimal).items()
+            _folded(name): (name, each) for name, each in named_columns(grid, form.decimal).items()
         }
         unused = _settle_columns(columns, history)
     cells = {name: column for name, (_, column) in columns.items()}

@@ -3,6 +3,7 @@
 import atexit
 import gc
 import io
+import shlex
 import sys
 from typing import Annotated
 
@@ -58,4 +59,7 @@ def main() -> None:
         app(prog_name="landform")
     except LandformError as error:
         typer.echo(f"Error: {printable(str(error))}", err=True)
+        if options := getattr(error, "options", None):
+            command = shlex.join(["landform", *sys.argv[1:], *options])
+            typer.echo(f"\n  {printable(command)}", err=True)
         sys.exit(2)

@@ -37,6 +37,9 @@ def analyze(
     option: shared.Options = None,
     sheet: shared.Sheet = None,
     decimal: shared.Decimal = None,
+    encoding: shared.Encoding = None,
+    sep: shared.Sep = None,
+    header: shared.Header = None,
     atlas: Annotated[
         bool | None,
         Option(
@@ -77,7 +80,9 @@ def analyze(
             n=n,
             budget=budget,
             rng=seed,
-            **shared.reading(objective, inputs, categorical, missing, sheet, decimal),
+            **shared.reading(
+                objective, inputs, categorical, missing, sheet, decimal, encoding, sep, header
+            ),
         )
     if report:
         write_report(analysis, report)

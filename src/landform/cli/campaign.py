@@ -57,11 +57,17 @@ def tell(
     table: Annotated[Path, Argument(metavar="TABLE", help="Rows with their outputs filled in.")],
     sheet: shared.Sheet = None,
     decimal: shared.Decimal = None,
+    encoding: shared.Encoding = None,
+    sep: shared.Sep = None,
+    header: shared.Header = None,
     journal: JournalFile = None,
     as_json: AsJson = False,
 ) -> None:
     """Add runs that were made elsewhere to a problem's journal."""
-    told = _campaign(_load(problem, journal), "sample").tell(table, sheet=sheet, decimal=decimal)
+    campaign = _campaign(_load(problem, journal), "sample")
+    told = campaign.tell(
+        table, sheet=sheet, decimal=decimal, encoding=encoding, sep=sep, header=header
+    )
     if as_json:
         echo_json(told.to_dict())
     else:

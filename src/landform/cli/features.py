@@ -46,6 +46,9 @@ def features(
     missing: shared.Missing = None,
     sheet: shared.Sheet = None,
     decimal: shared.Decimal = None,
+    encoding: shared.Encoding = None,
+    sep: shared.Sep = None,
+    header: shared.Header = None,
     jobs: Annotated[
         int | None, Option(metavar="N", help="Processes; by default every core, for a large batch.")
     ] = None,
@@ -79,7 +82,9 @@ def features(
             jobs=_worthwhile_jobs(paths) if jobs is None else jobs,
             executor=stack.enter_context(dask_executor(scheduler)) if scheduler else None,
             progress=lambda done, total: bar.update(task, completed=done, total=total),
-            **shared.reading(objective, inputs, categorical, missing, sheet, decimal),
+            **shared.reading(
+                objective, inputs, categorical, missing, sheet, decimal, encoding, sep, header
+            ),
         )
     failed = found.failed
     if found.stopped and out and out.expanduser().exists():

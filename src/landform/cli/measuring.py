@@ -40,6 +40,15 @@ Sheet = Annotated[str | None, Option(metavar="NAME", help="The sheet of a workbo
 Decimal = Annotated[
     str | None, Option(metavar=".|,", help="The decimal mark, where the file leaves it open.")
 ]
+Encoding = Annotated[
+    str | None, Option(metavar="NAME", help="Of a text file, if not UTF-8, UTF-16 or Windows-1252.")
+]
+Sep = Annotated[
+    str | None, Option(metavar="MARK", help="The separator: one character, tab or space.")
+]
+Header = Annotated[
+    str | None, Option(metavar="N|none", help="The line of the column names, counted from 1.")
+]
 
 
 def selection(select: list[str] | None) -> list[str] | None:
@@ -47,8 +56,9 @@ def selection(select: list[str] | None) -> list[str] | None:
 
 
 def reading(*given: str | None) -> dict[str, Any]:
-    """The options of `read_table` that were given, from these six in this order."""
-    names = "objective", "inputs", "categorical", "missing", "sheet", "decimal"
+    """The options of `read_table` that were given, from these nine in this order."""
+    names: tuple[str, ...] = "objective", "inputs", "categorical", "missing"
+    names += "sheet", "decimal", "encoding", "sep", "header"
     return {name: value for name, value in zip(names, given, strict=True) if value is not None}
 
 

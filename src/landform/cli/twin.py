@@ -35,6 +35,9 @@ def twin(
     select: shared.Select = None,
     sheet: shared.Sheet = None,
     decimal: shared.Decimal = None,
+    encoding: shared.Encoding = None,
+    sep: shared.Sep = None,
+    header: shared.Header = None,
     n: Annotated[
         int | None,
         Option("--n", "--budget", metavar="N", help="Runs of a problem; with 0, its journal's."),
@@ -60,7 +63,9 @@ def twin(
             select=shared.selection(select),
             maximize=maximize,
             rng=seed,
-            **shared.reading(objective, inputs, categorical, missing, sheet, decimal),
+            **shared.reading(
+                objective, inputs, categorical, missing, sheet, decimal, encoding, sep, header
+            ),
         )
     made.save(out)
     if report:

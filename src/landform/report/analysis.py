@@ -47,13 +47,21 @@ def influence_summary(found: Sensitivity) -> str:
 
 def best_point(analysis: Analysis) -> str:
     point, value = analysis.best
-    return f"{analysis.table.objective} = {figure(value, 6)} at {settings(point.items())}"
+    table = analysis.table
+    if table.inactive:
+        row = (table.codes == table.space.point("the best point", point)).all(axis=1).argmax()
+        point = point | {name: "(inactive)" for name, gaps in table.inactive.items() if gaps[row]}
+    return f"{table.objective} = {figure(value, 6)} at {settings(point.items())}"
 
 
 def overview(analysis: Analysis) -> list[tuple[str, str]]:
     """Which columns were used as what, and the best point, as (label, text)."""
     table = analysis.table
     direction = "higher" if analysis.maximize else "lower"
+    unused: dict[str, list[str]] = {}
+    for name, why in table.unused.items():
+        unused.setdefault(why, []).append(name)
+    left_out = f"{table.rows - len(table.y):,} left out, " if table.rows > len(table.y) else ""
     lines = [
         ("Objective", f"{table.objective} ({direction} is better)"),
         (
@@ -63,8 +71,8 @@ def overview(analysis: Analysis) -> list[tuple[str, str]]:
                 for name in table.inputs
             ),
         ),
-        ("Not used", ", ".join(f"{name} ({why})" for name, why in table.unused.items())),
-        ("Runs", f"{table.rows:,} rows read, {len(analysis.y):,} distinct points used"),
+        ("Not used", "; ".join(f"{', '.join(names)} ({why})" for why, names in unused.items())),
+        ("Runs", f"{table.rows:,} rows read, {left_out}{len(analysis.y):,} distinct points used"),
         (
             "Further runs",
             ", ".join(

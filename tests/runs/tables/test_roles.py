@@ -68,8 +68,8 @@ def test_real_inputs_are_kept(read, content):
         (runs("a;lift;drag"), "lift", ("a",), "lift"),
         (runs("y;a;b"), None, ("a", "b"), "y"),
         (runs("a;b;y;seconds"), None, ("a", "b"), "y"),
-        (runs("wall, m;alloy;b;y", c1="pqrstu"), None, ("wall, m", "b"), "y"),
-        (runs("a;y;day", c2=["2024-01-02"] * 6), None, ("a",), "y"),
+        (runs("wall, m;alloy;b;y", c1="pqppqP"), None, ("wall, m", "b"), "y"),
+        (runs("a;y;verdict", c2=["good", "bad"] * 3), None, ("a",), "y"),
     ],
 )
 def test_asks_for_inputs_with_a_suggestion_that_works(read, content, objective, inputs, suggested):
@@ -87,7 +87,7 @@ def test_a_named_objective_may_come_first(read):
 def test_unused_columns_may_hold_anything(read):
     table = read(runs("a;b;y;note", c1=["", 1, 2, 3, 4, 9], c3="pqrstu"), inputs=["A"])
     assert (table.objective, table.rows) == ("y", 6)
-    assert table.unused == {"b": "not in --inputs", "note": "not in --inputs"}
+    assert table.unused == {"b": "not in --inputs", "note": "holds remarks or labels"}
 
 
 def test_booleans_count_as_zero_and_one(read):

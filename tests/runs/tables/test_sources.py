@@ -3,6 +3,7 @@
 import numpy as np
 import openpyxl
 import pandas as pd
+import pyarrow as pa
 import pytest
 
 from landform.errors import InputError
@@ -66,6 +67,30 @@ def test_frames(frame):
     assert (table.x.tolist(), table.y.tolist(), table.source) == (X, [3, 9, 4], "DataFrame")
 
 
+def test_an_arrow_table_and_an_index_over_numbered_columns():
+    assert read_table(pa.Table.from_pandas(FRAME)).x.tolist() == X
+    table = read_table(FRAME.set_index("Länge").set_axis([0, 1], axis=1))
+    assert (table.inputs, table.x.tolist()) == (("Länge", "x1"), X)
+
+
+def test_a_row_of_spreadsheet_errors_does_not_vanish(tmp_path):
+    path = workbook(tmp_path / "a.xlsx", Runs=[["a", "y"], [1.5, 2], ["#N/A"] * 2, [3.5, 4]])
+    with pytest.raises(InputError, match="row 3, column 'a' is '#N/A'"):
+        read_table(path)
+
+
+@pytest.mark.parametrize("cell", ["XFD1048576", "AT1000000", "A1048576"])
+def test_a_stray_far_cell_is_named_before_the_sheet_is_loaded(tmp_path, cell):
+    rows = [["a", "y"], [1.5, 2], [3.5, 4]]
+    book = openpyxl.load_workbook(workbook(tmp_path / "a.xlsx", Clean=rows, Stray=rows))
+    book["Stray"][cell] = "x"
+    book["Clean"][cell].number_format = "0.0"
+    book.save(tmp_path / "a.xlsx")
+    assert read_table(tmp_path / "a.xlsx").rows == 2
+    with pytest.raises(InputError, match=cell):
+        read_table(tmp_path / "a.xlsx", sheet="Stray")
+
+
 def test_an_array_is_copied():
     array = np.array([[0.5, 2, 3], [4, 5, 6]])
     table = read_table(array)
@@ -84,7 +109,7 @@ def test_an_array_is_copied():
         ([[1, 2], [3]], "2-D array"),
         (FRAME[:0], "empty"),
         (FRAME.assign(y=[1, np.inf, 2]), "index 1, column 'y' is 'inf'"),
-        (FRAME.assign(on=pd.Timestamp("2024-01-02")), "'on' holds text or dates"),
+        (FRAME.assign(on=["1 mm", "2 mm", "3 mm"]), "'on' holds text or dates"),
         (np.ma.masked_equal([[1.0, 2], [3, 4]], 4), "row 1 .*column 'y'"),
         (np.zeros((2, 1002)), "past the limit"),
     ],

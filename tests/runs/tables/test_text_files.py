@@ -49,6 +49,10 @@ SAME = {
     "commented header with commas": "# " + CLEAN,
     "commented header with spaces": "# a b cost\n" + BODY,
     "commented header and units": "# a,b,cost\n# m,kg,EUR\n" + BODY,
+    "percent header": "%  " + SPACED,
+    "percent comments": "% Model,wing.mph\n% " + CLEAN,
+    "lists of one": "a,b,cost\n[0.5],[1200],[10.5]\n[-2.25],30,tensor(0.001)\n4,7,np.float64(3)\n",
+    "lines in quotes": each_line('"{},{},{}"'),
     "titles": "Wind tunnel, March 2024\nSeed,3,\n\n" + CLEAN,
     "many settings": "Seed,1\nRuns,3\nInputs,2\nLevel,5\n" + CLEAN,
     "title with numbers": "Batch 3 of 12 in 2024\n" + SPACED,
@@ -72,7 +76,7 @@ def test_gives_the_clean_result(read, content):
     assert (table.x.tolist(), table.y.tolist()) == (X, Y)
 
 
-@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "utf-16-le", "cp1252"])
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "cp1252"])
 @pytest.mark.parametrize("name", ["Temp °C", "Länge", "µ"])
 @pytest.mark.parametrize("repeats", [1, 100])
 def test_names_survive_the_encoding(read, encoding, name, repeats):
@@ -161,6 +165,47 @@ def test_a_footer_in_any_language_among_run_numbers(read):
         9,
         ("Skipped line 11 ('Keskiarvo'): a footer, not a run.",),
     )
+
+
+@pytest.mark.parametrize(
+    ("content", "options"),
+    [
+        (CLEAN.encode("utf-16-le"), {"encoding": "utf-16-le"}),
+        (joined(":"), {"sep": ":"}),
+        (joined("\t"), {"sep": "tab"}),
+        ("p,q,r\n1,2,3\n1,2,4\n" + CLEAN, {"header": 4}),
+        ("# " + SPACED, {"header": "1", "sep": "space"}),
+    ],
+)
+def test_the_format_can_be_given(read, content, options):
+    table = read(content, **options)
+    assert (table.inputs, table.x.tolist(), table.y.tolist()) == (("a", "b"), X, Y)
+
+
+def test_names_may_be_numbers_or_absent_or_in_another_code_page(read):
+    assert read("400,500,600\n" + BODY, header=1).inputs == ("400", "500")
+    assert read("0,1,2\n" + BODY, header="none").y.tolist() == [2, *Y]
+    assert read(f"温度,b,y\n{BODY}".encode("gbk"), encoding="gbk").inputs == ("温度", "b")
+    assert read("% fat,b,y\n" + BODY).inputs == ("% fat", "b")
+
+
+@pytest.mark.parametrize(
+    ("options", "cause"),
+    [
+        ({"encoding": "klingon"}, "encoding 'klingon'"),
+        ({"sep": "::"}, "one character"),
+        ({"header": 0}, "counted from 1"),
+        ({"header": 9}, "line 9"),
+    ],
+)
+def test_a_wrong_format_is_refused(read, options, cause):
+    with pytest.raises(InputError, match=cause):
+        read(CLEAN, **options)
+
+
+def test_rows_of_numbers_are_never_skipped_without_a_word(read):
+    assert "2 line(s) of numbers above" in read("p,q\n1,2\n3,4\n" + CLEAN).notes[-1]
+    assert "line 5: it starts with #" in read(CLEAN + "#7,1,2\n").notes[-1]
 
 
 def test_separators_inside_cells(read):

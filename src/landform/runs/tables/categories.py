@@ -22,7 +22,7 @@ _GAP = 0.01
 # Unlike among numbers, "none" and "failed" may be levels.
 _BLANK = re.compile(r"(?i)|[-–—?]+|nan|n/?a|<na>|nat|null|#n/a")
 _REMARKS = re.compile(
-    r"\b(?:note|comment|remark|label|name|tag|description|status|state|result|outcome|verdict"
+    r"^names?$|\b(?:note|comment|remark|label|tag|description|status|state|result|outcome|verdict"
     r"|operator|author|user|date|day|time|file|run|trial|id)s?\b"
 )
 
@@ -47,6 +47,11 @@ def levels_of(column: Column) -> Levels:
         words = sorted(word for word in set(labels[~is_number]) if not _BLANK.fullmatch(word))
     place = {name: index for index, name in enumerate(spelled + words)}
     return Levels(list(place), np.array([place.get(label, np.nan) for label in labels], float))
+
+
+def codes_of(column: Column) -> Floats:
+    """Its numbers, or for text which level each row has."""
+    return levels_of(column).codes if column.is_text else column.values
 
 
 def why_not_categories(name: str, column: Column) -> str | None:

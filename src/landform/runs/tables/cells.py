@@ -14,11 +14,14 @@ ABSENT = (
 )
 # Other spellings of a number, and how each becomes the plain one.
 RESPELLINGS = (
+    # One number as Python prints a list, an array or a tensor of it.
+    (r"^(?:array|tensor|np\.(?:float|int)\d+)\(([^,]*)(?:, [a-z_]+=.*)?\)$", r"\1"),
+    (r"^\[+\s*([^\s,\]]+)\s*\]+$", r"\1"),
     (r"^'|\s*[$€£¥]\s*", ""),
     (r"^[−–]", "-"),
     (r"([\d.,])[dDeE][−–](\d+)$", r"\1e-\2"),
     (r"([\d.,])[dD]([-+]?\d+)$", r"\1e\2"),
-    (r"^\(([\d.,]+)\)$", r"-\1"),
+    (r"^\(([\d.,]*\d)\)$", r"-\1"),
     (r"^([\d.,]+)-$", r"-\1"),
     (r"\s?%$", "e-2"),
     (r"(?i)^(?:true|wahr|vrai)$", "1"),

@@ -11,8 +11,10 @@ import pyarrow.compute as pc
 from landform.arrays import Indices
 from landform.errors import InputError
 from landform.runs.tables.categories import Levels, levels_of
+from landform.runs.tables.grid import Format
 from landform.runs.tables.names import find_names
 from landform.runs.tables.numbers import Column
+from landform.runs.tables.roles import Request
 from landform.runs.tables.sources import read_grid, source_name
 from landform.runs.tables.table import Table, make_table, named_columns, naming
 
@@ -24,19 +26,14 @@ class Part(NamedTuple):
     read: Callable[[], Table]
 
 
-def split_table(
-    path: Any,
-    by: str | Sequence[str],
-    *,
-    sheet: str | int | None = None,
-    decimal: str | None = None,
-    **roles: Any,
-) -> list[Part]:
+def split_table(path: Any, by: str | Sequence[str], **reading: Any) -> list[Part]:
     """The parts in order of first appearance. Each is read as a table of its own would be."""
     source = source_name(path)
+    form = Format(*map(reading.get, Format._fields))
+    request = Request(*map(reading.get, Request._fields))
     with naming(source):
-        grid = read_grid(path, sheet)
-        columns = named_columns(grid, decimal)
+        grid = read_grid(path, form)
+        columns = named_columns(grid, form.decimal)
         keys = {
             name: _labels(name, columns.pop(name)) for name in find_names(by, list(columns), "by")
         }
@@ -51,9 +48,9 @@ def split_table(
     starts = np.flatnonzero(np.diff(index[:, order]).any(axis=0)) + 1
 
     def read(rows: Indices) -> Table:
-        part = {name: _rows_of(column, rows) for name, column in columns.items()}
+        part = {name: column.rows(rows) for name, column in columns.items()}
         within = grid._replace(place=lambda row: grid.place(int(rows[row])))
-        return make_table(source, within, part, **roles)
+        return make_table(source, within, part, request)
 
     return [
         Part(
@@ -81,7 +78,3 @@ def _labels(name: str, column: Column) -> Levels:
             if not re.fullmatch(r"-?\d+e-\d+", cell):
                 levels.names[code] = cell
     return levels
-
-
-def _rows_of(column: Column, rows: Indices) -> Column:
-    return Column._make(field.take(rows) for field in column)

@@ -1,6 +1,7 @@
 """Find the column names among the titles, comments and units at the top of a table."""
 
 import re
+from itertools import zip_longest
 from statistics import mode
 from typing import NamedTuple
 
@@ -47,7 +48,10 @@ def find_header(head: list[Line], unit: str) -> Header:
     """Work upward from the first full row of numbers to the nearest row that names them."""
     numbers = [[] if starts_comment(row.first) else row.numbers for row in head]
     if not any(numbers):
-        raise InputError("no row of numbers was found; a table needs one row for each run")
+        raise InputError(
+            "no row of numbers was found; a table needs one row for each run. If a text file has "
+            "an unusual separator, give it with --sep (sep= in Python)."
+        )
     # Lines such as "Seed, 3" may outnumber the runs.
     fewest = 2 if any(len(found) > 1 for found in numbers) else 1
     usual = mode(frozenset(found) for found in reversed(numbers) if len(found) >= fewest)
@@ -96,10 +100,41 @@ def find_header(head: list[Line], unit: str) -> Header:
             if not _is_units(row) and (row.numbers or not _has_word(row)):
                 break
             lines.append(row)
-            notes.append(f"Skipped {unit} {row.number}, which holds units and not a run.")
+            if len(set(filter(None, names))) < sum(map(bool, names)) and len(row.cells) == width:
+                # Two levels of names, as pandas writes them.
+                names = [
+                    " ".join(pair).strip() for pair in zip_longest(names, row.cells, fillvalue="")
+                ]
+            else:
+                notes.append(_units_note(row, unit))
         start += 1
     width = max(width, len(names))
     return Header(names + [""] * (width - len(names)), lines, start, width, needed, notes)
+
+
+def given_header(head: list[Line], unit: str, number: int) -> Header:
+    """The header that the user says is on this line, which `head` starts with; 0 for none."""
+    first = head[0]
+    if not number:
+        width = mode(row.extent for row in head if not starts_comment(row.first))
+        return Header(None, [], 0, width, width, [])
+    if first.number != number:
+        raise InputError(f"{unit} {number} is empty, so it cannot be the header")
+    runs = [row for row in head[1:] if not starts_comment(row.first) and row.numbers]
+    if not runs:
+        raise InputError(f"no row of numbers was found below {unit} {number}")
+    width = mode(row.extent for row in runs)
+    named = (starts_comment(first.first) and _uncommented(first, runs, width)) or first
+    if len(named.cells) < width:
+        raise _mismatch(first, runs[0], unit)
+    units = [row for row in head[1:2] if _is_units(row)]
+    width, needed = max(width, named.extent), mode(row.numbers[-1] + 1 for row in runs)
+    notes = [_units_note(row, unit) for row in units]
+    return Header(named.cells[:width], [first, *units], 1 + len(units), width, needed, notes)
+
+
+def _units_note(row: Line, unit: str) -> str:
+    return f"Skipped {unit} {row.number}, which holds units and not a run."
 
 
 def _widths(head: list[Line], full: list[int], numbers: list[list[int]]) -> tuple[int, int]:
@@ -167,5 +202,5 @@ def _mismatch(header: Line, run: Line, unit: str) -> InputError:
         f"{unit} {header.number} looks like a header of {sum(map(bool, header.cells))} name(s), "
         f"but {unit} {run.number} has {sum(map(bool, run.cells))} cells. Give each column one "
         "name, put quotes around a name or number that holds the separator, or start the "
-        f"{unit} with # if it is a title."
+        f"{unit} with # if it is a title. --sep and --header say how a file is laid out."
     )

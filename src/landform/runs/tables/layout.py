@@ -11,7 +11,7 @@ import pyarrow as pa
 from landform.errors import InputError
 from landform.runs.tables.cells import is_word, starts_comment
 from landform.runs.tables.grid import SPARE_ROWS, Grid, Strings, check_rough_size
-from landform.runs.tables.header import Header, Line, find_header
+from landform.runs.tables.header import Header, Line, find_header, given_header
 
 HEAD_RUNS = 60  # Tuned.
 FOOTER_ROWS = 30  # Tuned.
@@ -25,15 +25,21 @@ _SUMMARY = re.compile(
 )
 
 
-def arrange(rows: Iterable[Line], unit: str, count: int) -> Grid:
+def arrange(rows: Iterable[Line], unit: str, count: int, header_line: int | None) -> Grid:
     """Split about `count` rows into names and columns. `unit` is "line" or "row"."""
+    if header_line:
+        rows = (row for row in rows if row.number >= header_line)
     filled = (row for row in rows if "".join(row.cells).strip("-=_:+"))  # not empty, not a rule
     head = _head(filled)
     if not head:
-        raise InputError("it is empty")
-    header = find_header(head, unit)
+        raise InputError(
+            f"it is empty from {unit} {header_line} on" if header_line else "it is empty"
+        )
+    header = (
+        find_header(head, unit) if header_line is None else given_header(head, unit, header_line)
+    )
     check_rough_size(count, header.width)
-    notes = list(header.notes)
+    notes = header.notes + _about_titles(head[: header.start], header, unit)
     body = _without_repeats(chain(head[header.start :], filled), header, unit, notes)
     runs = _without_footer(body, header, unit, notes)
 
@@ -61,18 +67,35 @@ def _head(rows: Iterator[Line]) -> list[Line]:
     return head
 
 
+def _about_titles(titles: list[Line], header: Header, unit: str) -> list[str]:
+    """Notes on what lies above the runs: rows that may be runs too, and a key to the names."""
+    notes = []
+    rows = [row for row in titles if row not in header.lines and not starts_comment(row.first)]
+    if lost := [row for row in rows if len(row.numbers) > 1]:
+        notes.append(
+            f"Skipped {len(lost):,} {unit}(s) of numbers above the header, from {unit} "
+            f"{lost[0].number}. If they are runs, give them the same columns as the others."
+        )
+    names = set(header.names or ())
+    cells = (cell.partition(" - ") for row in titles for cell in row.cells)
+    if key := [f"{name} is {meaning}" for name, _, meaning in cells if meaning and name in names]:
+        notes.append(f"{'; '.join(key)}.")
+    return notes
+
+
 def _without_repeats(
     rows: Iterable[Line], header: Header, unit: str, notes: list[str]
 ) -> Iterator[Line]:
     """Leave out comments, subtotals, and the header where concatenated files repeat it."""
     repeats = [line.cells for line in header.lines]
     names = set(filter(None, header.names or ()))
-    skipped = []
+    skipped, commented = [], []
     for row in rows:
         first = row.cells[0] or row.first
         if starts_comment(first):
-            continue
-        if row.cells in repeats or _TOTAL.fullmatch(first):
+            if len(row.cells) == header.width and len(row.numbers) >= max(header.needed / 2, 1):
+                commented.append(row.number)
+        elif row.cells in repeats or _TOTAL.fullmatch(first):
             skipped.append(row.number)
         elif first in names and set(filter(None, row.cells)) == names:
             raise InputError(
@@ -81,9 +104,13 @@ def _without_repeats(
             )
         else:
             yield row
-    if skipped:
-        more = f" and {len(skipped) - 1:,} more" if len(skipped) > 1 else ""
-        notes.append(f"Skipped {unit} {skipped[0]}{more}: a total or a repeated header, not a run.")
+    for numbers, why in (
+        (skipped, "a total or a repeated header, not a run"),
+        (commented, "it starts with #, as a comment does"),
+    ):
+        if numbers:
+            more = f" and {len(numbers) - 1:,} more" if len(numbers) > 1 else ""
+            notes.append(f"Skipped {unit} {numbers[0]}{more}: {why}.")
 
 
 def _without_footer(

@@ -18,6 +18,15 @@ _COUNTER = re.compile(
 _OUTPUT = re.compile(
     r"(?:y|f ?x?|obj(?:ective)?|out(?:put)?|result|response|target|loss|cost|fitness|score) ?\d*"
 )
+_GAIN = r"accuracy|auc|auroc|f1 score|reward"
+_ERROR = r"rmse|mse|mae|mape|log ?loss|perplexity"
+# Alone these may be inputs: an acceleration, a resistor, a setting.
+_LOOSE_GAIN = r"acc|f1|r2|precision|recall|score"
+_LOOSE = rf"{_LOOSE_GAIN}|loss|error|err"
+_MEASURE = re.compile(
+    rf"(?:.*[ /])?(?:{_GAIN}|{_ERROR})"
+    rf"|(?:train(?:ing)?|val|valid(?:ation)?|test|eval|best|final|cv)[ /](?:.* )?(?:{_LOOSE})"
+)
 _STATISTIC = re.compile(r"\b(?:mean|avg|median|std|stdev|stddev|sd|sem|var|err|error|ci)\b")
 
 
@@ -95,13 +104,37 @@ def names_a_counter(name: str) -> bool:
 
 def names_an_output(name: str, names: list[str]) -> bool:
     """Whether a name is one that objectives go by. Not so a coordinate y, or a frequency f."""
-    own, every = plain(name), set(map(plain, names))
+    own = plain(name)
     if re.fullmatch(r"y ?\d*", own):
-        xs, ys = ({n[1:] for n in every if re.fullmatch(rf"{axis} ?\d*", n)} for axis in "xy")
+        xs, ys = (
+            {n[1:] for n in map(plain, names) if re.fullmatch(rf"{axis} ?\d*", n)} for axis in "xy"
+        )
         return xs != ys
     if re.fullmatch(r"f ?\d*", own):
-        return any(re.fullmatch(r"x ?\d*", other) for other in every)
-    return bool(_OUTPUT.fullmatch(own))
+        return any(re.fullmatch(r"x ?\d*", other) for other in map(plain, names))
+    return bool(_OUTPUT.fullmatch(own) or _MEASURE.fullmatch(own))
+
+
+def names_a_metric(name: str) -> bool:
+    """As above, among the columns of a tool for machine learning."""
+    return bool(re.fullmatch(rf"(?:.*[ /])?(?:{_GAIN}|{_ERROR}|{_LOOSE})", plain(name)))
+
+
+def names_a_gain(name: str) -> bool:
+    """Whether it is a measure of which more is better."""
+    own = plain(name)
+    return bool(
+        re.fullmatch(
+            rf"(?:.*[ /])?(?:{_GAIN})|.*(?:val|test|train|metrics)[ /](?:{_LOOSE_GAIN})", own
+        )
+    )
+
+
+def numbered_inputs(names: list[str], objective: str) -> set[str]:
+    """Those that differ from the first only in a number, as x1, x2 ... do beside y."""
+    stem = re.sub(r"\d+", "0", names[0])
+    family = {name for name in (*names, objective) if re.sub(r"\d+", "0", name) == stem}
+    return set() if objective in family else family
 
 
 def is_statistic(name: str) -> bool:

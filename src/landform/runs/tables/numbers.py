@@ -6,7 +6,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from landform.arrays import Flags, Floats
+from landform.arrays import Flags, Floats, Indices
 from landform.runs.tables.cells import ABSENT, GROUPING, RESPELLINGS, number_pattern
 from landform.runs.tables.grid import Strings
 
@@ -25,6 +25,14 @@ class Column(NamedTuple):
     @property
     def is_empty(self) -> bool:
         return not self.words.any() and bool(np.isnan(self.values).all())
+
+    @property
+    def is_varied(self) -> bool:
+        """Whether most rows have a number of their own, as a measurement does."""
+        return 2 * len(np.unique(self.values)) > len(self.values)
+
+    def rows(self, rows: Indices) -> "Column":
+        return Column._make(field.take(rows) for field in self)
 
     def shown(self, row: int) -> str:
         """A cell as a message quotes it."""

@@ -6,15 +6,17 @@ from typing import Any
 
 import numpy as np
 
-from landform.arrays import Missing, usable_rows
+from landform.arrays import Floats, Missing, usable_rows
 from landform.errors import InputError
 from landform.runs.records import Output, Runs
-from landform.runs.tables import categories
+from landform.runs.tables import categories, scales
 from landform.runs.tables.table import Table, read_table
 from landform.space import Bounds, Choice, Space, as_space
 
 
-def as_runs(source: Any, reading: dict[str, Any], bounds: Bounds | None, maximize: bool) -> Runs:
+def as_runs(
+    source: Any, reading: dict[str, Any], bounds: Bounds | None, maximize: bool | None
+) -> Runs:
     """Those of a table, or of what `read_table` takes."""
     if not isinstance(source, Table):
         kinds = bounds.items() if isinstance(bounds, Mapping) else ()
@@ -24,7 +26,10 @@ def as_runs(source: Any, reading: dict[str, Any], bounds: Bounds | None, maximiz
     elif reading:
         raise InputError(f"{', '.join(reading)} must go to read_table: this table is already read")
     table = _within(source, bounds)
-    outputs, y = (Output(table.objective, maximize),), table.y[:, None]
+    outputs, y = (
+        (Output(table.objective, table.maximize if maximize is None else maximize),),
+        table.y[:, None],
+    )
     return Runs(
         table.space, outputs, table.codes, y, False, table.notes, table.source, _table=table
     )
@@ -99,6 +104,18 @@ def _directed(table: Table, maximize: bool) -> Table:
     return replace(table, y=y, maximize=maximize)
 
 
+def _recoded(table: Table, space: Space) -> Floats | None:
+    """The crashed runs in another space, without those at a level that it lacks."""
+    if table.crashed is None:
+        return None
+    crashed = table.crashed.copy()
+    for at, choice in table.space.choices.items():
+        if at in space.choices:
+            levels = np.array(list(map(space.choices[at].level, choice.labels)), np.float64)
+            crashed[:, at] = levels[crashed[:, at].astype(np.intp)]
+    return np.asarray(crashed[np.isfinite(crashed).all(axis=1)])
+
+
 def _within(table: Table, bounds: Bounds | None) -> Table:
     """With the space that `bounds` gives. They need not say anything of its categories."""
     if bounds is None:
@@ -127,7 +144,8 @@ def _within(table: Table, bounds: Bounds | None) -> Table:
             for name in inputs
         }
     )
-    declared = replace(table, declared=space)
+    notes = tuple(note for note in table.notes if note != scales.describe(table.logs))
+    declared = replace(table, declared=space, logs=(), notes=notes, crashed=_recoded(table, space))
     if np.isnan(declared.codes).any():
         name = inputs[np.isnan(declared.codes).any(axis=0).argmax()]
         raise InputError(f"{name} has a value that is not one of {space[name].labels!r:.300}")

@@ -9,8 +9,8 @@ from typing import Any
 from landform.arrays import Missing
 from landform.errors import InputError, MissingExtraError
 from landform.files import has_suffix, read_json
+from landform.runs.tables.grid import reading_as
 from landform.runs.tables.groups import Part
-from landform.runs.tables.sources import reading_as
 from landform.runs.tables.table import Table, naming, read_table
 
 _MAX_INDEX_BYTES = 200_000_000  # A limit, set above real use.
@@ -20,7 +20,7 @@ def is_log(source: object) -> bool:
     return has_suffix(source, ".json")
 
 
-def split_log(path: Any, missing: Missing = "error") -> tuple[list[Part], bool]:
+def split_log(path: Any, missing: Missing | None = None) -> tuple[list[Part], bool]:
     """The runs that a JSON index lists, and whether their function is maximised."""
     try:
         from iohinspector import Dataset
@@ -34,7 +34,7 @@ def split_log(path: Any, missing: Missing = "error") -> tuple[list[Part], bool]:
         log = Dataset.from_dict(index, str(path))
         maximize = bool(log.function.maximization)
         for scenario in log.scenarios:
-            runs = scenario.load().partition_by("run_id", as_dict=True)
+            runs = _runs(scenario)
             for run in scenario.runs:
                 labels = {
                     "algorithm": log.algorithm.name,
@@ -43,7 +43,7 @@ def split_log(path: Any, missing: Missing = "error") -> tuple[list[Part], bool]:
                     "instance": run.instance,
                     "run": run.id,
                 }
-                # The library starts a run at each first evaluation, so one that is lost would
+                # A run starts at each first evaluation, so one that is lost would
                 # put the later runs under the wrong labels.
                 rows = runs.get((run.id,)) if len(runs) == len(scenario.runs) else None
                 size = int(scenario.dimension), int(run.evals)
@@ -52,7 +52,17 @@ def split_log(path: Any, missing: Missing = "error") -> tuple[list[Part], bool]:
     return parts, maximize
 
 
-def _read(source: str, rows: Any, d: int, made: int, missing: Missing, maximize: bool) -> Table:
+def _runs(scenario: Any) -> Any:
+    """Its rows by run. The library's `load` drops any row with an infinite or unset value."""
+    scan = scenario.scan_ioh(scenario.extract_header(is_coco=False))
+    rows = scan.drop_nulls("evaluations").collect()
+    ids = (rows["evaluations"] == 1).cum_sum()
+    return rows.with_columns(run_id=ids).filter(ids > 0).partition_by("run_id", as_dict=True)
+
+
+def _read(
+    source: str, rows: Any, d: int, made: int, missing: Missing | None, maximize: bool
+) -> Table:
     import pandas as pd
 
     inputs = [f"x{axis}" for axis in range(d)]
@@ -67,5 +77,6 @@ def _read(source: str, rows: Any, d: int, made: int, missing: Missing, maximize:
                 "are no sample; log with triggers=[ioh.logger.trigger.ALWAYS]"
             )
     frame = pd.DataFrame({name: rows[name].to_numpy() for name in [*inputs, "raw_y"]})
-    table = read_table(frame, objective="raw_y", inputs=inputs, missing=missing, maximize=maximize)
+    policy = missing or "drop"
+    table = read_table(frame, objective="raw_y", inputs=inputs, missing=policy, maximize=maximize)
     return replace(table, source=source)

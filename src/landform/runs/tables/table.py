@@ -10,14 +10,17 @@ from typing import TYPE_CHECKING, get_args
 import numpy as np
 from numpy.typing import ArrayLike
 
-from landform.arrays import Floats, Indices, Missing, check_size, usable_rows
+from landform.arrays import Flags, Floats, Indices, Missing, check_size
 from landform.errors import InputError, check_choice
-from landform.runs.tables import categories
-from landform.runs.tables.grid import Grid
+from landform.runs.tables import categories, inactive, scales
+from landform.runs.tables.failures import read_status
+from landform.runs.tables.grid import Format, Grid
 from landform.runs.tables.names import column_names
 from landform.runs.tables.numbers import Column, read_columns
-from landform.runs.tables.roles import choose_roles
+from landform.runs.tables.roles import Request, choose_roles
+from landform.runs.tables.rows import choose_rows
 from landform.runs.tables.sources import read_grid, source_name
+from landform.runs.tables.tools import Tool, matching, recognise
 from landform.space import Choice, Space
 
 if TYPE_CHECKING:
@@ -43,14 +46,23 @@ class Table:
     maximize: bool = False
     crashed: Floats | None = None  # The codes of runs that gave no objective, and were left out.
     declared: Space | None = None  # The space that bounds, a problem or a journal gave it.
+    logs: tuple[str, ...] = ()  # The inputs that were sampled by their logarithm.
+    # For each input that some runs lack, which. x holds a middle value or a level of its own there.
+    inactive: Mapping[str, Flags] = field(default_factory=dict)
+    # For a choice, the levels at which every run crashed.
+    crashed_levels: Mapping[str, Sequence[str]] = field(default_factory=dict)
 
     @cached_property
     def space(self) -> Space:
         """The one that was declared, or else that of its own ranges and categories."""
         if self.declared is not None:
             return self.declared
-        seen = Space.box(self.x.min(axis=0), self.x.max(axis=0), self.inputs)
-        choices = {name: Choice(sorted(places)) for name, places in self.categories.items()}
+        logs = tuple(map(self.inputs.index, self.logs))
+        seen = Space.box(self.x.min(axis=0), self.x.max(axis=0), self.inputs, logs)
+        choices = {
+            name: Choice([*sorted(places), *self.crashed_levels.get(name, ())])
+            for name, places in self.categories.items()
+        }
         return Space(dict(seen) | choices) if choices else seen
 
     @cached_property
@@ -70,10 +82,10 @@ class Table:
 
     @property
     def ranges(self) -> Space | None:
-        """The box of x, if a space was declared. Categories run from 0 to 1."""
-        if self.declared is None:
+        """The box of x, if a space was declared or has a log scale. Categories run from 0 to 1."""
+        if self.declared is None and not self.logs:
             return None
-        box = self.declared.ranges(self.codes)
+        box = self.space.ranges(self.codes)
         return (
             Space(dict(box) | dict.fromkeys(self.categories, (0.0, 1.0)))
             if self.categories
@@ -92,25 +104,34 @@ def read_table(
     objective: str | None = None,
     inputs: str | Sequence[str] | None = None,
     categorical: str | Sequence[str] | None = None,
-    missing: Missing = "error",
-    maximize: bool = False,
+    missing: Missing | None = None,
+    maximize: bool | None = None,
     sheet: str | int | None = None,
     decimal: str | None = None,
+    encoding: str | None = None,
+    sep: str | None = None,
+    header: int | str | None = None,
 ) -> Table:
     """Read runs from a text, Excel or Parquet file, a DataFrame or a 2-D array.
 
     Args:
         path: The table. Without a header, its columns are named x1, x2 ... and y.
-        objective: The objective's column; by default the last.
-        inputs: Column names, as a list or joined by commas; by default all the others except
-            run numbers. Required where one of them is not an input, or may be a second output.
+        objective: The objective's column; by default that of the tool that wrote it, or the last.
+        inputs: Column names, as a list or joined by commas; by default those of the tool, or all
+            the others except bookkeeping. Required where one of them may be a second output.
         categorical: Inputs that are choices, whether text or codes. A column of a few repeated
             words is one without being named. Each level is placed by its mean objective.
         missing: For a cell without a finite number, "error" refuses the table and "drop" leaves
             out the row. "worst" gives a run without an objective the worst one in the table.
-        maximize: Whether the worst objective is the smallest. The sign of `y` never changes.
+            By default a tool's failed trials and likely failure codes are left out, and any other
+            such cell is refused.
+        maximize: Whether higher is better; by default only where the tool says so. The sign of `y`
+            never changes.
         sheet: A workbook's sheet, by name or by position from 1; by default the first table.
         decimal: "." or ","; needed only where the numbers leave it open, as 1,234 does.
+        encoding: A text file's, by Python's name; by default UTF-8, UTF-16 or Windows-1252.
+        sep: A text file's separator: one character, "tab", or "space" for any run of blanks.
+        header: The line or row that holds the names, counted from 1, or "none".
 
     Raises:
         InputError: The table cannot be read, or could be read in more than one way.
@@ -123,12 +144,13 @@ def read_table(
     >>> table.unused
     {'run': 'numbers the rows'}
     """
-    check_choice("missing", missing, get_args(Missing))
     source = source_name(path)
     with naming(source):
-        grid = read_grid(path, sheet)
+        grid = read_grid(path, Format(sheet, decimal, encoding, sep, header))
         columns = named_columns(grid, decimal)
-    return make_table(source, grid, columns, objective, inputs, categorical, missing, maximize)
+    return make_table(
+        source, grid, columns, Request(objective, inputs, categorical, missing, maximize)
+    )
 
 
 @contextmanager
@@ -137,68 +159,101 @@ def naming(source: str) -> Iterator[None]:
     try:
         yield
     except InputError as error:
-        raise InputError(f"{source}: {error}") from error.__cause__
+        error.args = (f"{source}: {error}",)
+        raise
 
 
-def make_table(
-    source: str,
-    grid: Grid,
-    columns: dict[str, Column],
-    objective: str | None = None,
-    inputs: str | Sequence[str] | None = None,
-    categorical: str | Sequence[str] | None = None,
-    missing: Missing = "error",
-    maximize: bool = False,
-) -> Table:
+def make_table(source: str, grid: Grid, columns: dict[str, Column], request: Request) -> Table:
+    if request.missing is not None:
+        check_choice("missing", request.missing, get_args(Missing))
+    tool, has_header = recognise(list(columns)), grid.names is not None
     with naming(source):
+        status = read_status(columns, tool)
+        is_array = not has_header and source in ("array", "DataFrame")
         roles = choose_roles(
-            columns, objective, inputs, categorical, has_header=grid.names is not None
+            columns, request, tool, status, has_header=has_header, is_array=is_array
         )
+        maximize, notes = _direction(tool, roles.objective, request.maximize)
         used = {name: columns[name] for name in (*roles.inputs, roles.objective)}
-        levels = {name: categories.levels_of(used[name]) for name in roles.categorical}
-        *input_values, y = (
-            levels[name].codes if name in levels else used[name].values for name in used
-        )
-        check_size(len(y), len(input_values))
+        y = used[roles.objective].values
+        check_size(len(y), len(roles.inputs))
 
         def describe(row: int, j: int) -> str:
             name = list(used)[j]
             return f"{grid.place(row)}, column {name!r} is {used[name].shown(row)}"
 
-        notes = grid.notes + _check_decimals(list(used.values()), describe)
-        x = np.column_stack(input_values)
-        rows, y_rows = usable_rows(x, y, missing, maximize=maximize, describe=describe)
-        notes += _check_last_row(x[rows], y[y_rows], grid.place(int(rows[-1])))
-
-    places = {}
-    for name, (level_names, index) in levels.items():
-        kept = categories.Levels(level_names, index[rows])
-        x[rows, roles.inputs.index(name)], places[name] = categories.encode(kept, y[y_rows])
-        notes.append(categories.describe(name, places[name]))
-    failed = np.flatnonzero(rows != y_rows)
-    incomplete = np.flatnonzero(~(np.isfinite(x).all(axis=1) & np.isfinite(y)))
-    if incomplete.size:
-        row = int(incomplete[0])
-        first = describe(row, int(np.argmin(np.isfinite([*x[row], y[row]]))))
-        share = f"{incomplete.size:,} of {len(y):,} rows"
-        notes.append(
-            f"Counted {share} as failed, with the worst objective, {y[y_rows[row]]:g} ({first})."
-            if failed.size
-            else f"Dropped {share} that lack a finite number ({first})."
+        notes += grid.notes + roles.notes + _check_decimals(list(used.values()), describe)
+        inputs = {
+            name: inactive.read_input(
+                used[name],
+                ~status.left_out & np.isfinite(y),
+                is_choice=name in roles.categorical,
+                has_parent=name in roles.parents,
+                is_setting=tool is not None and tool.is_tuner,
+            )
+            for name in roles.inputs
+        }
+        codes = np.column_stack([each.codes for each in inputs.values()])
+        rows = choose_rows(
+            codes,
+            y,
+            status,
+            request.missing,
+            maximize=maximize,
+            blank_is_failure=tool is not None,
+            place=grid.place,
+            describe=describe,
         )
+
+    x, crashed = codes[rows.used], codes[rows.crashed]
+    places, lost, gaps, logs = {}, {}, {}, []
+    for at, (name, (values, levels, blank)) in enumerate(inputs.items()):
+        if levels is not None:
+            x[:, at], places[name] = categories.encode(categories.Levels(levels, x[:, at]), rows.y)
+            notes.append(categories.describe(name, places[name]))
+            labels = [levels[int(code)] for code in crashed[:, at]]
+            lost[name] = sorted(set(labels) - set(places[name]))
+            options = [*sorted(places[name]), *lost[name]]
+            crashed[:, at] = list(map(options.index, labels))
+        elif scales.is_logarithmic(values[np.isfinite(used[name].values)]):
+            logs.append(name)
+        if blank is not None and blank[rows.used].any():
+            gaps[name] = blank[rows.used]
+            notes.append(inactive.describe(name, roles.parents.get(name), int(gaps[name].sum())))
+    if logs:
+        notes.append(scales.describe(tuple(logs)))
     return Table(
-        x=x[rows],
-        y=y[y_rows],
+        x=x,
+        y=rows.y,
         inputs=tuple(roles.inputs),
         objective=roles.objective,
         rows=len(y),
         source=source,
         unused=roles.unused,
-        failed=failed,
-        notes=tuple(notes),
+        failed=rows.failed,
+        notes=(*notes, *rows.notes),
         categories=places,
-        maximize=bool(maximize),
+        maximize=maximize,
+        crashed=crashed,
+        logs=tuple(logs),
+        inactive=gaps,
+        crashed_levels=lost,
     )
+
+
+def _direction(tool: Tool | None, objective: str, given: bool | None) -> tuple[bool, list[str]]:
+    """Whether to maximise, and a note on the tool's convention."""
+    if tool is None:
+        return bool(given), []
+    note = f"Read as an export of {tool.name}"
+    if given is not None:
+        return bool(given), [f"{note}."]
+    if tool.maximize and matching(tool.objective, [objective]):
+        return True, [f"{note}, in which a higher {objective!r} is better."]
+    return False, [
+        f"{note}, which does not give the direction. {objective!r} is minimised; add --maximize "
+        "if higher is better."
+    ]
 
 
 def named_columns(grid: Grid, decimal: str | None) -> dict[str, Column]:
@@ -212,7 +267,7 @@ def named_columns(grid: Grid, decimal: str | None) -> dict[str, Column]:
     if len(kept) < 2:
         raise InputError(
             "it has only one column, and a table needs an input and an objective. In a text "
-            "file, separate columns with commas, semicolons, tabs, bars or spaces."
+            "file, separate columns with commas, semicolons, tabs, bars or spaces, or give --sep."
         )
     if grid.names is None:
         return dict(zip(column_names(None, len(kept)), (read[j] for j in kept), strict=True))
@@ -235,22 +290,5 @@ def _check_decimals(columns: list[Column], describe: Callable[[int, int], str]) 
             return [
                 f"The decimal marks of other cells show that {describe(row, j)}, meaning "
                 f"{column.values[row]:.0f}; {option} overrides this."
-            ]
-    return []
-
-
-def _check_last_row(x: Floats, y: Floats, place: str) -> list[str]:
-    """Catch a footer that has no label. A mean is only mentioned: it may be a centre point."""
-    if len(y) < 5:
-        return []
-    with np.errstate(all="ignore"):
-        last, total = np.append(x[-1], y[-1]), np.append(x[:-1].sum(axis=0), y[:-1].sum())
-        if last.all() and np.allclose(last, total, rtol=1e-6, atol=0):
-            raise InputError(
-                f"{place} is the sum of the rows above it; delete it, or start it with #"
-            )
-        if np.ptp(y) > 0 and y[-1] and np.allclose(last, total / (len(y) - 1), rtol=1e-6, atol=0):
-            return [
-                f"The last run ({place}) is the mean of the others; delete it if it is a footer."
             ]
     return []
