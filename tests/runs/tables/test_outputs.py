@@ -112,6 +112,20 @@ def test_bookkeeping_is_left_out_and_listed(columns):
     assert (table.inputs, table.unused.keys()) == (("a", "b", "c"), columns.keys())
 
 
+@pytest.mark.parametrize(
+    "last",
+    [
+        {"status": np.where(A > B, "pass", "fail")},
+        {"status": np.where(A > B, "ok", "crashed")},
+        {"result": [f"{{'loss': {value}}}" for value in C]},
+        {"mass": [f"{value} kg" for value in C]},
+    ],
+)
+def test_an_outcome_in_words_does_not_make_an_input_the_objective(last):
+    with pytest.raises(lf.InputError, match=next(iter(last))):
+        lf.read_table(pd.DataFrame({"a": A, "b": B, **last}))
+
+
 def test_inputs_that_are_named_like_bookkeeping_stay():
     columns = {"blocks": RNG.integers(2, 6, 80), "pattern": ["grid", "gyroid"] * 40}
     assert lf.read_table(frame(**columns)).inputs == ("a", "b", "c", *columns)

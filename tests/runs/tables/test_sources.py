@@ -1,5 +1,7 @@
 """Workbooks, Parquet files, DataFrames and arrays."""
 
+import zipfile
+
 import numpy as np
 import openpyxl
 import pandas as pd
@@ -87,8 +89,23 @@ def test_a_stray_far_cell_is_named_before_the_sheet_is_loaded(tmp_path, cell):
     book["Clean"][cell].number_format = "0.0"
     book.save(tmp_path / "a.xlsx")
     assert read_table(tmp_path / "a.xlsx").rows == 2
-    with pytest.raises(InputError, match=cell):
+    with pytest.raises(InputError, match=r"7 filled cells, but they reach row 1,0"):
         read_table(tmp_path / "a.xlsx", sheet="Stray")
+
+
+def test_a_stray_far_cell_in_an_open_document(tmp_path):
+    urn = "urn:oasis:names:tc:opendocument:xmlns"
+    row = '<t:table-row><t:table-cell {}/><t:table-cell o:value-type="float"/></t:table-row>'
+    with zipfile.ZipFile(tmp_path / "a.ods", "w") as archive:
+        archive.writestr(
+            "content.xml",
+            f'<t:table xmlns:t="{urn}:table:1.0" xmlns:o="{urn}:office:1.0">{row.format("")}'
+            '<t:table-row t:number-rows-repeated="300000"/>'
+            + row.format('t:number-columns-repeated="300"')
+            + "</t:table>",
+        )
+    with pytest.raises(InputError, match="row 300,002 and column 301"):
+        read_table(tmp_path / "a.ods")
 
 
 def test_an_array_is_copied():

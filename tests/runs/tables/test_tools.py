@@ -74,6 +74,14 @@ def test_a_pruned_trial_is_neither_used_nor_a_crash():
     assert (len(table.y), len(table.crashed), len(table.failed)) == (21, 0, 0)
 
 
+def test_retyped_names_are_recognised_and_a_mistyped_objective_is_no_failure():
+    frame = pd.DataFrame(EXPORTS["Optuna"][0])
+    retyped = frame.rename(columns=lambda name: name.replace("_", " ").title())
+    assert lf.read_table(retyped).inputs == ("Params A", "Params B")
+    with pytest.raises(lf.InputError, match="is 'about 3'"):
+        lf.read_table(frame.assign(value=["about 3", *Y[1:]]))
+
+
 def test_several_metrics_are_asked_about():
     frame = pd.DataFrame(EXPORTS["MLflow"][0] | {"metrics.val_accuracy": NOISE})
     with pytest.raises(lf.InputError, match=r"--objective metrics\.val_accuracy --maximize"):

@@ -11,6 +11,7 @@ from landform.runs.tables.numbers import Column
 
 MIN_COUNTED_ROWS = 4  # Tuned.
 CONSTANT = "is the same in every row"
+_LABELS = "holds remarks or labels"
 # As Minitab, Design-Expert, JMP and R's DoE.base name them.
 _DESIGN = re.compile(
     r"block|blk|(?:pt|point|space|build) ?type|center ?pt|(?:std|standard|actual|run) ?order"
@@ -25,7 +26,7 @@ _TIMING = re.compile(
     r"(?: s| secs?| seconds)?"
 )
 _REMARKS = re.compile(
-    r"(?:.* )?(?:note|comment|remark|description|operator|author|user|host|hostname|status)s?"
+    r"(?:.* )?(?:note|comment|remark|description|operator|author|user|host|hostname)s?"
     r"|tags?|day"
 )
 _DATE = re.compile(r"\d{1,4}([-/.])\w{1,3}\1\d{2,4}\b|(?:\d+ days? )?\d{1,2}:\d\d")
@@ -51,8 +52,9 @@ def bookkeeping(columns: dict[str, Column], inactive: set[str], has_header: bool
             found[name] = "holds dates or times"
         elif _TIMING.fullmatch(own) and name not in numbers[-1:] and column.is_varied:
             found[name] = "times the run"
-        elif column.is_text and (why := _kind_of_text(own, column, name in inactive)):
-            found[name] = why
+        elif column.is_text and not names_an_output(name, rest):
+            if why := _kind_of_text(own, column, name in inactive):
+                found[name] = why
     return found
 
 
@@ -83,12 +85,13 @@ def _kind_of_text(name: str, column: Column, is_inactive: bool) -> str | None:
     filled = int(np.isfinite(index).sum())
     if 2 * sum(bool(_DATE.match(level)) for level in levels) > len(levels):
         return "holds dates or times"
-    if _REMARKS.fullmatch(name) or (2 * filled < len(index) and not is_inactive):
-        return "holds remarks or labels"
     if is_constant(column):
         return CONSTANT
+    if _REMARKS.fullmatch(name):
+        return _LABELS
     is_number = [bool(re.match(r"\W*\d[\d.,]*(?!\w*\d)", level)) for level in levels]
-    return "holds remarks or labels" if is_label(column) and np.mean(is_number) <= 0.5 else None
+    is_sparse = 2 * filled < len(index) and not is_inactive
+    return _LABELS if (is_sparse or is_label(column)) and np.mean(is_number) <= 0.5 else None
 
 
 def _counters(columns: dict[str, Column], has_header: bool) -> list[str]:

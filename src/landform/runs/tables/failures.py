@@ -45,7 +45,9 @@ def read_status(columns: dict[str, Column], tool: Tool | None) -> Status:
                 np.isin(index, [at for at, level in enumerate(levels) if words.fullmatch(level)])
                 for words in (_FAILED, _UNFINISHED)
             )
-            if found or failed.any() or unfinished.any():
+            # A run that fails a test, where others pass it, has not failed to run.
+            is_verdict = any(level.lower().startswith("pass") for level in levels)
+            if found or ((failed | unfinished).any() and not is_verdict):
                 return Status(name, failed, unfinished)
     return Status(None, nowhere, nowhere)
 

@@ -133,6 +133,12 @@ def choose_roles(
     if not named and (rivals := _rivals(case, known))[1:]:
         problem = f"the objective could be any of {listed(rivals)}. To say which"
         raise _question(case, problem, chosen, objective)
+    if not named and _may_be_verdict(case, status, objective):
+        problem = (
+            f"{status.column!r} may be the objective; if so, write 0 and 1 in it. To leave out the "
+            "rows that it calls failed"
+        )
+        raise _question(case, problem, chosen, objective)
     used = {objective, *chosen}
     return Roles(
         chosen,
@@ -280,6 +286,14 @@ def _settle(
     before = rest[: rest.index(objective)] or rest[1:]
     inputs = [name for name in before if name not in {*doubted, *unclear}] or before
     raise _question(case, f"{problem}. To say which columns are inputs", inputs, objective)
+
+
+def _may_be_verdict(case: _Case, status: Status, objective: str) -> bool:
+    """Whether runs that "failed" have the supposed objective, as they would have an input."""
+    names, values = list(case.columns), case.columns[objective].values[status.failed]
+    if case.tool or status.column not in names[names.index(objective) :]:
+        return False
+    return len(np.unique(values[np.isfinite(values)])) > 1 and not names_an_output(objective, names)
 
 
 def _unclear(case: _Case, names: list[str], objective: str) -> list[str]:

@@ -25,19 +25,22 @@ def choose_rows(
     missing: Missing | None,
     *,
     maximize: bool,
-    blank_is_failure: bool,
+    may_fail: Flags,
     place: Callable[[int], str],
     describe: Callable[[int, int], str],
 ) -> Rows:
-    """`describe(row, column)` names a cell and what it holds; the objective is column d."""
+    """`describe(row, column)` names a cell and what it holds; the objective is column d.
+
+    In the rows that `may_fail`, the lack of an objective is how a tool records a failure.
+    """
     y = np.where(status.left_out, np.nan, y)
     codes = [] if missing == "error" else failure_codes(y, maximize)
     coded, has_inputs = np.isin(y, codes), np.isfinite(x).all(axis=1)
     incomplete = ~(has_inputs & np.isfinite(y) | status.left_out | coded)
     y[coded] = np.nan
     known = status.failed | coded
-    if blank_is_failure and missing != "error":
-        known |= ~np.isfinite(y)
+    if missing != "error":
+        known |= may_fail & ~np.isfinite(y)
     left_out = status.unfinished | (known & ~has_inputs if missing == "worst" else known)
     if left_out.all():
         raise InputError(f"none of its {len(y):,} runs finished with an objective")

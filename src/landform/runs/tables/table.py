@@ -200,7 +200,7 @@ def make_table(source: str, grid: Grid, columns: dict[str, Column], request: Req
             status,
             request.missing,
             maximize=maximize,
-            blank_is_failure=tool is not None,
+            may_fail=~used[roles.objective].words & (tool is not None),
             place=grid.place,
             describe=describe,
         )

@@ -35,10 +35,10 @@ TOOLS = (
     # Study.trials_dataframe()
     Tool(
         "Optuna",
-        signs=(r"params[_ ].+", r"number|values?(?:[_ ].+)?|datetime_start|state"),
-        bookkeeping=r"number|datetime_\w+|duration|(?:system_attrs|distributions)[_ ].+",
-        inputs=r"params[_ ].+",
-        objective=r"values?(?:[_ ].+)?",
+        signs=(r"params_.+", r"number|values?(?:_.+)?|datetime_start|state"),
+        bookkeeping=r"number|datetime_\w+|duration|(?:system_attrs|distributions)_.+",
+        inputs=r"params_.+",
+        objective=r"values?(?:_.+)?",
         status="state",
     ),
     # cv_results_. Every scorer is "higher is better", and a halving search varies n_resources.
@@ -96,8 +96,8 @@ TOOLS = (
     # tabular_data: variables and then responses, which have these names unless they were given any.
     Tool(
         "Dakota",
-        signs=(r"(?i)%eval_id",),
-        bookkeeping=r"(?i)%eval_id|interface",
+        signs=(r"%eval_id",),
+        bookkeeping=r"%eval_id|interface",
         outputs=r"(?:response_fn|least_sq_term|nln_(?:in)?eq_con)_\d+",
         objective=r"obj_fn(?:_\d+)?",
     ),
@@ -124,4 +124,6 @@ def recognise(names: list[str]) -> Tool | None:
 
 
 def matching(pattern: str, names: list[str]) -> list[str]:
-    return list(filter(re.compile(pattern).fullmatch, names))
+    """A pattern in lower case also matches a name that was retyped, as `Params Rate`."""
+    matches = re.compile(pattern).fullmatch
+    return [name for name in names if matches(name) or matches(name.lower().replace(" ", "_"))]
