@@ -209,6 +209,7 @@ def test_rows_of_numbers_are_never_skipped_without_a_word(read):
 
 
 def test_separators_inside_cells(read):
+    assert read("a\ty\tnote\n1\t2\n4\t5\tran well\n7\t8\n9\t1\tok\n").y.tolist() == [2, 5, 8, 1]
     assert read("a,y,note\n1,2,p; q r\n4,5,s; t u\n", inputs="a").y.tolist() == [2, 5]
     assert read("a,y\n1 200,3 400\n2 200,3 500\n").y.tolist() == [3400, 3500]
 

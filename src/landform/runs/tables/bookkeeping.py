@@ -44,6 +44,7 @@ def bookkeeping(columns: dict[str, Column], inactive: set[str], has_header: bool
         is_whole = column.is_text or not (column.values > np.floor(column.values)).any()
         is_pattern = own == "pattern" and all(map(_PATTERN.fullmatch, levels_of(column).names))
         is_design = _DESIGN.fullmatch(own) or (has_order and _BESIDE_DESIGN.fullmatch(own))
+        may_be_remarks = column.is_text and not names_an_output(name, rest)
         if is_pattern or (is_design and is_whole):
             found[name] = "describes the design"
         elif _REPEAT.fullmatch(own) and is_whole and not column.is_text:
@@ -52,9 +53,8 @@ def bookkeeping(columns: dict[str, Column], inactive: set[str], has_header: bool
             found[name] = "holds dates or times"
         elif _TIMING.fullmatch(own) and name not in numbers[-1:] and column.is_varied:
             found[name] = "times the run"
-        elif column.is_text and not names_an_output(name, rest):
-            if why := _kind_of_text(own, column, name in inactive):
-                found[name] = why
+        elif may_be_remarks and (why := _kind_of_text(own, column, name in inactive)):
+            found[name] = why
     return found
 
 

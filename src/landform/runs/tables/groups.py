@@ -14,7 +14,7 @@ from landform.runs.tables.categories import Levels, levels_of
 from landform.runs.tables.grid import Format
 from landform.runs.tables.names import find_names
 from landform.runs.tables.numbers import Column
-from landform.runs.tables.roles import Request
+from landform.runs.tables.request import Request
 from landform.runs.tables.sources import read_grid, source_name
 from landform.runs.tables.table import Table, make_table, named_columns, naming
 

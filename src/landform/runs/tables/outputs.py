@@ -16,6 +16,7 @@ from landform.runs.tables.scales import FACTOR_LEVELS, is_even
 from landform.runs.tables.tools import Tool, matching
 
 _ROWS_PER_SETTING = 10  # Tuned. A column with so few values was set, even if by a formula.
+_ROWS_FOR_SPREAD = 25  # Tuned. In fewer, any column looks evenly spread and independent.
 
 
 class Determined(NamedTuple):
@@ -90,7 +91,7 @@ def comes_first(columns: dict[str, Column]) -> bool:
         return False
     is_design = all(_is_factor(columns[name]) for name in others)
     is_factor = is_design and np.isclose(last.mean(), last.min() / 2 + last.max() / 2)
-    if not is_factor and not is_even(last):
+    if not is_factor and (len(last) < _ROWS_FOR_SPREAD or not is_even(last)):
         return False
     found = _dependence({name: columns[name] for name in (*others, first)})
     if not found.determined[-1] or not found.independent[:-1].all():

@@ -8,7 +8,7 @@ from landform.runs.tables.names import listed
 _LEAST_RATIO = 8  # Tuned. Over a narrower range the two scales hardly differ.
 _LOG_ODDS = 6  # By Markov's inequality, a uniform sample passes under once in e⁶ = 400 times.
 _STARTUP_RUNS = 10  # Optuna's default number of random trials.
-_STARTUP_ODDS = 3  # Tuned.
+_STARTUP_RATIO = 100  # Tuned.
 _LEVELS_OFF = 0.12  # Tuned. Of the range: how far from even steps a grid such as 1, 2, 5, 10 lies.
 _SAMPLE_OFF = 1.63  # Kolmogorov's statistic at the 1% level.
 FACTOR_LEVELS = 5  # A central composite design has five.
@@ -26,7 +26,7 @@ def is_logarithmic(values: Floats) -> bool:
         return True
     # An optimizer may crowd anywhere, but it starts with a sample of the whole range.
     first = np.exp(np.unique(np.log(values[:_STARTUP_RUNS]).round(1)))  # Near repeats count once.
-    if _log_odds(first) > _STARTUP_ODDS and not _is_uniform(distinct):
+    if _log_odds(first) > _LOG_ODDS and first[0] < first[-1] / _STARTUP_RATIO:
         return True
     starts_linear = _log_odds(first) < 0 and np.ptp(first) > np.ptp(distinct) / 2
     is_closer = off < linear_off / (3 if starts_linear else 1.5)  # Tuned.

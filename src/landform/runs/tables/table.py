@@ -17,7 +17,8 @@ from landform.runs.tables.failures import read_status
 from landform.runs.tables.grid import Format, Grid
 from landform.runs.tables.names import column_names
 from landform.runs.tables.numbers import Column, read_columns
-from landform.runs.tables.roles import Request, choose_roles
+from landform.runs.tables.request import Request
+from landform.runs.tables.roles import choose_roles
 from landform.runs.tables.rows import choose_rows
 from landform.runs.tables.sources import read_grid, source_name
 from landform.runs.tables.tools import Tool, matching, recognise

@@ -99,7 +99,8 @@ def _sample(lines: list[str]) -> list[str]:
 
 def _sniff(sample: list[str]) -> str:
     """The separator, where a space stands for any run of blanks."""
-    is_aligned = len({line.count("\t") for line in sample}) > 1  # With as many tabs as it takes.
+    tabs, words = {line.count("\t") for line in sample}, {len(line.split()) for line in sample}
+    is_aligned = len(tabs) > 1 and len(words) == 1  # With as many tabs as it takes.
     shapes = [_shape(line.expandtabs() if is_aligned else line) for line in sample]
     dialect = clevercsv.Detector().detect("\n".join(shapes), SEPARATORS, method="consistency")
     return (dialect and dialect.delimiter) or ","
