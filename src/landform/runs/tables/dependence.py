@@ -17,7 +17,7 @@ _MOST_ROWS = 400  # Tuned.
 _MOST_TERMS = 120  # Tuned.
 _FEWEST_ROWS = 6  # Tuned.
 # The highest power of each column, and whether pairs of columns are multiplied. Tuned.
-_POLYNOMIALS = ((1, False), (3, False), (7, False), (2, True))
+_POLYNOMIALS: tuple[tuple[int, bool], ...] = ((1, False), (3, False), (7, False), (2, True))
 _CHANCE = 3e-4  # Tuned. The level of the F-tests of the last column.
 _DETERMINED = 0.95  # Tuned. Observed inputs, and an optimizer's, often predict each other less.
 _DEPENDENT = 0.4  # Tuned. In a design, whose inputs do not predict each other at all.
@@ -102,8 +102,11 @@ def _predicted_share(x: Floats, is_choice: Flags, quick: bool) -> Floats:
     targets = [_standard(each) for each in (x, logs, np.array(ranks, np.float64).T)]
     levels = _CHANCE / np.arange(d, 0, -1) ** 2  # Outputs come last.
     best, most = np.zeros(d), min(n // 2, _MOST_TERMS)
+    polynomials = _POLYNOMIALS[-1:] if quick else _POLYNOMIALS
+    if d > _MOST_TERMS:  # Not even a plane has room for every column.
+        polynomials = _POLYNOMIALS[:1]
     for scale in targets[:2]:
-        for powers, products in _POLYNOMIALS[-1:] if quick else _POLYNOMIALS:
+        for powers, products in polynomials:
             owners, terms = zip(
                 *islice(_terms(x, scale, is_choice, powers, products), most), strict=True
             )
