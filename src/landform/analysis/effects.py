@@ -52,7 +52,7 @@ def effect_of(model: Surrogate, codes: Floats, y: Floats, at: int) -> Effect:
     mean = np.mean(curves, axis=1)
     deviations = curves - mean[:, None]
     deviations -= np.mean(deviations, axis=0)
-    error = _BAND * y.std() * np.sqrt(np.clip(1 - model.quality, 0, 1))
+    error = _BAND * spread(y) * np.sqrt(np.clip(1 - model.quality, 0, 1))
     low, high = np.hypot(np.quantile(deviations, [0.1, 0.9], axis=1), error)
     values = _values(model.space, at, steps)
     return Effect(model.inputs[at], values, mean, mean - low, mean + high)
@@ -109,7 +109,7 @@ def interaction_of(model: Surrogate, codes: Floats, ranked: list[int]) -> Intera
         return model.at_codes(np.where(np.isin(np.arange(codes.shape[1]), which), other, into))
 
     at_a, at_b = model.at_codes(a), model.at_codes(b)
-    unit = float(np.std([at_a, at_b])) or 1.0
+    unit = spread([at_a, at_b]) or 1.0
     moved = {at: swapped(a, b, at) for at in inputs}
     joint = {
         at: float(np.mean(((at_a + at_b - moved[at] - swapped(b, a, at)) / unit) ** 2)) / 4

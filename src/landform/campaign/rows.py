@@ -40,10 +40,14 @@ class Sheet(NamedTuple):
     notes: tuple[str, ...]
 
 
-def read_told(source: Any, history: History, sheet: str | int | None, decimal: str | None) -> Sheet:
-    """Where the history has no outputs yet, the table's one further column becomes it."""
+def read_told(source: Any, history: History, **given: Any) -> Sheet:
+    """Where the history has no outputs yet, the table's one further column becomes it.
+
+    `given` holds the fields of a `Format`.
+    """
     import pandas as pd
 
+    from landform.runs.tables.grid import Format
     from landform.runs.tables.sources import read_grid, source_name
     from landform.runs.tables.table import named_columns, naming
 
@@ -54,11 +58,12 @@ def read_told(source: Any, history: History, sheet: str | int | None, decimal: s
         if source.empty:
             return Sheet("DataFrame", [], ())
         source = _as_cells(source, history.space)
+    form = Format(**given)
     with naming(name := source_name(source)):
-        grid = read_grid(source, sheet)
+        grid = read_grid(source, form)
         if grid.names is None:
             raise InputError("it needs a header with the names of its columns")
-        named = named_columns(grid, decimal)
+        named = named_columns(grid, form.decimal)
         columns = {_folded(name): (name, each) for name, each in named.items()}
         unused = _settle_columns(columns, history)
         for one in named:
