@@ -60,7 +60,7 @@ def test_the_page_stands_alone_and_has_every_plot(command, tmp_path):
     page = Page(tmp_path / "report.html")
     assert status == 0
     assert all(link.startswith("data:") for link in page.links)
-    assert len(page.plots()) == 4 + 4
+    assert len(page.plots()) == 4 + 4 + 4
     for words in ("mass_kg, stiffness_kN_per_m", "lower is better", "Several good areas"):
         assert words in out
         assert words in page.text

@@ -48,24 +48,24 @@ class Interaction(NamedTuple):
 
 def effect_of(model: Surrogate, codes: Floats, y: Floats, at: int) -> Effect:
     steps = _steps(model.space, codes, at, _STEPS)
-    curves = _curves(model, codes, [at], steps[:, None], _CASES)
+    curves, size = _curves(model, codes, [at], steps[:, None], _CASES)
     mean = np.mean(curves, axis=1)
     deviations = curves - mean[:, None]
     deviations -= np.mean(deviations, axis=0)
-    error = _BAND * spread(y) * np.sqrt(np.clip(1 - model.quality, 0, 1))
+    error = _BAND * (y / size).std() * np.sqrt(np.clip(1 - model.quality, 0, 1))
     low, high = np.hypot(np.quantile(deviations, [0.1, 0.9], axis=1), error)
     values = _values(model.space, at, steps)
-    return Effect(model.inputs[at], values, mean, mean - low, mean + high)
+    return Effect(model.inputs[at], values, size * mean, size * (mean - low), size * (mean + high))
 
 
 def joint_effect_of(model: Surrogate, codes: Floats, pair: tuple[int, int]) -> JointEffect:
     first, second = (_steps(model.space, codes, at, _STEPS * 2 // 3) for at in pair)
     grid = np.stack(np.meshgrid(first, second), axis=-1).reshape(-1, 2)
-    curves = _curves(model, codes, list(pair), grid, _CASES // 3)
+    curves, size = _curves(model, codes, list(pair), grid, _CASES // 3)
     return JointEffect(
         (model.inputs[pair[0]], model.inputs[pair[1]]),
         (_values(model.space, pair[0], first), _values(model.space, pair[1], second)),
-        curves.mean(axis=1).reshape(len(second), len(first)),
+        size * curves.mean(axis=1).reshape(len(second), len(first)),
     )
 
 
@@ -84,12 +84,20 @@ def _values(space: Space, at: int, steps: Floats) -> np.ndarray:
     return np.array([str(space.choices[at].labels[int(level)]) for level in steps])
 
 
-def _curves(model: Surrogate, codes: Floats, inputs: list[int], grid: Floats, most: int) -> Floats:
-    """A row for each point of the grid, and a column for each of some runs."""
+def _curves(
+    model: Surrogate, codes: Floats, inputs: list[int], grid: Floats, most: int
+) -> tuple[Floats, float]:
+    """A row for each point of the grid and a column for each of some runs, and their unit."""
     cases = _shuffled(codes)[:most]
     points = np.tile(cases, (len(grid), 1))
     points[:, inputs] = grid.repeat(len(cases), axis=0)
-    return model.at_codes(points).reshape(len(grid), len(cases))
+    found = model.at_codes(points).reshape(len(grid), len(cases))
+    return found / (size := _size(found)), size
+
+
+def _size(y: Floats) -> float:
+    """A unit in which no sum overflows."""
+    return float(np.abs(y).max()) or 1.0
 
 
 def _shuffled(codes: Floats) -> Floats:
@@ -106,10 +114,12 @@ def interaction_of(model: Surrogate, codes: Floats, ranked: list[int]) -> Intera
     a, b = cases[np.random.default_rng(0).integers(len(cases), size=(2, _PAIRS_OF_RUNS))]
 
     def swapped(into: Floats, other: Floats, *which: int) -> Floats:
-        return model.at_codes(np.where(np.isin(np.arange(codes.shape[1]), which), other, into))
+        is_swapped = np.isin(np.arange(codes.shape[1]), which)
+        return model.at_codes(np.where(is_swapped, other, into)) / size
 
-    at_a, at_b = model.at_codes(a), model.at_codes(b)
-    unit = spread([at_a, at_b]) or 1.0
+    both = model.at_codes(np.r_[a, b])
+    at_a, at_b = np.split(both / (size := _size(both)), 2)
+    unit = float(np.std([at_a, at_b])) or 1.0
     moved = {at: swapped(a, b, at) for at in inputs}
     joint = {
         at: float(np.mean(((at_a + at_b - moved[at] - swapped(b, a, at)) / unit) ** 2)) / 4

@@ -95,7 +95,8 @@ class Analysis:
     @cached_property
     def effects(self) -> tuple[Effect, ...]:
         """How the objective follows each input that matters, the most influential first."""
-        if not self.surrogate or not self.sensitivity:
+        # A value that marks failures would be all that they show.
+        if not self.surrogate or not self.sensitivity or self.evidence.placeholders.any():
             return ()
         table, shares = self.table, self.sensitivity.total
         names = [name for name in self.sensitivity.ranking if shares[name] >= _MATTERS]
