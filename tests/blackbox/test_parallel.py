@@ -75,15 +75,11 @@ def test_a_worker_has_the_same_options_and_settings(tmp_path, monkeypatch):
     Path("late_settings.py").write_text("K = 1")
     monkeypatch.syspath_prepend(tmp_path)
     monkeypatch.setattr(__import__("late_settings"), "K", 100)
-    steel, brass = threading.Thread, object()
-
-    def f(x):
-        import late_settings
-
-        return late_settings.K * (1 if x[0] == brass else 2)
-
+    steel, brass = object(), object()
+    source = "def f(x): import late_settings; return late_settings.K * (1 if x[0] == brass else 2)"
+    exec(source, script := {"__name__": "__main__", "brass": brass})
     space = {"alloy": lf.Choice([steel, brass])}
-    runs = lf.BlackBox(f, jobs=2).evaluate([[steel], [brass]], space)
+    runs = lf.BlackBox(script["f"], jobs=2).evaluate([[steel], [brass]], space)
     assert runs.y[:, 0].tolist() == [200, 100] and not runs.notes
 
 

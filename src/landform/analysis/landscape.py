@@ -109,7 +109,7 @@ class Analysis:
     def joint_effect(self) -> JointEffect | None:
         """How it follows the two inputs that act together most, if any clearly do."""
         model, verdicts = self.evidence.model, {finding.verdict for finding in self.findings}
-        if not (self.surrogate and model and model.pair):
+        if not (self.surrogate and self.effects and model and model.pair):
             return None
         if not verdicts & {"Some interaction", "Strong interaction"}:
             return None
