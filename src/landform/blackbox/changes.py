@@ -14,6 +14,7 @@ from landform.blackbox.fingerprint import FILE, digests, label
 from landform.blackbox.identity import Identity
 from landform.blackbox.surroundings import Stamp, stamp, stamps, stamps_of_named
 
+NO_TELLING = "there is no telling whether the model has changed"
 _MOST_STATES = 20  # Tuned.
 _MOST_SCRATCH = 1_000  # Tuned.
 _RESTS = 20  # The time between two looks at the files, over that of one.
@@ -79,7 +80,7 @@ class Changes:
 
     def _perhaps(self, stored: dict[str, Any]) -> str | None:
         if self._state is None or self._files is None or stored.get("files") is None:
-            return "there is no telling whether the model has changed"
+            return NO_TELLING
         if self._state not in self._states:
             return "values that the model holds have changed"
         if self._variables != stored["variables"]:

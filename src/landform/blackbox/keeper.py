@@ -8,7 +8,7 @@ from collections.abc import Callable, Sequence
 import numpy as np
 
 from landform.arrays import Floats
-from landform.blackbox.changes import Changes
+from landform.blackbox.changes import NO_TELLING, Changes
 from landform.errors import InputError, RunError
 from landform.runs.history import FRESH, History
 from landform.runs.journal import Journal
@@ -68,7 +68,8 @@ class Keeper:
                 )
             return None
         rows = _to_repeat(known.where(np.arange(len(known)) < _MOST_COMPARED))
-        for count, row in enumerate(rows, 1):
+        # That sign comes with every job, so it may cost only one run.
+        for count, row in enumerate(rows[: 1 if sign == NO_TELLING else None], 1):
             if where := self._difference(known, row):
                 repeated = f"{count} stored runs were" if count > 1 else "one stored run was"
                 return f"{sign}, so {repeated} repeated. {where}\n{_WAYS_OUT}"
