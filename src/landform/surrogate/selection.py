@@ -22,11 +22,10 @@ from landform.surrogate.encoding import Encoding
 from landform.surrogate.model import Model
 
 _ENOUGH_TO_COMPARE = 150  # Tuned. A form that is behind after so many runs is given up.
-_MOST_PROCESS_COLUMNS = 100  # Tuned.
 _BEYOND_TREES = 1e-3  # Tuned. Trees hardly ever leave less of the variance unexplained.
 _LOSS_POWER = 0.25  # Tuned.
 _HANDICAP = 3.0  # Tuned.
-"""With n points, errors count 1 + this / √n times, except those of a Gaussian process that found
+"""With n groups, errors count 1 + this / √n times, except those of a Gaussian process that found
 structure: it is seldom far from the best, and a narrow lead on few runs is mostly luck."""
 
 
@@ -37,8 +36,11 @@ class Effort(NamedTuple):
     good: float  # and that at which no other form is tried.
     most_rows: int
     most_cells: int
+    most_offers: float  # The products that a polynomial can choose from, besides the simplest.
+    held_out: int  # With so many runs held out, further folds are skipped.
     most_searched: int  # The points that a kernel is learned from.
-    most_knots: int  # The points that a Gaussian process holds.
+    most_knots: int  # The points that a Gaussian process holds,
+    most_columns: int  # and the columns beyond which there is none.
 
 
 THOROUGH = Effort(  # Tuned.
@@ -46,11 +48,22 @@ THOROUGH = Effort(  # Tuned.
     good=1e-14,
     most_rows=20_000,
     most_cells=2 * 10**6,
+    most_offers=np.inf,
+    held_out=4000,
     most_searched=400,
     most_knots=2000,
+    most_columns=100,
 )
 QUICK = Effort(  # Tuned. For a ranking, which the last digits of a fit would not change.
-    enough=1e-3, good=0.02, most_rows=5_000, most_cells=2 * 10**5, most_searched=100, most_knots=500
+    enough=1e-3,
+    good=0.02,
+    most_rows=5_000,
+    most_cells=2 * 10**5,
+    most_offers=1500,
+    held_out=400,
+    most_searched=100,
+    most_knots=500,
+    most_columns=60,
 )
 
 
@@ -60,6 +73,7 @@ class Validation(NamedTuple):
     model: Model
     x: Floats
     y: Floats
+    groups: Indices
     folds: list[Fold]
 
 
@@ -95,36 +109,43 @@ def fit_and_validate(
     levels: Indices | None = None,
     ratios: Floats | None = None,
     effort: Effort = THOROUGH,
+    fitter: forms.Fitter | None = None,
 ) -> Validation:
-    """`fit_model`, with the folds that a ranking needs."""
+    """`fit_model`, with the folds that a ranking needs. With a `fitter`, no other is tried."""
     unit, y, d = np.asarray(unit, np.float64), np.asarray(y, np.float64), unit.shape[1]
     encoding = Encoding.of(unit, y, np.asarray(np.zeros(d) if levels is None else levels, np.intp))
     ratios = np.nan_to_num(np.zeros(d) if ratios is None else ratios)[encoding.inputs]
     most_rows = min(effort.most_rows, effort.most_cells // max(len(encoding.columns), 1))
-    x, y, points = shuffled(encoding(unit), y, most_rows)
+    x, y, groups = shuffled(encoding(unit), y, encoding.inputs, most_rows)
     # Several threads would round differently, and small products gain nothing from them.
     with serial_products(2):
-        fitter, folds = _best(x, y, points, ratios, effort)
+        if fitter is None:
+            fitter, folds = _best(x, y, groups, ratios, effort)
+        else:
+            held_out = held_out_rows(groups, effort.held_out)
+            folds = [validate(fitter, x, y, rows) for rows in held_out]
         regressor = forms.fit(fitter, x, y)
         z_score = calibrated_z_score(folds, x, y)
     quality = 1 - float(fold_errors(folds).mean())
     model = Model(encoding, regressor, z_score, least_half_width(folds, y), quality)
-    return Validation(model, x, y, folds)
+    return Validation(model, x, y, groups, folds)
 
 
 def _best(
-    x: Floats, y: Floats, points: Indices, ratios: Floats, effort: Effort
+    x: Floats, y: Floats, groups: Indices, ratios: Floats, effort: Effort
 ) -> tuple[forms.Fitter, list[Fold]]:
     """The fitter with the least loss, and its folds. Each is given up as soon as it has lost."""
-    held_out, usual = held_out_rows(points), 1 + _HANDICAP / np.sqrt(points[-1] + 1)
+    held_out = held_out_rows(groups, effort.held_out)
+    usual = 1 + _HANDICAP / np.sqrt(groups[-1] + 1)
     best: forms.Fitter = forms.constant
     best_folds = [validate(best, x, y, rows) for rows in held_out]
     to_beat = _losses(best_folds, usual)
 
     def rivals() -> Iterator[tuple[forms.Fitter, float]]:
         """With their handicaps, for as long as the best so far leaves them something to gain."""
-        yield partial(forms.polynomials, enough=effort.enough), usual
-        if fold_errors(best_folds).mean() > effort.good and x.shape[1] <= _MOST_PROCESS_COLUMNS:
+        chaos = partial(forms.polynomials, enough=effort.enough, most_offers=effort.most_offers)
+        yield chaos, usual
+        if fold_errors(best_folds).mean() > effort.good and x.shape[1] <= effort.most_columns:
             searches = forms.KernelSearches(x, y, ratios, effort.most_searched, effort.most_knots)
             for fitter in searches.fitters:
                 yield fitter, 1.0 if searches.found_structure else usual

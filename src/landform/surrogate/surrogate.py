@@ -12,6 +12,7 @@ from landform.files import PathLike
 from landform.result import result_dict
 from landform.saved import Format, SavedSpace
 from landform.space import Bounds, Space
+from landform.surrogate.forms import Fitter
 from landform.surrogate.model import Model
 from landform.surrogate.selection import THOROUGH, Effort, Validation, fit_and_validate
 
@@ -115,6 +116,10 @@ class Surrogate:
     def at_codes(self, codes: Floats) -> Floats:
         return self._model.predict(self._span.to_unit(codes))
 
+    def encoded(self, codes: Floats) -> Floats:
+        """The columns that its regressor sees."""
+        return self._model.encoding(self._span.to_unit(codes))
+
     def _unit(self, x: Any) -> tuple[Floats, bool]:
         codes = self.space.rows("x", x)
         if not np.isfinite(codes).all() or (codes[..., self._span.logs] <= 0).any():
@@ -156,6 +161,7 @@ def fit_surrogate(
     objective: str,
     effort: Effort = THOROUGH,
     notes: tuple[str, ...] = (),
+    fitter: Fitter | None = None,
 ) -> tuple[Surrogate, Validation]:
     """With the folds that measured its quality."""
     if len(y) < 2:
@@ -169,6 +175,6 @@ def fit_surrogate(
     is_positive = (low > 0) & ~np.isin(np.arange(len(space)), [*space.logs, *space.choices])
     ratios = np.divide(high, low, out=np.zeros(len(space)), where=is_positive)
     fit = fit_and_validate(
-        span.to_unit(codes), y, levels=space.levels, ratios=ratios, effort=effort
+        span.to_unit(codes), y, levels=space.levels, ratios=ratios, effort=effort, fitter=fitter
     )
     return Surrogate(space, objective, len(y), notes, fit.model, span), fit
