@@ -31,6 +31,8 @@ _SPREADS = Weights(level=2, plane=3, quadric=3, smooth=5, analytic=4, noise=6)  
 _PLAIN_LOG_WEIGHTS = Weights(level=1, smooth=0, noise=-12)  # Tuned.
 _PLAIN_SPREADS = Weights(level=2, smooth=5, noise=6)  # Tuned.
 _LENGTH = 0.5  # Tuned.
+_SHORT_LENGTH = 0.1  # Tuned.
+_MISSED = 0.25  # Tuned. The unexplained share of the variance from which short lengths are tried.
 _METRIC_STRENGTH = 0.4  # Tuned.
 _FIRST_NOISE = 1e-3  # Tuned.
 _FIRST_EFFECT = 0.02  # Tuned.
@@ -52,6 +54,7 @@ class Recipe(NamedTuple):
 
     origin: Origin
     is_plain: bool = False
+    length: float = _LENGTH
 
 
 class KernelFit(NamedTuple):
@@ -74,10 +77,16 @@ def search_kernel(
         recipes, steps = [like[0].recipe], _FOLD_STEPS
     else:
         recipes, steps = [Recipe("none", is_plain=True), *map(Recipe, origins(y))], _STEPS
-    stretched = []
-    for recipe in recipes:
+
+    def stretch(recipe: Recipe) -> KernelFit:
         kernel, warp = _first_kernel(recipe, ratios), starting_warp(y, recipe.origin)
-        stretched.append(_fitted(recipe, kernel, warp, x, y, steps.stretching, diagonal=True))
+        return _fitted(recipe, kernel, warp, x, y, steps.stretching, diagonal=True)
+
+    stretched = list(map(stretch, recipes))
+    variance = OutputWarp.linear(y).shares(y).var()
+    if not like and min(each.error for each in stretched) > _MISSED * variance:
+        # From long lengths, a search takes waves for noise and never gets away from that.
+        stretched.append(stretch(Recipe("none", is_plain=True, length=_SHORT_LENGTH)))
     errors = [each.error * (1 if each.recipe.is_plain else _ERROR_GAIN) for each in stretched]
     best = stretched[int(np.argmin(errors))]
     if not 1 < x.shape[1] <= _MOST_RICH_COLUMNS or (like and len(like) == 1):
@@ -92,7 +101,7 @@ def search_kernel(
 
 def _prior(recipe: Recipe, d: int) -> Prior:
     weights = (_PLAIN_LOG_WEIGHTS, _PLAIN_SPREADS) if recipe.is_plain else (_LOG_WEIGHTS, _SPREADS)
-    return Prior.of(*weights, np.eye(d), _LENGTH)._replace(strength=_METRIC_STRENGTH)
+    return Prior.of(*weights, np.eye(d), recipe.length)._replace(strength=_METRIC_STRENGTH)
 
 
 def _first_kernel(recipe: Recipe, ratios: Floats) -> Kernel:
