@@ -34,15 +34,13 @@ def atlas_summary(atlas: Atlas) -> str:
 def influence_summary(found: Sensitivity) -> str:
     """How far a ranking can be trusted, or why there is none."""
     if found.reason:
-        return f"No ranking. {found.reason}"
-    return " ".join(
-        [
-            "Each share is how much of the variation involves that input, alone or with others, "
-            f"by a model ({found.method}) that predicts {percent(found.quality or 0)} of the "
-            "variation in runs it has not seen.",
-            *found.notes,
-        ]
-    )
+        return " ".join(["No ranking.", found.reason, *found.notes])
+    share = percent(found.quality or 0)
+    basis = f"a model ({found.method}) that predicts {share} of the variation in unseen runs"
+    if found.method == "analysis of variance":
+        basis = f"an analysis of variance whose effects explain about {share} of it"
+    meaning = "Each share is how much of the variation involves that input, alone or with others"
+    return " ".join([f"{meaning}, by {basis}.", *found.notes])
 
 
 def best_point(analysis: Analysis) -> str:
