@@ -218,11 +218,18 @@ def test_a_partly_told_run_can_still_fail():
     assert campaign.tell({"id": 1, "y": 5, "z": "failed"})[:5] == (1, 1, 0, 0, 0)
 
 
+def test_a_sample_takes_all_further_columns_for_outputs():
+    rows = (campaign := simple(outputs=())).ask(2)
+    campaign.tell(rows.assign(lift=[1, 2], drag=[3, 4]))
+    assert campaign.runs.y.tolist() == [[1, 3], [2, 4]]
+
+
 def test_columns_that_could_be_mistaken_are_refused():
     rows = (campaign := simple(outputs=())).ask(2)
+    search = lf.Campaign("boundary", {"a": (0, 1)}, threshold=1)
     for y in ([1, 2], np.nan):
-        with pytest.raises(lf.InputError, match="operator, y could be an output"):
-            campaign.tell(rows.assign(operator=7, y=y))
+        with pytest.raises(lf.InputError, match="operator, y could be the output"):
+            search.tell(search.ask(2).assign(operator=7, y=y))
     with pytest.raises(lf.InputError, match="'y' and 'Y' are one name"):
         campaign.tell(rows.assign(y=1, Y=100))
     campaign.tell(rows.assign(operator="Ann", y=[1, 2]))

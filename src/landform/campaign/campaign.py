@@ -32,7 +32,7 @@ class Campaign:
     Args:
         job: "sample" or "boundary".
         journal: Where the runs are kept. Without one, they last as long as this object.
-        outputs: Their names; by default the one further column of the first table that is told.
+        outputs: Their names; by default the further columns of the first table that is told.
         budget: The most runs to ask for; by default there is no end.
         options: For "sample", `method` and `rng`. For "boundary", `threshold`, `above`,
             `objective`, `axes`, `previous` and `rng`, as in `map_boundary`.
@@ -128,6 +128,7 @@ class Campaign:
         The options are those of `read_table`.
         """
         with self._writing() as history:
+            is_open = self.job == "boundary" and not history.outputs
             told = read_told(
                 rows,
                 history,
@@ -137,6 +138,11 @@ class Campaign:
                 sep=sep,
                 header=header,
             )
+            if is_open and len(history.names) > 1 and self._options.get("objective") is None:
+                raise InputError(
+                    f"any of the columns {', '.join(history.names)} could be the output to map. "
+                    "Give objective= or outputs="
+                )
             return take(history, told)
 
     def check_told(self, path: Path) -> None:

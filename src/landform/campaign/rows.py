@@ -41,7 +41,7 @@ class Sheet(NamedTuple):
 
 
 def read_told(source: Any, history: History, **given: Any) -> Sheet:
-    """Where the history has no outputs yet, the table's one further column becomes it.
+    """Where the history has no outputs yet, the table's further columns become them.
 
     `given` holds the fields of a `Format`.
     """
@@ -104,11 +104,6 @@ def _settle_columns(columns: Mapping[str, tuple[str, "Column"]], history: Histor
             for key in others
             if not _UNNAMED.fullmatch(key) and _may_be_output(columns[key][1])
         ]
-        if len(names) > 1:
-            raise InputError(
-                f"any of the columns {', '.join(names)} could be an output. Name the outputs, in "
-                "the problem file or with outputs= in Python"
-            )
         history.outputs = tuple(map(Output, names or [columns[key][0] for key in others[:1]]))
     outputs = set(map(_folded, history.names))
     if not outputs & columns.keys() and "failure" not in columns:
