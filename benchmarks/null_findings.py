@@ -21,9 +21,13 @@ def claims(noise, has_choices, seed):
     n = rng.choice([60, 120, 300])
     table = pd.DataFrame(rng.random((n, 3)), columns=["a", "b", "c"])
     if has_choices:
-        table["kind"] = pd.Categorical(rng.choice(list("pqrstu"), n))
+        table["kind"] = rng.choice(list("pqrstu"), n)
     analysis = lf.analyze(
-        table.assign(y=noise(rng, n)), inputs=list(table), objective="y", select="ela_meta"
+        table.assign(y=noise(rng, n)),
+        inputs=list(table),
+        objective="y",
+        categorical=list(table)[3:],
+        select="ela_meta",
     )
     verdicts = {finding.topic: finding.verdict for finding in analysis.findings}
     return [not verdicts[topic].startswith(("No ", "Cannot")) for topic in TOPICS]
@@ -31,7 +35,7 @@ def claims(noise, has_choices, seed):
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--tables", type=int, default=1000)
+    parser.add_argument("--tables", type=int, default=2000)
     count = parser.parse_args().tables
     print("| Noise | Choices |", " | ".join(TOPICS), "|\n|---|---|---|---|---|")
     for at, (name, noise) in enumerate(NOISES.items()):
