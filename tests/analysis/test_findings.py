@@ -31,6 +31,15 @@ def test_noise_gets_a_shape_no_more_often_than_the_tests_rate(noise, has_choice)
     assert claims.max() <= binom.ppf(0.999, tables, 0.01)
 
 
+def test_near_repeats_do_not_make_noise_look_real():
+    rng, claims = np.random.default_rng(0), 0
+    for _ in range(30):
+        settings = rng.random((14, 3)).repeat(4, axis=0)
+        found = verdicts(settings + rng.normal(0, 1e-4, settings.shape), select="ela_meta")
+        claims += not found["Trend"].startswith("No ") or not found["Curvature"].startswith("No ")
+    assert claims <= binom.ppf(0.999, 30, 0.02)
+
+
 def test_a_skewed_output_shows_its_trend():
     x = lf.sample([(0, 1)] * 3, 200, rng=0)
     analysis = lf.analyze(np.c_[x, np.exp(x @ [14, 8, 4])])

@@ -82,6 +82,11 @@ class Evidence:
     commonest: tuple[int, int]  # How many points share the commonest value, and the next.
     scale: str = ""  # What the objective is judged by, unless by itself: its "logarithm" or "rank".
     model: Modelled | None = None
+    dependent: int = 0  # Points that only echo another, as near repeats and Saltelli's blocks do.
+
+    @property
+    def independent(self) -> int:
+        return self.n - self.dependent
 
 
 def gather(design: Design, y: Floats, raw: Floats, features: Features, workers: int) -> Evidence:

@@ -15,6 +15,7 @@ from landform.ela import Design, Features
 from landform.ela.catalogue import GROUPS
 from landform.ranking import Sensitivity
 from landform.runs.tables import Table
+from landform.surrogate import grouping
 from landform.surrogate.surrogate import Surrogate
 
 Scale = Literal["", "logarithm", "rank"]
@@ -23,6 +24,7 @@ _HEAVY = 12.0  # Tuned. And beyond this kurtosis.
 _FITS_AS_IT_IS = 0.9  # Tuned.
 _TIED = 0.6  # Tuned. With a stronger correlation, swapping inputs leaves the ground that was run.
 _MOST_OPTIONS = 200  # Tuned. Of all choices together; each gets a column.
+_MOST_GROUPED = 5_000  # Tuned.
 _FIT_FOR_AREAS = 0.7  # Tuned.
 _QUADRATICS = ["ela_meta.quad_simple.adj_r2", "ela_meta.quad_w_interact.adj_r2"]
 
@@ -38,6 +40,7 @@ def evidence_of(
         for group in groups
         for name, value in features.options[group].items()
     )
+    dependent = _dependent(design, y)
     if 0 < sum(map(len, table.categories.values())) <= _MOST_OPTIONS:
         design, is_standard = _without_order(table, x), False
     if groups and not is_standard:
@@ -45,7 +48,15 @@ def evidence_of(
     scale, judged = _scale_that_fits(badness, features)
     if scale and groups:
         features = design.features(judged, groups, workers=workers)
-    return replace(gather(design, judged, badness, features, workers), scale=scale)
+    evidence = gather(design, judged, badness, features, workers)
+    return replace(evidence, scale=scale, dependent=dependent)
+
+
+def _dependent(design: Design, y: Floats) -> int:
+    if design.n > _MOST_GROUPED:
+        return 0
+    points = design.sample(y, 1).frame.points
+    return len(points) - 1 - int(grouping.groups(points, np.arange(points.shape[1])).max())
 
 
 def _without_order(table: Table, x: Floats) -> Design:

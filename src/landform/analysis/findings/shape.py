@@ -21,23 +21,29 @@ def _r2(*models: str) -> list[str]:
 
 def trusted_fit(evidence: Evidence, model: str) -> Fit | None:
     fit = evidence.fits.get(model)
-    return fit if fit and evidence.n >= fit.rank + _SPARE_POINTS else None
+    return fit if fit and evidence.independent >= fit.rank + _SPARE_POINTS else None
 
 
 def _no_fit(topic: str, evidence: Evidence, model: str) -> Finding:
     needed = terms_of(evidence.d, model).size + _SPARE_POINTS
     if evidence.n < needed:
         return too_few(topic, evidence, needed)
+    if evidence.independent < needed:
+        text = (
+            f"This needs {needed:,} separate points, but the runs form {evidence.independent:,} "
+            "groups that nearly coincide or share most of their inputs."
+        )
+        return Finding(topic, UNKNOWN, text, {})
     reason = evidence.features.reasons[_r2(model)[0]]
     return Finding(topic, UNKNOWN, f"The model was not fitted: {reason}.", {})
 
 
-def _is_real_gain(small: Fit, large: Fit, n: int) -> bool:
-    """The F-test of nested least-squares models."""
+def _is_real_gain(small: Fit, large: Fit, evidence: Evidence) -> bool:
+    """The F-test of nested least-squares models, in which a group of points counts once."""
     if large.adj_r2 - small.adj_r2 < 1e-9:
         return False
-    before, after = ((1 - fit.adj_r2) * (n - fit.rank) for fit in (small, large))
-    added, spare = large.rank - small.rank, n - large.rank
+    before, after = ((1 - fit.adj_r2) * (evidence.n - fit.rank) for fit in (small, large))
+    added, spare = large.rank - small.rank, evidence.independent - large.rank
     return bool(
         fdtrc(added, spare, (before - after) / added / max(after / spare, 1e-300)) < _CHANCE
     )
@@ -50,8 +56,9 @@ def trend(evidence: Evidence, objective: str) -> Finding | None:
     if not plane:
         return _no_fit("Trend", evidence, "lin_simple")
     share = plane.adj_r2
-    if not _is_real_gain(Fit(0.0, 1), plane, evidence.n):
-        verdict, advice = "No clear trend", f"Chance could give that with {evidence.n:,} points."
+    if not _is_real_gain(Fit(0.0, 1), plane, evidence):
+        verdict = "No clear trend"
+        advice = f"Chance could give that with {evidence.independent:,} separate points."
     elif share >= 0.7:
         verdict, advice = "Strong trend", "One steady direction is a good guide."
     elif share >= 0.3:
@@ -80,7 +87,7 @@ def _added_terms(
     before, after = percent(small.adj_r2), percent(large.adj_r2)
     of_scale = f" on the scale of {evidence.scale}s" if evidence.scale else ""
     text = f"{step} takes the share explained{of_scale} from {before} to {after}"
-    if _is_real_gain(small, large, evidence.n):
+    if _is_real_gain(small, large, evidence):
         verdict = f"{_size(gain)} {topic.lower()}"
         text += f". {meaning}" if gain >= _SOME else ", a real but small gain."
     elif large.adj_r2 >= 0.9 and gain < _SOME:
