@@ -3,11 +3,10 @@
 from itertools import combinations
 
 import numpy as np
-from scipy.sparse import coo_array
-from scipy.sparse.csgraph import connected_components
 
 from landform.analysis.neighbourhood import Areas, best_rows
 from landform.arrays import Floats
+from landform.surrogate.grouping import components
 from landform.surrogate.surrogate import Surrogate
 
 _BEST = 0.12  # Tuned. The share of the runs that count as good.
@@ -37,7 +36,6 @@ def modelled_areas(model: Surrogate, codes: Floats, badness: Floats, sign: int) 
     )
     heights = sign * model.at_codes(way.reshape(-1, len(space))).reshape(len(_ALONG), -1)
     links = pairs[:, heights.max(axis=0) <= np.quantile(badness, _RIDGE)]
-    graph = coo_array((np.ones(links.shape[1]), tuple(links)), shape=(len(good),) * 2)
-    sizes = np.bincount(connected_components(graph, directed=False)[1])
+    sizes = np.bincount(components(len(good), links))
     number = int((sizes >= max(3, _SMALLEST_AREA * len(good))).sum())
     return Areas(number, len(best) / len(badness))

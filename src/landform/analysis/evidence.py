@@ -16,6 +16,7 @@ from landform.ela.catalogue import GROUPS
 from landform.ranking import Sensitivity
 from landform.runs.tables import Table
 from landform.surrogate import grouping
+from landform.surrogate.output_warp import moment
 from landform.surrogate.surrogate import Surrogate
 
 Scale = Literal["", "logarithm", "rank"]
@@ -69,15 +70,6 @@ def _without_order(table: Table, x: Floats) -> Design:
     return Design(np.column_stack(columns).astype(np.float64))
 
 
-def skewness(y: Floats) -> float:
-    return _moment(y, 3)
-
-
-def _moment(y: Floats, power: int) -> float:
-    unit = (y / 2 - y.min() / 2) / (y.max() / 2 - y.min() / 2 or 1.0)
-    return float(np.mean(((unit - unit.mean()) / (unit.std() or 1.0)) ** power))
-
-
 def _scale_that_fits(y: Floats, features: Features) -> tuple[Scale, Floats]:
     """It is chosen by the values alone, so that the tests that follow keep their rates."""
     fit = np.nanmax([0, *(features.get(name, 0) for name in _QUADRATICS)])
@@ -93,7 +85,7 @@ def _scale_that_fits(y: Floats, features: Features) -> tuple[Scale, Floats]:
 
 
 def _is_even(y: Floats) -> bool:
-    return abs(skewness(y)) < _SKEWED and _moment(y, 4) < _HEAVY
+    return abs(moment(y, 3)) < _SKEWED and moment(y, 4) < _HEAVY
 
 
 def with_model(

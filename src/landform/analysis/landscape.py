@@ -244,8 +244,7 @@ def analyze(
     box = design.box or Space.box(x.min(axis=0), x.max(axis=0), table.inputs)
     ranking = surrogate = None
     if select is None:
-        generator = np.random.default_rng(0)
-        ranking, surrogate = of_table(table, generator)
+        ranking, surrogate = of_table(table)
         evidence = with_model(evidence, table, surrogate, ranking)
     findings = interpret(evidence, noise, table.objective, y, maximize)
     return Analysis(

@@ -242,8 +242,8 @@ class BlackBox:
         def compare() -> tuple[History, Changes]:
             with explained(journal.path):
                 history = History(space, self.outputs, journal.description, journal.runs)
-                model = journal.description.get("model", {})
-                return history, Changes(identity, self._version, model, files_of(journal.path))
+                own = files_of(journal.path)
+                return history, Changes(identity, self._version, history.model, own)
 
         if killed := journal.description.get("model", {}).get("owner"):
             runner.clear_up(killed)

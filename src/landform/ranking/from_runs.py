@@ -29,10 +29,8 @@ _SHOWS_EFFECTS = 0.9  # Tuned. The quality from which a design's surrogate is le
 _ROUGH_BELOW = 0.5  # Tuned.
 
 
-def of_table(
-    table: "Table", generator: np.random.Generator
-) -> tuple[Sensitivity, Surrogate | None]:
-    """The same runs give the same ranking, so nothing is drawn from the generator."""
+def of_table(table: "Table") -> tuple[Sensitivity, Surrogate | None]:
+    """With the inputs behind its failed runs. The same runs always give the same ranking."""
     found, surrogate = of_runs(table.space, table.codes, table.y, table.objective)
     worked, crashed = np.delete(table.codes, table.failed, axis=0), table.codes[table.failed]
     if table.crashed is not None:

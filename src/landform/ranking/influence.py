@@ -50,7 +50,7 @@ def sensitivity(
     # A stream of its own, so that its points are not those of a design with the same seed.
     seed = int(np.random.default_rng(rng).integers(2**63))
     if bounds is None or not callable(f):
-        return _of_source(f, bounds, at, budget, objective, seed)
+        return _of_source(f, bounds, at, budget, objective)
     space, blackbox = as_space(bounds), as_blackbox(f)
     d, options = len(space), int(np.maximum(space.levels - 1, 0).sum())
     budget = _RUNS_PER_INPUT * d + options if budget is None else budget
@@ -72,7 +72,7 @@ def sensitivity(
 
 
 def _of_source(
-    source: Any, bounds: Bounds | None, at: Any, budget: int | None, objective: Any, seed: int
+    source: Any, bounds: Bounds | None, at: Any, budget: int | None, objective: Any
 ) -> Sensitivity:
     if callable(source):
         raise InputError("a function needs its bounds")
@@ -80,4 +80,4 @@ def _of_source(
         raise InputError("at and budget need a function and its bounds, not a table")
     reading = {} if objective is None else {"objective": objective}
     table = load_table(source, reading, bounds=bounds, n=0)
-    return of_table(table, np.random.default_rng(seed))[0]
+    return of_table(table)[0]

@@ -5,11 +5,11 @@ import numpy as np
 from landform.arrays import Floats
 from landform.ranking import marginals
 from landform.ranking.integration import Variances, integrate
-from landform.ranking.sobol import Estimate, standardised
+from landform.ranking.sobol import Estimate
 from landform.space import Space
 from landform.surrogate import forms
 from landform.surrogate.cross_validation import fold_errors
-from landform.surrogate.output_warp import OutputWarp
+from landform.surrogate.output_warp import OutputWarp, moment
 from landform.surrogate.selection import QUICK, Validation
 from landform.surrogate.surrogate import Surrogate, fit_surrogate
 
@@ -33,7 +33,7 @@ def fit_runs(
 ) -> tuple[Surrogate, Validation]:
     """The best surrogate. Where a few extreme runs leave it nothing but their mean, trees."""
     best = fit_surrogate(space, codes, y, objective, QUICK)
-    if _kurtosis(y) < _SPIKED or best[1].x.shape[1] > _MOST_RETRIED or stands_out(best[1]):
+    if moment(y, 4) < _SPIKED or best[1].x.shape[1] > _MOST_RETRIED or stands_out(best[1]):
         return best
     trees = fit_surrogate(space, codes, y, objective, QUICK, fitter=forms.trees)
     return trees if stands_out(trees[1]) else best
@@ -69,7 +69,7 @@ def estimate(surrogate: Surrogate, fit: Validation, codes: Floats, *, is_tied: b
     # In effect, the errors come from so many runs, and the variance from n over the kurtosis.
     in_errors = errors.sum() ** 2 / (errors @ errors) if errors @ errors else 1.0
     scatter = np.sqrt(missed * (1 - _FULL * shares) / in_errors)
-    half = np.sqrt(shares) * (scatter + _kurtosis(fit.y) / n + found.points**-0.5)
+    half = np.sqrt(shares) * (scatter + moment(fit.y, 4) / n + found.points**-0.5)
     low = shares * (1 - missed) - half
     high = np.maximum(shares * (1 - missed) + missed + half, _RULE_OF_THREE / n)
     # Noise reaches every run, while a step or a peak spoils the predictions of a few.
@@ -78,10 +78,6 @@ def estimate(surrogate: Surrogate, fit: Validation, codes: Floats, *, is_tied: b
     no_first_order = np.full(len(shares), np.nan)
     value, low, high = (np.array([no_first_order, each.clip(0, 1)]) for each in (value, low, high))
     return Estimate(np.minimum(value, high), low, high, surrogate.quality, surrogate.form)
-
-
-def _kurtosis(y: Floats) -> float:
-    return float(np.mean(standardised(y)[0] ** 4))
 
 
 def _variances(surrogate: Surrogate, fit: Validation, codes: Floats, is_tied: bool) -> Variances:

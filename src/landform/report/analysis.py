@@ -6,6 +6,7 @@ from rich.table import Table
 from landform.analysis.atlas import Atlas
 from landform.analysis.landscape import Analysis
 from landform.feedback import Sensitivity
+from landform.ranking import anova
 from landform.report.wording import figure, labelled, plain, plus_minus, settings
 from landform.result import percent
 
@@ -37,7 +38,7 @@ def influence_summary(found: Sensitivity) -> str:
         return " ".join(["No ranking.", found.reason, *found.notes])
     share = percent(found.quality or 0)
     basis = f"a model ({found.method}) that predicts {share} of the variation in unseen runs"
-    if found.method == "analysis of variance":
+    if found.method == anova.METHOD:
         basis = f"an analysis of variance whose effects explain about {share} of it"
     meaning = "Each share is how much of the variation involves that input, alone or with others"
     return " ".join([f"{meaning}, by {basis}.", *found.notes])

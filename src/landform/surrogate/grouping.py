@@ -32,13 +32,14 @@ def groups(points: Floats, inputs: Indices) -> Indices:
     partitions = [_sharing(_value_numbers(points, inputs)), *_clusters(points)]
     found = alone
     for labels in partitions:
-        joined = _components(len(points), np.c_[_links(found), _links(labels)])
+        joined = components(len(points), np.c_[_links(found), _links(labels)])
         if _is_balanced(joined):
             found = joined
     return found
 
 
-def _components(n: int, links: Indices) -> Indices:
+def components(n: int, links: Indices) -> Indices:
+    """For each of n points, the number of the group that the links, of shape (2, m), put it in."""
     graph = coo_array((np.ones(links.shape[1]), tuple(links)), shape=(n, n))
     return np.asarray(connected_components(graph, directed=False)[1], np.intp)
 
@@ -61,7 +62,7 @@ def _clusters(points: Floats) -> list[Indices]:
     partitions = []
     for radius in radii[radii > distances[:, 1].min()][::-1]:
         rows, places = np.nonzero(distances < radius)
-        labels = _components(n, np.array([rows, others[rows, places]]))
+        labels = components(n, np.array([rows, others[rows, places]]))
         sizes = np.bincount(labels)
         centres = np.transpose([np.bincount(labels, column) / sizes for column in points.T])
         squares = np.bincount(labels, np.square(points - centres[labels]).sum(axis=1)) / sizes
@@ -86,8 +87,8 @@ def _sharing(values: Floats) -> Indices:
     if (2 * differences < d).any():
         by_chance = _similar_pairs(np.random.default_rng(0).permuted(values, axis=0))
         for most in ((d - 1) // 2, d // 4, 1):
-            labels = _components(n, pairs[:, differences <= most])
-            expected = _components(n, by_chance[0][:, by_chance[1] <= most]).max() + 1
+            labels = components(n, pairs[:, differences <= most])
+            expected = components(n, by_chance[0][:, by_chance[1] <= most]).max() + 1
             count = labels.max() + 1
             # Without any such pair by chance, a few are enough.
             if _is_balanced(labels) and (_BEYOND_CHANCE * count <= expected or expected == n):
@@ -99,7 +100,7 @@ def _whole_blocks(labels: Indices, values: Floats) -> Indices:
     """Saltelli's block has two halves, which share a value in every column. One could be luck."""
     pairs = [np.unique(np.sort(labels[_links(column)], axis=0), axis=1) for column in values.T]
     links, columns = np.unique(np.hstack(pairs), axis=1, return_counts=True)
-    joined = _components(labels.max() + 1, links[:, columns > 1])[labels]
+    joined = components(labels.max() + 1, links[:, columns > 1])[labels]
     return joined if _is_balanced(joined) else labels
 
 

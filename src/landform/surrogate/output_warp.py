@@ -16,6 +16,12 @@ _FARTHEST = 1e30  # Tuned. In ranges of the runs: so far out, a square still doe
 LARGEST = sys.float_info.max
 
 
+def moment(y: Floats, power: int) -> float:
+    """Of y at mean 0 and variance 1: the skewness for the power 3, and the kurtosis for 4."""
+    unit = OutputWarp.linear(y).shares(y)
+    return float(np.mean(((unit - unit.mean()) / (unit.std() or 1.0)) ** power))
+
+
 class OutputWarp(NamedTuple):
     """v = (((t + shift) / pivot)^power − 1) / power, where t = (y − start) / (end − start).
 

@@ -1,11 +1,11 @@
 """What the values of the objective show by themselves."""
 
 from landform.analysis.baselines import Evidence
-from landform.analysis.evidence import skewness
 from landform.analysis.findings.finding import Finding
 from landform.analysis.repeats import Noise
 from landform.arrays import Floats
 from landform.result import percent
+from landform.surrogate.output_warp import moment
 
 
 def extremes(evidence: Evidence, objective: str, y: Floats, maximize: bool) -> Finding | None:
@@ -17,7 +17,7 @@ def extremes(evidence: Evidence, objective: str, y: Floats, maximize: bool) -> F
             "empty those cells and use --missing drop or --missing worst."
         )
         return Finding("Extremes", "A value that may mean failure", text, {"points": count})
-    skew = skewness(y)
+    skew = moment(y, 3)
     if "ela_distr.skewness" not in evidence.features or abs(skew) < 3:
         return None
     text = (
