@@ -11,6 +11,8 @@ import pytest
 
 import landform as lf
 from landform.blackbox import folders
+from landform.blackbox.sharing import SharedFiles
+from landform.blackbox.surroundings import surroundings
 
 BOUNDS = {"a": (0, 1), "b": (1, 3)}
 ECHO = """
@@ -81,6 +83,14 @@ def test_a_worker_has_the_same_options_and_settings(tmp_path, monkeypatch):
     space = {"alloy": lf.Choice([steel, brass])}
     runs = lf.BlackBox(script["f"], jobs=2).evaluate([[steel], [brass]], space)
     assert runs.y[:, 0].tolist() == [200, 100] and not runs.notes
+
+
+@pytest.mark.parametrize("named", ["in.dat", "."])
+def test_answers_wait_while_a_shared_file_is_empty(tmp_path, named):
+    shared = SharedFiles(surroundings(tmp_path, [str(tmp_path / named)], []))
+    Path("in.dat").write_text("")
+    assert not shared.rewritten(finished=2, running=0)
+    assert not shared.is_proven(2)
 
 
 def test_a_fixed_name_on_dask(problem, cluster):

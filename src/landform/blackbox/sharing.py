@@ -9,6 +9,7 @@ from typing import NamedTuple
 from landform.blackbox.surroundings import Stamp, Surroundings, stamp, stamps
 
 _END = 256  # Bytes that show whether a file has only grown.
+_WRITE = 0.01  # Seconds in which a write that has begun shows.
 _RESTS = 10  # The time between two looks, over that of one.
 
 
@@ -59,10 +60,13 @@ class SharedFiles:
             new = _see(path, old)
             if new is old:
                 continue
+            if new and not new.end:
+                time.sleep(_WRITE)
+                new = _see(path)
             if old and old.end:
                 if not new or not _has_grown(path, old):
                     return path
-            elif new and new.end:
+            elif new and (new.end or not old):  # A run may just have emptied it to write it.
                 self._proven_at = max(self._proven_at, finished + running + 1)
             self._seen[path] = new
         self._next_look = began + _RESTS * (time.monotonic() - began)
@@ -75,7 +79,8 @@ class SharedFiles:
             self._written = sorted(paths.difference(self._paths))
             self._around, self._settled_at = None, finished + running
         # A run in flight may rewrite a file that is its own.
-        if finished >= self._settled_at:
+        if self._written and finished >= self._settled_at:
+            self._proven_at = max(self._proven_at, finished + running + 1)
             self._paths += self._written
             self._written = []
 
@@ -100,6 +105,6 @@ def _has_grown(path: str, old: _Seen) -> bool:
     size = old.stamp[0]
     with suppress(OSError):
         if Path(path).stat().st_size == size:
-            time.sleep(0.01)  # A write sets the time before the size.
+            time.sleep(_WRITE)  # A write sets the time before the size.
         return Path(path).stat().st_size > size and _end(path, size) == old.end
     return False
