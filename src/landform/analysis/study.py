@@ -10,7 +10,6 @@ from landform.arrays import check_flag
 from landform.blackbox.problem import Problem, is_problem_file
 from landform.blackbox.session import FIRST_RUNS
 from landform.boundary import BoundaryMap, map_problem
-from landform.boundary.cube import Cube
 from landform.boundary.explorer import MAX_RUNS
 from landform.errors import InputError, MissingExtraError, check_count
 from landform.files import PathLike
@@ -18,6 +17,7 @@ from landform.ranking import Sensitivity
 from landform.result import result_dict
 from landform.runs import History
 from landform.space import Seed, as_seed
+from landform.surrogate.cube import Cube
 from landform.twin.function import Twin
 
 LEAST_BUDGET = 20  # Tuned.

@@ -6,8 +6,8 @@ import numpy as np
 from scipy.spatial import KDTree
 
 from landform.arrays import Flags, Floats
-from landform.boundary.cube import Cube, unit_vectors
 from landform.boundary.observations import Observations
+from landform.surrogate.cube import Cube, unit_vectors
 from landform.surrogate.kernel import KernelExpansion
 from landform.surrogate.posterior import Posterior
 

@@ -6,10 +6,10 @@ from typing import Any
 import numpy as np
 
 from landform.arrays import Floats
-from landform.boundary.cube import Cube, lengths_of
 from landform.errors import InputError
 from landform.plain import with_names
 from landform.ranking import Sensitivity
+from landform.surrogate.cube import Cube, lengths_of
 
 Axes = Any
 """One semi-axis an input, in order or by name; a matrix whose columns are the semi-axes; or a

@@ -9,27 +9,27 @@ from typing import Any, Literal, NamedTuple
 import numpy as np
 
 from landform.arrays import Flags, Floats
+from landform.blackbox.adaptive import MAX_BATCH
 from landform.boundary import wording
 from landform.boundary.active_learning import ActiveLearner
 from landform.boundary.adherence.walker import Adherence, Walker
-from landform.boundary.cube import Cube
 from landform.boundary.ellipsoid import Axes, metric_of, unit_axes
 from landform.boundary.field import Field
 from landform.boundary.halfspaces import Halfspaces
 from landform.boundary.learner import conclude
 from landform.boundary.observations import Observations
 from landform.boundary.result import BoundaryMap
-from landform.boundary.rule import FailureRule
 from landform.boundary.search import GlobalSearch
 from landform.boundary.warm_start import first_points
 from landform.errors import InputError, check_choice, check_count
 from landform.parallel import serial_products
+from landform.runs.limits import FailureRule
 from landform.space import Bounds, Seed, as_space, check_seed
+from landform.surrogate.cube import Cube
 
 Method = Literal["auto", "adherence"] | Adherence
 Previous = BoundaryMap | Halfspaces | None
 MAX_RUNS = 50_000  # A limit, set above real use.
-MAX_BATCH = 1_000  # A limit, set above real use.
 
 
 class Probe(NamedTuple):

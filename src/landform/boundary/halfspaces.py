@@ -7,8 +7,8 @@ import numpy as np
 from scipy.spatial import KDTree
 
 from landform.arrays import Flags, Floats
-from landform.boundary.cube import Cube
 from landform.errors import check_count
+from landform.surrogate.cube import Cube
 
 
 @dataclass(frozen=True, eq=False)

@@ -7,8 +7,8 @@ from scipy.spatial.distance import cdist
 
 from landform.arrays import Flags, Floats
 from landform.boundary.acquisition import jump_axes
-from landform.boundary.cube import Cube
 from landform.boundary.field import Field
+from landform.surrogate.cube import Cube
 from landform.surrogate.kernel import blocks
 from landform.surrogate.thinning import farthest_points
 

@@ -10,15 +10,15 @@ import numpy as np
 from scipy.special import ndtr
 
 from landform.arrays import Floats, Indices
-from landform.boundary.cube import Cube
 from landform.boundary.field import Field
 from landform.boundary.importance_sampling import importance_sample
-from landform.boundary.observations import Observations, exact_margins
+from landform.boundary.observations import Observations
 from landform.boundary.regions import regions_of
 from landform.surrogate.classification import fit_classification
+from landform.surrogate.cube import Cube
 from landform.surrogate.expectation_propagation import Signs
 from landform.surrogate.gaussian_process import GaussianProcess
-from landform.surrogate.regression import fit_regression
+from landform.surrogate.regression import exact_margins, fit_regression
 from landform.surrogate.thinning import farthest_points
 
 _REVIEW_EVERY = 5  # Tuned.

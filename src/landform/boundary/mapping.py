@@ -4,11 +4,12 @@ from dataclasses import replace
 from typing import Any
 
 from landform.blackbox import Problem, as_blackbox
+from landform.blackbox.adaptive import check_batch
 from landform.boundary.ellipsoid import Axes
-from landform.boundary.explorer import MAX_BATCH, Method, Previous
+from landform.boundary.explorer import Method, Previous
 from landform.boundary.result import BoundaryMap
 from landform.boundary.strategy import BoundarySearch
-from landform.errors import InputError, check_number
+from landform.errors import InputError
 from landform.runs.records import Output, find_output
 from landform.space import Bounds, Seed, as_space
 
@@ -54,10 +55,7 @@ def map_boundary(
     ([True, False], 3.1)
     """
     blackbox = as_blackbox(f)
-    if batch is not None:
-        check_number(
-            "batch", batch, f"from 1 to {MAX_BATCH:,}", lambda n: 1 <= n <= MAX_BATCH and n % 1 == 0
-        )
+    check_batch(batch)
     search = BoundarySearch(
         as_space(bounds),
         blackbox.outputs,

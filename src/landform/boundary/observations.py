@@ -7,16 +7,14 @@ from typing import NamedTuple
 import numpy as np
 
 from landform.arrays import Flags, Floats, Indices
-from landform.boundary.cube import Cube
 from landform.space import Space
+from landform.surrogate.cube import Cube
 from landform.surrogate.expectation_propagation import Signs
 
 _CELLS = 2**20  # Tuned.
 """Runs in the same one of this many cells along each input are repeats of each other."""
 CERTAIN = 4  # Tuned.
 """An answer that leads by this many votes is taken as true."""
-_PENALTY = 100  # Tuned.
-"""A side whose margins are all this many times those of the other side is a penalty."""
 
 
 class Votes(NamedTuple):
@@ -100,24 +98,3 @@ def _cell(x: Floats) -> Floats:
 def repeats_of(x: Floats, generator: np.random.Generator) -> Floats:
     """All but the same points, so that neither a cache nor a seed made from them hides noise."""
     return (_cell(x) + generator.uniform(0.1, 0.9, x.shape)) / _CELLS
-
-
-def exact_margins(y: Floats, fewest: int) -> Flags:
-    """The margins whose size says how far the boundary is; of the others only the sign counts.
-
-    Those are plateaus and penalties, which repeat, and a whole side that jumps at the threshold.
-    A side is judged against the other only once that has the `fewest` runs for a model.
-    """
-    _, group, counts = np.unique(y, return_inverse=True, return_counts=True, equal_nan=False)
-    exact = ~np.isnan(y) & (counts[group] < 3)
-    sides = y <= 0, y > 0
-    if not all(map(np.any, sides)):
-        return np.asarray(exact)
-    for side in sides:
-        # Runs on the boundary bring a continuous margin ever nearer to 0.
-        sizes = np.sort(np.abs(y[side]))
-        has_gap = len(sizes) >= 5 and sizes[0] > 0.75 * sizes[max(4, len(sizes) // 5)]
-        others = np.abs(y[exact & ~side])
-        if has_gap or (len(others) >= fewest and sizes[0] / _PENALTY > others.max()):
-            exact &= ~side
-    return np.asarray(exact)

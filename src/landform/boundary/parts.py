@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from landform.arrays import Floats
-from landform.boundary.cube import Cube
+from landform.surrogate.cube import Cube
 
 
 class Region(NamedTuple):

@@ -7,9 +7,9 @@ from scipy.optimize import minimize
 from scipy.spatial import KDTree
 
 from landform.arrays import Floats
-from landform.boundary.cube import Cube
 from landform.boundary.field import Field
 from landform.boundary.observations import Observations
+from landform.surrogate.cube import Cube
 
 _STARTS = 4  # Tuned.
 _DISTANCES = np.r_[0, np.geomspace(1e-4, 1, 40)]  # Tuned.

@@ -7,12 +7,12 @@ from scipy.spatial.distance import cdist
 
 from landform.arrays import Floats, Indices
 from landform.boundary.acquisition import jump_axes
-from landform.boundary.cube import Cube
 from landform.boundary.ellipsoid import principal
 from landform.boundary.field import Field
 from landform.boundary.importance_sampling import WeightedSample, importance_sample
 from landform.boundary.observations import Observations
 from landform.boundary.parts import Region
+from landform.surrogate.cube import Cube
 from landform.surrogate.kernel import blocks
 from landform.surrogate.thinning import farthest_points
 

@@ -10,19 +10,19 @@ import numpy as np
 from landform.arrays import Flags, Floats
 from landform.boundary import queries, saving, wording
 from landform.boundary.adherence.walker import Adherence
-from landform.boundary.cube import Cube, unit_vectors
 from landform.boundary.field import Field
 from landform.boundary.halfspaces import Halfspaces
 from landform.boundary.importance_sampling import WeightedSample, importance_sample
 from landform.boundary.observations import Observations
 from landform.boundary.parts import Overlap, Pair, Region
 from landform.boundary.regions import boundary_points, find_regions
-from landform.boundary.rule import FailureRule
 from landform.boundary.search import missed_volume
 from landform.errors import InputError
 from landform.files import PathLike
 from landform.result import result_dict
+from landform.runs.limits import FailureRule
 from landform.saved import SavedSpace
+from landform.surrogate.cube import Cube, unit_vectors
 
 _CLOUD_POWER = 15  # Tuned.
 

@@ -7,13 +7,13 @@ import numpy as np
 
 from landform.arrays import Floats, saved_array
 from landform.boundary.adherence.walker import Adherence
-from landform.boundary.cube import Cube
 from landform.boundary.field import Field
 from landform.boundary.halfspaces import Halfspaces
-from landform.boundary.rule import FailureRule
 from landform.errors import check_count
+from landform.runs.limits import FailureRule
 from landform.saved import Format, SavedSpace
 from landform.space.inputs import Label
+from landform.surrogate.cube import Cube
 
 
 class SavedMesh(NamedTuple):

@@ -6,7 +6,7 @@ import numpy as np
 from scipy.stats import qmc
 
 from landform.arrays import Floats
-from landform.boundary.cube import Cube
+from landform.surrogate.cube import Cube
 
 _FEWEST_INPUTS_TO_LEAN = 4  # Tuned.
 

@@ -8,13 +8,13 @@ import numpy as np
 
 from landform.arrays import saved_array
 from landform.boundary.adherence.walker import Adherence
-from landform.boundary.cube import Cube, unit_vectors
 from landform.boundary.halfspaces import Halfspaces
 from landform.boundary.result import BoundaryMap
 from landform.boundary.saving import FORMAT
 from landform.errors import InputError
 from landform.files import PathLike, check_replaceable, read_json, write_text
 from landform.space import Bounds, as_space
+from landform.surrogate.cube import Cube, unit_vectors
 
 
 def read_sembas(path: PathLike, bounds: Bounds | None = None) -> Halfspaces:

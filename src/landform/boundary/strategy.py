@@ -7,8 +7,9 @@ from typing import Any
 
 import numpy as np
 
+from landform.blackbox.adaptive import MAX_BATCH
 from landform.blackbox.strategy import Proposal, Strategy
-from landform.boundary.explorer import MAX_BATCH, MAX_RUNS, Explorer
+from landform.boundary.explorer import MAX_RUNS, Explorer
 from landform.boundary.result import BoundaryMap
 from landform.errors import check_count
 from landform.runs.history import History

@@ -3,10 +3,10 @@
 import numpy as np
 
 from landform.arrays import Floats
-from landform.boundary.cube import Cube
 from landform.boundary.halfspaces import Halfspaces
 from landform.boundary.result import BoundaryMap
 from landform.errors import InputError
+from landform.surrogate.cube import Cube
 from landform.surrogate.thinning import farthest_points
 
 _SHORTEST_STEP = 0.01  # Tuned.

@@ -3,9 +3,9 @@
 import numpy as np
 
 from landform.arrays import Floats
-from landform.boundary.cube import Cube
 from landform.boundary.observations import Observations
-from landform.boundary.rule import FailureRule
+from landform.runs.limits import FailureRule
+from landform.surrogate.cube import Cube
 
 
 def whole(cube: Cube) -> str:

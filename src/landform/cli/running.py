@@ -13,7 +13,7 @@ from typing import TYPE_CHECKING, Annotated, Any, NamedTuple
 
 from typer import Argument, Exit, Option, echo
 
-from landform.errors import InputError, RunError, printable
+from landform.errors import InputError, RunError, check_number, printable
 
 if TYPE_CHECKING:
     from landform.blackbox import Problem, Progress
@@ -30,6 +30,10 @@ ReportFile = Annotated[
 SampleSize = Annotated[
     int | None,
     Option("--n", metavar="N", help="Runs of a problem; by default 50 an input, at least 100."),
+]
+MaxShare = Annotated[
+    float | None,
+    Option(metavar="P", help="Exit with 1 unless surely at most this fraction fails or crashes."),
 ]
 AsJson = Annotated[bool, Option("--json", help="Print one JSON object instead.")]
 
@@ -61,6 +65,21 @@ def with_run_options(command: Callable[..., None]) -> Callable[..., None]:
     gathered.__signature__ = inspect.Signature(parameters)  # type: ignore[attr-defined]
     gathered.__annotations__ = {each.name: each.annotation for each in parameters}
     return gathered
+
+
+def check_max_share(most: float | None) -> None:
+    if most is not None:
+        check_number("--max-share", most, "from 0 to 1, as 0.05 is for 5%", lambda p: 0 <= p <= 1)
+
+
+def gate(high: float, most: float | None) -> None:
+    """Exit with 1 if `high`, the upper end of an interval with the crashes, is past the limit."""
+    if most is None:
+        return
+    verdict = "Passed: at most" if high <= most else "Not passed: up to"
+    echo(f"{verdict} {high:.3g} may fail or crash, and --max-share is {most:g}.", err=True)
+    if not high <= most:
+        raise Exit(1)
 
 
 def echo_json(result: dict[str, Any]) -> None:

@@ -16,6 +16,8 @@ _MOST_SIGNS = 200  # Tuned.
 _LOG_WEIGHTS = Weights(level=1, plane=1, quadric=0, bowl=0, smooth=-1, noise=-14)  # Tuned.
 _SPREADS = Weights(level=2, plane=3, quadric=3, bowl=3, smooth=4, noise=5)  # Tuned.
 _LENGTH = 0.5  # Tuned.
+_PENALTY = 100  # Tuned.
+"""A side whose margins are all this many times those of the other side is a penalty."""
 
 
 def fit_regression(
@@ -75,3 +77,24 @@ def _with_signs(model: GaussianProcess, x: Floats, y: Floats, rows: Indices) -> 
     added = Sites(x[rows[kept]], *signs.as_gaussians(means[kept], variances[kept]))
     sites = Sites(*map(np.concatenate, zip(added, model.sites, strict=True)))
     return conditioned(model.kernel, sites, np.r_[rows[kept], model.rows], signs)
+
+
+def exact_margins(y: Floats, fewest: int) -> Flags:
+    """The margins whose size says how far the boundary is; of the others only the sign counts.
+
+    Those are plateaus and penalties, which repeat, and a whole side that jumps at the threshold.
+    A side is judged against the other only once that has the `fewest` runs for a model.
+    """
+    _, group, counts = np.unique(y, return_inverse=True, return_counts=True, equal_nan=False)
+    exact = ~np.isnan(y) & (counts[group] < 3)
+    sides = y <= 0, y > 0
+    if not all(map(np.any, sides)):
+        return np.asarray(exact)
+    for side in sides:
+        # Runs on the boundary bring a continuous margin ever nearer to 0.
+        sizes = np.sort(np.abs(y[side]))
+        has_gap = len(sizes) >= 5 and sizes[0] > 0.75 * sizes[max(4, len(sizes) // 5)]
+        others = np.abs(y[exact & ~side])
+        if has_gap or (len(others) >= fewest and sizes[0] / _PENALTY > others.max()):
+            exact &= ~side
+    return np.asarray(exact)

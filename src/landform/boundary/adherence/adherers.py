@@ -10,8 +10,8 @@ from typing import NamedTuple, TypeVar
 import numpy as np
 
 from landform.arrays import Floats
-from landform.boundary.cube import unit_vectors
 from landform.boundary.ellipsoid import onto_ellipsoid
+from landform.surrogate.cube import unit_vectors
 
 Found = TypeVar("Found")
 Walk = Generator[Floats, bool | None, Found]

@@ -8,8 +8,8 @@ from scipy.linalg import null_space
 
 from landform.arrays import Floats
 from landform.boundary.adherence.adherers import Geometry, Node, in_cube
-from landform.boundary.cube import Cube, unit_vectors
 from landform.boundary.halfspaces import Halfspaces
+from landform.surrogate.cube import Cube, unit_vectors
 
 _PRUNE = 0.9  # Tuned.
 """A jump is skipped if it would end within this share of its length of a known point."""

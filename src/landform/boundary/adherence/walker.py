@@ -10,10 +10,10 @@ from landform.boundary.active_learning import ActiveLearner
 from landform.boundary.adherence import adherers
 from landform.boundary.adherence.adherers import Geometry, Node, Walk
 from landform.boundary.adherence.mesh import Mesh
-from landform.boundary.cube import Cube
 from landform.boundary.observations import Observations
 from landform.boundary.regions import shape_of_regions
 from landform.errors import check_choice, check_number
+from landform.surrogate.cube import Cube
 
 _TOLERANCE = 1 / 8  # Tuned.
 _SEARCH_EVERY = 10  # Tuned.

@@ -1,4 +1,4 @@
-"""The unit cube in which all mapping is done.
+"""The unit cube in which the searching jobs model their runs.
 
 It has a coordinate for each input that varies, and for a choice one for each option. Points between
 the levels of an integer or a choice exist there only on the way, and `snap` removes them.
@@ -34,7 +34,7 @@ class Cube:
         self.d = len(self.free)
         if not 0 < self.d <= MAX_INPUTS:
             raise InputError(
-                f"a boundary needs from 1 to {MAX_INPUTS} inputs whose bounds differ, with each "
+                f"this job needs from 1 to {MAX_INPUTS} inputs whose bounds differ, with each "
                 f"option of a choice counted as one: got {self.d}"
             )
         self.numeric = self._levels[self._columns] == 0

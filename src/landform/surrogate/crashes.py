@@ -1,0 +1,111 @@
+"""Where runs give no answer: a zone in which all do, and a chance that any other does.
+
+The chance of a crash at x is ρ + (1 − ρ) Φ(−f(x)), where f is a Gaussian process of the zone and ρ
+the rate of failures that strike anywhere, such as those of a flaky licence.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+from scipy.spatial.distance import pdist, squareform
+from scipy.special import ndtr
+
+from landform.arrays import Flags, Floats
+from landform.surrogate.classification import fit_classification
+from landform.surrogate.expectation_propagation import Signs
+from landform.surrogate.gaussian_process import GaussianProcess
+
+_FALSE_ALARMS = 0.01  # By convention. The chance that random failures are taken for a zone.
+_SHUFFLES = 999
+_MOST_TESTED = 400  # Tuned.
+_NEAR = (0.3, 0.05)  # Tuned. The shares of all pairs of runs that count as near each other.
+_RETEST = 1.1  # Tuned. The growth of the runs after which a zone is tested again.
+_LEAST_RATE = 1e-3  # Tuned.
+_RATES = np.r_[_LEAST_RATE, np.linspace(0.01, 0.9, 90)][:, None]
+_FIRST_PASSES = 2  # Tuned.
+_FLOOR = 0.02  # Tuned. No single run can count against a zone by more than this chance.
+
+
+class CrashModel(NamedTuple):
+    process: GaussianProcess | None = None  # Of the zone, if there is one.
+    flaky_rate: float = 0.0  # ρ
+    tested: int = 0  # The number of runs when the zone was last tested.
+
+    @property
+    def has_zone(self) -> bool:
+        return self.process is not None
+
+    def chance(self, x: Floats) -> Floats:
+        """That each point lies in the zone."""
+        if not self.process:
+            return np.zeros(len(x))
+        means, variances = self.process.posterior.at(x)
+        return np.asarray(ndtr(-means / np.sqrt(variances + self.process.kernel.noise)))
+
+    def contains(self, x: Floats) -> Flags:
+        return self.process.posterior.mean(x) <= 0 if self.process else np.zeros(len(x), bool)
+
+
+def fit_crashes(
+    x: Floats, crashed: Flags, answered: Flags, last: CrashModel | None = None
+) -> CrashModel:
+    """From runs in the unit cube; one that is neither `crashed` nor `answered` is pending.
+
+    It goes on from the `last` model, whose runs must be the first of these. There is a zone only if
+    the crashes gather more than chance allows, by a permutation test at 1%.
+
+    >>> x = np.linspace(0, 1, 30)[:, None]
+    >>> fit_crashes(x, x[:, 0] > 0.7, x[:, 0] <= 0.7).contains(np.array([[0.6], [0.8]])).tolist()
+    [False, True]
+    >>> unlucky = np.arange(30) % 5 == 2
+    >>> fit_crashes(x, unlucky, ~unlucky).has_zone
+    False
+    """
+    ended = crashed | answered
+    rate = float(crashed.sum() / max(ended.sum(), 1))
+    if not 0 < rate < 1:
+        return CrashModel(flaky_rate=rate)
+    process, tested = (last.process, last.tested) if last else (None, 0)
+    rounds = [1] if process and len(x) < 1.5 * tested else [_FIRST_PASSES] * 2
+    if not process or len(x) > _RETEST * tested:
+        if _chance_of_gathering(x[ended], crashed[ended]) > _FALSE_ALARMS:
+            return CrashModel(flaky_rate=rate)
+        tested = len(x)
+    rate = last.flaky_rate if last and process else rate / 2
+    for passes in rounds:
+        # An answer rules the zone out there, while a crash may be bad luck.
+        flips = np.where(ended, crashed * rate / (1 + rate), 0.5)
+        signs = Signs(np.where(crashed, -1.0, 1.0), flips)
+        process = fit_classification(x, signs, np.eye(x.shape[1]), process, passes)
+        in_zone = ndtr(-process.z_scores(x))[ended] * (1 - _FLOOR)
+        rate = _likeliest_rate(in_zone, crashed[ended])
+    return CrashModel(process, rate, tested)
+
+
+def _chance_of_gathering(x: Floats, crashed: Flags) -> float:
+    """The p-value of the most striking of several signs, allowing for their number (Westfall and
+    Young 1993): a trend along one input or along several, and crashes that are near each other."""
+    generator = np.random.default_rng(0)
+    if len(x) > _MOST_TESTED:
+        sides = sorted([np.flatnonzero(crashed), np.flatnonzero(~crashed)], key=len)
+        rare = generator.permutation(sides[0])[: _MOST_TESTED // 2]
+        rows = np.r_[rare, generator.permutation(sides[1])[: _MOST_TESTED - len(rare)]]
+        x, crashed = x[rows], crashed[rows]
+    centred = (crashed - crashed.mean()).astype(np.float32)
+    labels = np.vstack([centred, generator.permuted(np.tile(centred, (_SHUFFLES, 1)), axis=1)])
+    z = (x - x.mean(axis=0)) / (x.std(axis=0) + 1e-12)
+    trends, squares = np.square(labels @ z), pdist(x, "sqeuclidean")
+    signs = [trends.max(axis=1), trends.sum(axis=1), np.square(labels @ z**2).max(axis=1)]
+    for width in np.quantile(squares, [*_NEAR, 1 / len(x)]) + 1e-12:
+        nearness = squareform(np.exp(-np.minimum(2 * squares / width, 30))).astype(np.float32)
+        signs.append((labels @ nearness * labels).sum(axis=1))
+    # Ties count against a zone, and the sum of the ranks settles those of the best rank.
+    ranks = np.array([np.sort(-sign).searchsorted(-sign + 1e-4, "right") for sign in signs])
+    best = ranks.min(axis=0) + ranks.mean(axis=0) / (_SHUFFLES + 2)
+    return float((best <= best[0]).mean())
+
+
+def _likeliest_rate(in_zone: Floats, crashed: Flags) -> float:
+    """Of failures outside the zone."""
+    chances = _RATES + (1 - _RATES) * in_zone
+    return float(_RATES[np.log(np.where(crashed, chances, 1 - chances)).sum(axis=1).argmax(), 0])
