@@ -1,6 +1,6 @@
 """Runs to an F1 of 0.95: landform beside an SVM learner (labels) and GP straddle (margins).
 
-python benchmarks/boundary.py [twelve] [tuning] [held_out] [--alone]
+python benchmarks/boundary.py [twelve] [tuning] [corners] [held_out] [--alone]
 
 Each figure is the median of five seeds, at checkpoints about 25% apart. Every run counts, the
 search for the first failure included. The SVM gets its best of three settings for each problem.
@@ -12,13 +12,14 @@ from functools import partial
 
 import harness
 import numpy as np
-from boundary_more_problems import HELD_OUT, NOISE, TUNING
+from boundary_corner_problems import CORNERS, HELD_OUT
+from boundary_more_problems import NOISE, TUNING
 from boundary_peers import SVM_SETTINGS, gp_straddle, svm_learner
 from boundary_problems import PROBLEMS, scoring_set, unit_box
 
 from landform.boundary import Explorer
 
-SETS = {"twelve": PROBLEMS, "tuning": TUNING, "held_out": HELD_OUT}
+SETS = {"twelve": PROBLEMS, "tuning": TUNING, "corners": CORNERS, "held_out": HELD_OUT}
 CHECKPOINTS = (20, 30, 40, 50, 60, 80, 100, 125, 150, 200, 250, 300, 400, 500, 600, 800, 1000)
 CHECKPOINTS += (1250, 1500, 2000)
 MOST = {"labels": 2000, "margins": 500}

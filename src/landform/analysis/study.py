@@ -29,7 +29,8 @@ _SAMPLED_WITH_VERDICTS = 0.3
 @dataclass(frozen=True, eq=False)
 class Study:
     """The result of `study`. `runs` has the share of the budget that each purpose got, and
-    `skipped` the reason for each part that is missing. There is a map for each output's limit."""
+    `skipped` the reason for each part that is missing. `combined` maps where any limit breaks, and
+    `boundaries` has a map for each output with a limit."""
 
     problem: str
     runs: dict[str, int]
@@ -37,6 +38,7 @@ class Study:
     boundaries: tuple[BoundaryMap, ...]
     twin: Twin | None
     skipped: dict[str, str]
+    combined: BoundaryMap | None = None
 
     @property
     def sensitivity(self) -> Sensitivity | None:
@@ -49,12 +51,12 @@ class Study:
 
     @property
     def summary(self) -> str:
-        parts = [self.sensitivity, self.analysis, *self.boundaries]
+        parts = [self.sensitivity, self.analysis, self.combined]
         return " ".join(part.summary for part in parts if part)
 
     @property
     def notes(self) -> tuple[str, ...]:
-        of_maps = [note for each in self.boundaries for note in each.notes]
+        of_maps = self.combined.notes if self.combined else ()
         return tuple(dict.fromkeys([*self.analysis.notes, *of_maps]))
 
     @property
@@ -68,13 +70,14 @@ class Study:
             problem=self.problem,
             runs=self.runs,
             analysis=self.analysis.to_dict(),
+            combined=self.combined and self.combined.to_dict(),
             boundaries=[each.to_dict() for each in self.boundaries],
             twin=self.twin and self.twin.to_dict(),
             skipped=self.skipped,
         )
 
     def __repr__(self) -> str:
-        parts = [self.analysis, *self.boundaries, *filter(None, [self.twin])]
+        parts = [self.analysis, *filter(None, [self.combined, self.twin])]
         lines = [f"Study of {self.problem} in {sum(self.runs.values()):,} runs", *map(repr, parts)]
         return "\n".join(lines + [f"No {part}: {why}" for part, why in self.skipped.items()])
 
@@ -91,7 +94,7 @@ def study(
 
     Only sampling and the boundary search make runs, and together at most `budget`. Sampling gets
     60% where an output has a limit, 30% where the answer is a verdict, and else all of it. The
-    features, ranking and twin come from the sample; each map learns from every run before it.
+    features, ranking and twin come from the sample; the map learns from every run.
     With the problem's journal, a study that is repeated or given a larger budget reuses its runs.
     With a budget of 0, it is made from the journal's runs alone.
 
@@ -110,24 +113,22 @@ def study(
             raise InputError(f"problem needs a Problem or a .toml file: got {problem!r:.200}")
         problem = Problem.load(problem, run=budget > 0)
     problem.blackbox.needs(objective)
-    limits: list[str | None] = [output.name for output in problem.outputs if output.has_limit]
+    limits = [output.name for output in problem.outputs if output.has_limit]
     if limits:
         Cube(problem.bounds)  # It refuses too many inputs.
     if problem.blackbox.journal is None and budget:
         problem = replace(problem, blackbox=copy(problem.blackbox))
         problem.blackbox.memory = History(problem.bounds, problem.outputs)
-    sampled = _sample(problem, budget, len(limits), rng) if budget else 0
+    sampled = _sample(problem, budget, bool(limits), rng) if budget else 0
     runs = replace(
         problem.blackbox.history(problem.bounds).space_filling(), source=problem.path.name
     )
-    analysis, limits = analyze(runs, objective=objective), [None] if runs.verdicts else limits
-    shares = [(budget - sampled + at) // len(limits) for at in range(len(limits))]
-    maps = tuple(
-        map_problem(problem, budget=share, objective=name, rng=rng)
-        for name, share in zip(limits, shares, strict=True)
-    )
+    analysis, combined, maps = analyze(runs, objective=objective), None, tuple[BoundaryMap, ...]()
+    if limits or runs.verdicts:
+        combined = map_problem(problem, budget=budget - sampled, rng=rng)
+        maps = tuple(map(combined.only, limits)) if limits[1:] else (combined,)
     skipped, made = {}, None
-    if not limits:
+    if not combined:
         skipped["boundary"] = "Give an output fails_below or fails_above to map where it fails."
     if runs.verdicts:
         skipped["twin"] = "It needs an answer that is a number."
@@ -138,19 +139,20 @@ def study(
             skipped["twin"] = f"To get one, {error}."
         except InputError as error:
             skipped["twin"] = f"It cannot be built: {str(error).removesuffix('.')}."
-    spent = {"sample": sampled, "boundary": sum(each.evaluations for each in maps)}
-    return Study(problem.path.name, spent, analysis, maps, made, skipped)
+    spent = {"sample": sampled, "boundary": combined.evaluations if combined else 0}
+    return Study(problem.path.name, spent, analysis, maps, made, skipped, combined)
 
 
-def _sample(problem: Problem, budget: int, maps: int, rng: int) -> int:
+def _sample(problem: Problem, budget: int, has_limits: bool, rng: int) -> int:
     """Run the space-filling share, and return its size."""
 
-    def size(share: float, maps: int) -> int:
-        return max(round(share * budget), budget - maps * MAX_RUNS)
+    def size(share: float) -> int:
+        return max(round(share * budget), budget - MAX_RUNS)
 
-    n = size(_SAMPLED_WITH_LIMITS, maps) if maps else budget
-    if not maps and len(problem.outputs) <= 1:  # Only runs can show that the answer is a verdict.
-        first = max(size(_SAMPLED_WITH_VERDICTS, 1), FIRST_RUNS)
+    n = size(_SAMPLED_WITH_LIMITS) if has_limits else budget
+    # Only runs can show that the answer is a verdict.
+    if not has_limits and len(problem.outputs) <= 1:
+        first = max(size(_SAMPLED_WITH_VERDICTS), FIRST_RUNS)
         if problem.blackbox.sample(problem.bounds, first, rng=rng).verdicts:
             return first
     problem.blackbox.sample(problem.bounds, n, rng=rng)

@@ -1,19 +1,20 @@
 """Where to run next: where an answer would settle the most about the boundary."""
 
+from collections.abc import Callable
 from typing import NamedTuple
 
 import numpy as np
 from scipy.spatial import KDTree
+from scipy.special import ndtr
 
 from landform.arrays import Flags, Floats
 from landform.boundary.observations import Observations
 from landform.surrogate.cube import Cube, unit_vectors
 from landform.surrogate.kernel import KernelExpansion
+from landform.surrogate.pieces.model import Piecewise, PiecewisePosterior
 from landform.surrogate.posterior import Posterior
 
 _MOST_UNANSWERED = 64  # Tuned.
-_CHANCES = np.array([1, 0.3, 1e-3, 1e-6])  # Tuned.
-"""The chance of an answer, by how many of three neighbours gave none."""
 _NARROWEST_BRACKET = 1e-3  # Tuned.
 _MOST_FOR_MINIMA = 1000  # Tuned.
 _DEEP = 0.7  # Tuned.
@@ -22,6 +23,7 @@ _NEAR_ANCHORS = 150  # Tuned.
 _UNIFORM = 1000  # Tuned.
 _UNIFORM_KEPT = 100  # Tuned.
 _CANDIDATES = 250  # Tuned.
+AnyPosterior = Posterior | PiecewisePosterior
 
 
 def jump_axes(metric: Floats) -> Floats:
@@ -30,12 +32,12 @@ def jump_axes(metric: Floats) -> Floats:
     return np.asarray(turn / np.maximum(lengths, 1 / np.sqrt(len(metric))))
 
 
-def onto_surface(field: KernelExpansion, x: Floats, steps: int, moved: Flags) -> Floats:
+def onto_surface(field: KernelExpansion | Piecewise, x: Floats, steps: int, moved: Flags) -> Floats:
     """Newton's steps to the field's zero, each the shortest in the metric and inside the cube."""
     if not moved.any():
         return x
     axes = np.zeros((len(moved), moved.sum()))
-    axes[moved] = jump_axes(field.kernel.metric[moved])
+    axes[moved] = jump_axes(field.metric[moved])
     for _ in range(steps):
         values, slopes = field.with_slopes(x)
         leaving = np.where(values[:, None] * slopes > 0, x <= 0, x >= 1)
@@ -58,21 +60,32 @@ class Candidates(NamedTuple):
     x: Floats
     uncertainty: float  # The field's spread on the boundary, over its depth in the rarer side.
     extremes: Floats  # The points of its lowest and its highest value.
+    unsure: float  # The share of the space whose side it expects to have wrong.
 
 
 def candidates(
-    posterior: Posterior, cube: Cube, anchors: Floats, generator: np.random.Generator
+    posterior: AnyPosterior,
+    cube: Cube,
+    anchors: Floats,
+    is_open: Callable[[Floats], Flags],
+    generator: np.random.Generator,
 ) -> Candidates:
-    """Points on the predicted boundary near the anchors, and the least certain from all over."""
+    """Points on the predicted boundary near the anchors, and the least certain from all over.
+
+    Those that are not open come last, since a run there would crash.
+    """
     field = posterior.mean
-    near = perturbed(generator.choice(anchors, _NEAR_ANCHORS), field.kernel.metric, generator)
+    near = perturbed(generator.choice(anchors, _NEAR_ANCHORS), field.metric, generator)
     if cube.is_plain:
         anywhere = generator.random((_UNIFORM, cube.d))
     else:
         near, anywhere = cube.valid(near), cube.snap(generator.choice(cube.design(13), _UNIFORM))
+    anywhere = anywhere[is_open(anywhere) | (np.arange(len(anywhere)) == 0)]
     means, variances = posterior.at(anywhere)
-    values = np.r_[field(near), means, field(anchors[:100])]
-    extremes = np.r_[near, anywhere, anchors[:100]][[values.argmin(), values.argmax()]]
+    unsure = float(ndtr(-np.abs(means) / np.sqrt(variances)).sum() / _UNIFORM)
+    known = np.r_[near[is_open(near)], anchors[:100]]
+    values = np.r_[means, field(known)]
+    extremes = np.r_[anywhere, known][[values.argmin(), values.argmax()]]
     anywhere = anywhere[np.argsort(means**2 / variances)[:_UNIFORM_KEPT]]
     x = onto_surface(field, np.r_[near, anywhere], 3, cube.numeric)
     if (cube.numeric != cube.continuous).any():
@@ -81,13 +94,12 @@ def candidates(
     means, variances = posterior.at(x)
     depth = min(values.max(), -values.min())
     uncertainty = np.sqrt(np.median(variances[:_NEAR_ANCHORS])) / depth if depth > 0 else np.inf
-    worth = np.log(variances) - means**2 / variances
-    return Candidates(
-        x[np.argsort(-worth, kind="stable")[:_CANDIDATES]], float(uncertainty), extremes
-    )
+    worth = np.where(is_open(x), np.log(variances) - means**2 / variances, -np.inf)
+    rows = np.argsort(-worth, kind="stable")[: np.clip(np.isfinite(worth).sum(), 1, _CANDIDATES)]
+    return Candidates(x[rows], float(uncertainty), extremes, unsure)
 
 
-def bracketing_point(posterior: Posterior, x: Floats, sides: Floats, moved: Flags) -> Floats:
+def bracketing_point(posterior: AnyPosterior, x: Floats, sides: Floats, moved: Flags) -> Floats:
     """A neighbour of one of these runs, just far enough across the boundary to be sure of it."""
     values, slopes = posterior.mean.with_slopes(x)
     slopes *= moved
@@ -114,23 +126,30 @@ def into_local_minimum(
     if not (heights > 0).any():
         return minima[:0]
     starts = generator.choice(np.flatnonzero(heights > 0), _NEAR_ANCHORS)
-    near = runs.cube.snap(perturbed(minima[starts], 1.5 * field.kernel.metric, generator))
+    near = runs.cube.snap(perturbed(minima[starts], 1.5 * field.metric, generator))
     means, variances = posterior.at(near)
     depths = (means - 2 * np.sqrt(variances)) / heights[starts]
-    depths[(means <= 0) | ~runs.cube.allows(near) | (_chance_of_answer(near, runs) < 1)] = np.inf
+    depths[(means <= 0) | ~runs.cube.allows(near)] = np.inf
     return near[[depths.argmin()]] if depths.min() < _DEEP else near[:0]
 
 
 def stepwise_uncertainty_reduction(
-    posterior: Posterior, x: Floats, runs: Observations, count: int, *, exact: bool
+    posterior: AnyPosterior,
+    x: Floats,
+    worth: Floats,
+    runs: Observations,
+    count: int,
+    *,
+    exact: bool,
 ) -> Floats:
     """The candidates whose answers would remove the most uncertainty about all the candidates.
 
     This is stepwise uncertainty reduction (Bect et al. 2012) to first order. Each choice, and each
-    run without an answer, lowers the variance for the next. An `exact` answer is a number.
+    run that is still out, lowers the variance for the next. An `exact` answer is a number.
+    `worth` says how much each candidate matters.
     """
-    unanswered = runs.x[np.isnan(runs.y)][-_MOST_UNANSWERED:]
-    answer_chance = np.r_[np.zeros(len(unanswered)), _chance_of_answer(x, runs)]
+    unanswered = runs.x[runs.pending][-_MOST_UNANSWERED:]
+    worth = np.r_[np.zeros(len(unanswered)), worth]
     x = np.r_[unanswered, x]
     means, first = posterior.at(x)
     covariance, noise = posterior.covariance(x), posterior.mean.kernel.noise
@@ -139,8 +158,8 @@ def stepwise_uncertainty_reduction(
         variances = np.maximum(covariance.diagonal(), 1e-6 * first)
         squares = means**2 / variances
         closeness = np.exp((squares.min() - squares) / 2)
-        gains = np.square(covariance) @ (answer_chance * closeness / np.sqrt(variances))
-        gains *= answer_chance * (1 if exact else closeness) / (variances + noise)
+        gains = np.square(covariance) @ (worth * closeness / np.sqrt(variances))
+        gains *= (worth > 0) * (1 if exact else closeness) / (variances + noise)
         gains[chosen] = -1
         best = turn if turn < len(unanswered) else int(gains.argmax())
         chosen.append(best)
@@ -149,12 +168,3 @@ def stepwise_uncertainty_reduction(
         share = 1 if exact else 2 / np.pi
         covariance -= np.outer(column, column * share / (variances[best] + noise))
     return np.asarray(x[chosen[len(unanswered) :]])
-
-
-def _chance_of_answer(x: Floats, runs: Observations) -> Floats:
-    """Next to none where most of the nearest runs gave no answer."""
-    unanswered = np.isnan(runs.y)
-    if not unanswered.any():
-        return np.ones(len(x))
-    nearest = KDTree(runs.x).query(x, [1, 2, 3])[1].clip(max=len(runs) - 1)
-    return np.asarray(_CHANCES[unanswered[nearest].sum(axis=1)])

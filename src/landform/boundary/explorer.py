@@ -2,6 +2,8 @@
 
 import zlib
 from collections import deque
+from collections.abc import Mapping
+from dataclasses import replace
 from itertools import compress
 from numbers import Real
 from typing import Any, Literal, NamedTuple
@@ -13,18 +15,19 @@ from landform.blackbox.adaptive import MAX_BATCH
 from landform.boundary import wording
 from landform.boundary.active_learning import ActiveLearner
 from landform.boundary.adherence.walker import Adherence, Walker
+from landform.boundary.conclusion import accuracies, accuracy, conclude
 from landform.boundary.ellipsoid import Axes, metric_of, unit_axes
-from landform.boundary.field import Field
 from landform.boundary.halfspaces import Halfspaces
-from landform.boundary.learner import conclude
 from landform.boundary.observations import Observations
 from landform.boundary.result import BoundaryMap
 from landform.boundary.search import GlobalSearch
 from landform.boundary.warm_start import first_points
 from landform.errors import InputError, check_choice, check_count
 from landform.parallel import serial_products
-from landform.runs.limits import FailureRule
+from landform.plain import with_names
+from landform.runs.limits import Limits
 from landform.space import Bounds, Seed, as_space, check_seed
+from landform.surrogate.crashes import fit_crashes
 from landform.surrogate.cube import Cube
 
 Method = Literal["auto", "adherence"] | Adherence
@@ -58,8 +61,9 @@ class Explorer:
         bounds: Bounds,
         *,
         budget: int,
-        threshold: float | tuple[float, float] = 0.0,
+        threshold: float | tuple[float, float] | None = None,
         above: bool = False,
+        limits: Any = None,
         method: Method = "auto",
         axes: Axes = None,
         previous: Previous = None,
@@ -67,7 +71,12 @@ class Explorer:
         rng: Seed = 0,
     ) -> None:
         self._cube = cube = Cube(as_space(bounds))
-        self._rule = FailureRule.of(threshold, above, output)
+        if not isinstance(limits, Limits):
+            limits = Limits.of(
+                (), limits, threshold, above, str(output) if limits is None else None
+            )
+        self._limits: Limits = limits
+        self._previous = previous if isinstance(previous, BoundaryMap) else None
         _check_limited("budget", budget, MAX_RUNS)
         check_seed(rng)
         if not isinstance(method, Adherence):
@@ -85,11 +94,8 @@ class Explorer:
 
         self._count = self._added = self._uniform = 0
         self._unit, self._x = np.empty((0, cube.d)), np.empty((0, len(cube.space)))
-        self._answers, self._pending, self._counted = (
-            np.empty(0),
-            np.empty(0, bool),
-            np.empty(0, bool),
-        )
+        self._answers = np.empty((0, len(limits.rules)))
+        self._pending, self._counted = np.empty(0, bool), np.empty(0, bool)
         self._queue: deque[int] = deque()  # Rows that are planned and not yet handed out.
         self._out: set[int] = set()
         self._answered = False
@@ -101,8 +107,8 @@ class Explorer:
         """All that decides the probes apart from the answers; a journal knows the job by it."""
         arrays = (self._opening, np.empty(0) if self._axes is None else self._axes)
         digests = [zlib.crc32(each.astype(np.float32).tobytes()) for each in arrays]
-        upper = [] if self._rule.upper is None else [self._rule.upper]
-        return repr((*self._rule[:3], self._adherence, self._seed, *digests, *upper))
+        first, *others = self._limits.sides
+        return repr((*first[:3], self._adherence, self._seed, *digests, *(o[:3] for o in others)))
 
     def add(self, points: Any, answers: Any, *, uniform: bool = False) -> None:
         """Learn from runs made elsewhere, shape (m, d), which do not count toward the budget.
@@ -110,7 +116,10 @@ class Explorer:
         Say that they are `uniform` over the box, and they tighten the bound on what was missed.
         """
         x = np.atleast_2d(self._cube.space.rows("points", points))
-        answers = np.ravel(np.array(answers, object))
+        if hasattr(answers, "columns") and len(self._limits.rules) > 1:
+            answers = [row for _, row in answers.iterrows()]
+        elif len(self._limits.rules) == 1:
+            answers = np.ravel(np.array(answers, object))
         self._cube.space.check_inside("points", x)
         if len(answers) != len(x):
             raise InputError(f"answers needs one for each point: got {len(answers)} for {len(x)}")
@@ -121,13 +130,13 @@ class Explorer:
     ) -> range:
         """Runs that it did not ask for, as codes. The `pending` can be told by their ids."""
         _check_limited("the number of added runs", max(self._added + len(x), 1), 2 * MAX_RUNS)
-        numbers = np.array([self._number(answer) for answer in answers])
+        numbers = np.reshape(list(map(self._numbers, answers)), (len(x), len(self._limits.rules)))
         rows = self._append(self._cube.inward(x), x)
         self._answers[rows], self._pending[rows], self._counted[rows] = numbers, pending, counted
         self._out.update(compress(rows, pending))
         self._added += 0 if counted else len(x)
         self.asked += len(x) if counted else 0
-        self._uniform += int((uniform & np.isfinite(numbers)).sum())
+        self._uniform += int((uniform & np.isfinite(numbers[:, 0])).sum())
         return rows
 
     def ask(self, count: int = 1) -> list[Probe]:
@@ -144,7 +153,7 @@ class Explorer:
         _check_limited("count", count, MAX_BATCH)
         wanted = min(count, self.budget - self.asked)
         while len(self._queue) < wanted:
-            self._rule.check_meaning(self._answers[: self._count], final=False)
+            self._limits.check_meaning(self._answers[: self._count], final=False)
             # Several threads would round differently, and a resumed job would then go astray.
             with serial_products(2):
                 unit = np.array(self._propose(count))
@@ -156,13 +165,16 @@ class Explorer:
         self.asked += len(rows)
         return rows
 
-    def tell(self, id: int, answer: float | bool | None) -> None:
-        """A probe's number or verdict (True: it fails). None, NaN or infinity is a failed run."""
+    def tell(self, id: int, answer: Any) -> None:
+        """A probe's number or verdict (True: it fails), or with `limits` its outputs by name.
+
+        None, NaN or infinity is a failed run.
+        """
         if not isinstance(id, int | np.integer) or id not in self._out:
             raise InputError(f"id must be that of a probe that has not been told yet: got {id!r}")
-        self._answers[id], self._pending[id] = self._number(answer), False
+        self._answers[id], self._pending[id] = self._numbers(answer), False
         self._out.remove(id)
-        if np.isfinite(self._answers[id]) and self.is_uniform(id):
+        if np.isfinite(self._answers[id, 0]) and self.is_uniform(id):
             self._uniform += 1
 
     def is_uniform(self, id: int) -> bool:
@@ -173,31 +185,41 @@ class Explorer:
         """The map from the answers so far. It does not change what is asked next."""
         if not self._answered:
             raise InputError("there is no map, since no run has given an answer")
-        every, ended = self._observations(), np.flatnonzero(~self._pending[: self._count])
-        answers, runs = (
-            self._answers[ended],
-            Observations.ended(every.x[ended], every.y[ended], self._cube),
-        )
-        self._rule.check_meaning(answers, final=True)
+        # Runs from elsewhere may be sorted, and a model of the first half would then be unfair.
+        added = np.random.default_rng(0).permutation(np.flatnonzero(~self._counted[: self._count]))
+        order = np.r_[added, np.flatnonzero(self._counted[: self._count])]
+        order, every = order[~self._pending[order]], self._observations()
+        runs = Observations.ended(every.x[order], every.margins[order], self._cube)
+        ended, limits = np.sort(order), self._limits
+        limits.check_meaning(self._answers[ended], final=True)
         mesh = self._walker.best_mesh if self._walker else None
         with serial_products(2):
             shape = metric_of(mesh.geometry.axes) if mesh else self._shape
-            learned = conclude(every, shape, self._guided.learned if self._guided else None)
-            mostly_fails = bool(runs.votes.lead.sum() < 0)
-            return BoundaryMap(
+            learned = self._guided.learned if self._guided else {}
+            corners = self._guided.corners if self._guided else {}
+            conclusions = [
+                conclude(own, order, shape, learned.get(at), corners.get(at))
+                for at, own in enumerate(every.by_limit)
+            ]
+            crashes = fit_crashes(every.x, every.crashed, every.answered)
+            whole = accuracy(conclusions, crashes, runs)
+            found = BoundaryMap(
                 cube=self._cube,
-                rule=self._rule,
+                limits=limits,
                 codes=self._x[ended],
-                answers=answers,
+                y=self._answers[ended],
                 evaluations=int(self._counted[ended].sum()),
                 uniform_runs=self._uniform,
-                field=learned.field if learned else Field.constant(len(shape), fails=mostly_fails),
-                doubt=learned.misclassified_volumes(runs) if learned else (0.0, 0.0),
+                fields=tuple(each.field for each in conclusions),
+                crash_zone=crashes.zone,
+                accuracy=whole,
+                accuracies=accuracies(conclusions, crashes, runs, limits) or (whole,),
                 adherence=self._adherence,
                 mesh=mesh.refined().halfspaces(self._cube) if mesh else None,
                 jump_axes=mesh.geometry.axes if mesh else None,
-                notes=wording.notes(runs, self._rule, answers, int((~self._counted[ended]).sum())),
+                notes=wording.notes(runs, limits, self._answers[ended], crashes, len(added)),
             )
+            return replace(found, change=found.since(self._previous)) if self._previous else found
 
     def _propose(self, count: int) -> list[Floats]:
         if not self._guided:
@@ -218,7 +240,7 @@ class Explorer:
 
     def _observations(self) -> Observations:
         rows = slice(self._count)
-        margins = self._rule.margins(self._answers[rows])
+        margins = self._limits.margins(self._answers[rows])
         return Observations(self._unit[rows], margins, self._pending[rows], self._cube)
 
     def _append(self, unit: Floats, x: Floats) -> range:
@@ -233,16 +255,35 @@ class Explorer:
         self._count = rows.stop
         return rows
 
+    def _numbers(self, answer: Any) -> list[float]:
+        """One for each limited output. Unless all are finite, the run has failed."""
+        names, answer = self._limits.outputs, with_names(answer)
+        if isinstance(answer, Mapping):
+            if not answer.keys() >= set(names):
+                raise InputError(f"an answer needs {', '.join(names)}: got {list(answer)!r:.200}")
+            answer = [answer[name] for name in names]
+        elif answer is None or len(names) == 1 or (isinstance(answer, Real) and answer != answer):
+            answer = [answer] * len(names)
+        if not isinstance(answer, list | tuple | np.ndarray) or len(answer) != len(names):
+            raise InputError(f"an answer needs {', '.join(names)}: got {answer!r:.200}")
+        numbers = list(map(self._number, answer))
+        return [np.nan] * len(names) if np.isnan(numbers).any() else numbers
+
     def _number(self, answer: Any) -> float:
         plain = answer.item() if getattr(answer, "size", None) == 1 else answer
         if plain is not None and not isinstance(plain, Real):
             raise InputError(f"an answer must be a number, a bool or None: got {answer!r:.200}")
         if plain is None or not np.isfinite(float(plain)):
             return np.nan
-        if self._answered and isinstance(plain, bool) != self._rule.verdicts:
-            kind = "bools" if self._rule.verdicts else "numbers"
+        is_verdict, limits = isinstance(plain, bool), self._limits
+        if is_verdict and len(limits.rules) > 1:
+            raise InputError(f"several limits need numbers, not verdicts: got {answer!r}")
+        if self._answered and is_verdict != limits.verdicts:
+            kind = "bools" if limits.verdicts else "numbers"
             raise InputError(f"the answers so far are {kind}: got {answer!r}")
-        self._answered, self._rule = True, self._rule._replace(verdicts=isinstance(plain, bool))
+        if not self._answered:
+            rules = tuple(rule._replace(verdicts=is_verdict) for rule in limits.rules)
+            self._answered, self._limits = True, Limits(rules)
         return float(plain)
 
 

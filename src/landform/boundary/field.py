@@ -1,11 +1,13 @@
 """The function whose sign is the map."""
 
+from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
 
 from landform.arrays import Floats
 from landform.surrogate.kernel import Kernel, KernelExpansion, Weights
+from landform.surrogate.pieces.model import Piecewise
 
 
 class Field(NamedTuple):
@@ -14,7 +16,7 @@ class Field(NamedTuple):
     A point fails where it is at or below 0.
     """
 
-    parts: tuple[KernelExpansion, ...]
+    parts: "tuple[KernelExpansion | Piecewise | Field, ...]"
     union: bool = True
 
     @staticmethod
@@ -23,10 +25,29 @@ class Field(NamedTuple):
         sign = np.array([-1.0 if fails else 1.0])
         return Field((KernelExpansion(kernel, np.zeros((1, d)), sign),))
 
+    @staticmethod
+    def any_of(limits: Sequence["Field"], crash_zone: KernelExpansion | None) -> "Field":
+        """A limit that no run has broken has no slope, so it would only flatten the others."""
+        parts = [each for each in limits if each.varies or each.fails_everywhere] or limits[:1]
+        if crash_zone is None:
+            return parts[0] if len(parts) == 1 else Field(tuple(parts))
+        return Field(
+            (*(each for each in parts if each.varies or each.fails_everywhere), crash_zone)
+        )
+
+    @property
+    def varies(self) -> bool:
+        first = self.parts[0]
+        return not isinstance(first, KernelExpansion) or any(first.kernel.weights[1:])
+
+    @property
+    def fails_everywhere(self) -> bool:
+        return not self.varies and bool(self(np.zeros((1, len(self.metric))))[0] <= 0)
+
     @property
     def metric(self) -> Floats:
         """The parts' metrics as one: a step is long if it is long in any of them."""
-        squares = [part.kernel.metric @ part.kernel.metric.T for part in self.parts]
+        squares = [part.metric @ part.metric.T for part in self.parts]
         stretches, turn = np.linalg.eigh(np.mean(squares, axis=0))
         return np.asarray(turn * np.sqrt(np.maximum(stretches, 1e-12)))
 
@@ -41,7 +62,3 @@ class Field(NamedTuple):
         values, slopes = (np.array(column) for column in zip(*each, strict=True))
         deciding = (np.argmin if self.union else np.argmax)(values, axis=0), np.arange(len(x))
         return values[deciding], slopes[deciding]
-
-    def opposite(self) -> "Field":
-        flipped = (part._replace(coefficients=-part.coefficients) for part in self.parts)
-        return Field(tuple(flipped), not self.union)

@@ -66,13 +66,13 @@ class BoundaryModel(NamedTuple):
         agrees = ndtr(np.where(runs.y <= 0, -1, 1) * self.z_scores(runs))
         return float(np.log(0.02 + 0.96 * agrees[~np.isnan(runs.y)]).sum())
 
-    def misclassified_volumes(self, runs: Observations) -> tuple[float, float]:
-        """The volumes that are expected to be wrongly called failing, and wrongly passing."""
-        x, weights, values = importance_sample(self.field, runs.cube, runs.anchors, 12)
-        predictions = [model.posterior.at(x) for model in self.models]
-        z_scores = self.field.combined([means / np.sqrt(spread) for means, spread in predictions])
-        wrong = weights * ndtr(-np.abs(z_scores))
-        return float(wrong[values <= 0].sum()), float(wrong[values > 0].sum())
+    def z_scores_at(self, x: Floats) -> Floats:
+        """For new runs. What a model takes for noise may be detail that it has missed."""
+        scores = []
+        for model in self.models:
+            means, variances = model.posterior.at(x)
+            scores.append(means / np.sqrt(variances + model.kernel.noise))
+        return self.field.combined(scores)
 
 
 def learn(runs: Observations, shape: Floats, last: BoundaryModel | None) -> BoundaryModel | None:
@@ -137,14 +137,25 @@ def _of_labels(
     return BoundaryModel((model,), len(runs), owners, rare_fails)
 
 
-def conclude(runs: Observations, shape: Floats, last: BoundaryModel | None) -> BoundaryModel | None:
+def caught_up(
+    runs: Observations, shape: Floats, last: BoundaryModel | None
+) -> BoundaryModel | None:
     """The model for a map: one more fit, or several if the last one saw few of these runs."""
-    if not runs.has_both_sides:
-        return None
     behind = not last or last.is_behind(runs)
     for _ in range(_REVIEW_EVERY + 1 if behind else 1):
         last = learn(runs, shape, last)
     return last
+
+
+def of_numbers(runs: Observations, shape: Floats, model: BoundaryModel) -> BoundaryModel | None:
+    """The model of the margin, even where that of the labels leads; if the runs allow one."""
+    exact = exact_margins(runs.y, len(shape) + 3)
+    if model.of_margins or exact.sum() < len(shape) + 3:
+        return model if model.of_margins else None
+    start = model.rival.models[0] if model.rival else None
+    return BoundaryModel(
+        (fit_regression(runs.x, runs.y, exact, shape, start, restart=False),), len(runs)
+    )
 
 
 def _next_of_labels(
@@ -163,9 +174,9 @@ def _next_of_labels(
     )
     groups = owners.copy()
     if review:
-        groups[rare] = _separate(
-            last.field if last.rare_fails else last.field.opposite(), runs.cube, runs.x[rare]
-        )
+        means = [model.posterior.mean for model in last.models]
+        rarer = Field(tuple(m._replace(coefficients=-side * m.coefficients) for m in means))
+        groups[rare] = _separate(rarer, runs.cube, runs.x[rare])
     groups[rare] = np.unique(groups[rare], return_inverse=True)[1]
     models = []
     for group in range(groups.max() + 1):

@@ -1,6 +1,6 @@
 """`map_boundary` and `map_problem`: an explorer, run on a black box and its journal."""
 
-from dataclasses import replace
+from collections.abc import Mapping
 from typing import Any
 
 from landform.blackbox import Problem, as_blackbox
@@ -9,8 +9,7 @@ from landform.boundary.ellipsoid import Axes
 from landform.boundary.explorer import Method, Previous
 from landform.boundary.result import BoundaryMap
 from landform.boundary.strategy import BoundarySearch
-from landform.errors import InputError
-from landform.runs.records import Output, find_output
+from landform.runs.limits import limit_of
 from landform.space import Bounds, Seed, as_space
 
 
@@ -19,8 +18,9 @@ def map_boundary(
     bounds: Bounds,
     *,
     budget: int,
-    threshold: float | tuple[float, float] = 0.0,
+    threshold: float | tuple[float, float] | None = None,
     above: bool = False,
+    limits: Mapping[str, tuple[float | None, float | None]] | None = None,
     method: Method = "auto",
     axes: Axes = None,
     batch: int | None = None,
@@ -31,7 +31,7 @@ def map_boundary(
     """Map the part of a space where f fails, from few runs.
 
     "auto" fits a Gaussian process in the metric of a learned ellipsoid, and runs where an answer
-    removes the most doubt (Bect et al. 2012). "adherence" walks along the boundary in jumps that
+    removes the most uncertainty (Bect et al. 2012). "adherence" walks along the boundary in jumps that
     end on the ellipsoid. docs/boundary.md describes both.
 
     Args:
@@ -40,13 +40,15 @@ def map_boundary(
         budget: How many runs to make. Earlier ones in the journal are used too, and are free.
             With 0, the map is made from those alone.
         threshold: A number fails at or below this; with `above`, at or above it. A pair is the
-            range within which it passes.
+            range within which it passes. It is 0, unless the black box's outputs declare limits.
+        limits: The passing range of each output, by name, with None for an open end. A case fails
+            if any is outside or on an end, and also where runs crash.
         method: "auto", "adherence", or an `Adherence` with options.
         axes: The ellipsoid to start from: one semi-axis an input, a d × d matrix whose columns are
             the semi-axes, or the result of `sensitivity`. By default it is learned.
         batch: How many runs are chosen together, and so can be made in parallel. By default,
             as many as the black box can make at once.
-        objective: Which output, by name or position; by default the first.
+        objective: The one output to map, by name or position.
         previous: The map from before f changed, or a SEMBAS report. The search starts there.
 
     >>> import numpy as np
@@ -64,6 +66,7 @@ def map_boundary(
         batch=int(batch or 0),
         threshold=threshold,
         above=above,
+        limits=limits,
         method=method,
         axes=axes,
         previous=previous,
@@ -82,46 +85,17 @@ def map_problem(
     batch: int | None = None,
     **options: Any,
 ) -> BoundaryMap:
-    """Map where an output of a problem file passes its limit, or where the answer is true.
+    """Map where a problem breaks any limit of its file, or where the answer is true.
 
-    The output is `objective`, or the first with a limit. `fails_below` and `fails_above` replace
-    the file's limits. A lone output without one fails at or below 0. `options` are those of
+    `objective` picks one output. `fails_below` and `fails_above` replace the limits of that one, or
+    of the first with a limit. A lone output without one fails at or below 0. `options` are those of
     `map_boundary`; `batch` is by default as many runs as the black box can make at once.
 
     >>> map_problem(Problem.load("brake.toml"), budget=100)  # doctest: +SKIP
     """
-    limit, note = limit_of(problem.outputs, objective, fails_below, fails_above)
-    found = map_boundary(
+    limit = limit_of(
+        problem.outputs, objective, fails_below, fails_above, options.pop("limits", None)
+    )
+    return map_boundary(
         problem.blackbox, problem.bounds, budget=budget, batch=batch, **limit, **options
     )
-    return replace(found, notes=(*found.notes, note)) if note else found
-
-
-def limit_of(
-    outputs: tuple[Output, ...],
-    objective: str | None,
-    fails_below: float | None,
-    fails_above: float | None,
-) -> tuple[dict[str, Any], str | None]:
-    """The options of `map_boundary` that say what fails, and a note on any other limits."""
-    limited = [output for output in outputs if output.has_limit]
-    output = (limited or outputs or [Output(objective or "y")])[0]
-    if objective and outputs:
-        output = outputs[find_output(outputs, objective)]
-    if fails_below is None and fails_above is None:
-        fails_below, fails_above = output.fails_below, output.fails_above
-    if fails_below is None and fails_above is None and len(outputs) > 1:
-        raise InputError(
-            f"{output.name} has no limit. Add fails_below or fails_above to "
-            f"[outputs.{output.name}], or give --fails-below or --fails-above."
-        )
-    limit: dict[str, Any] = {"objective": output.name if outputs else objective}
-    if fails_above is None:
-        limit["threshold"] = fails_below or 0.0
-    elif fails_below is None:
-        limit |= {"threshold": fails_above, "above": True}
-    else:
-        limit["threshold"] = fails_below, fails_above
-    others = ", ".join(each.name for each in limited if each != output)
-    note = f"The map is of {output.name} alone; --objective picks another limit: {others}."
-    return limit, note if others and not objective else None

@@ -1,6 +1,6 @@
 """The runs as the learners see them, and what repeats of a run say about noise."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import NamedTuple
 
@@ -10,6 +10,7 @@ from landform.arrays import Flags, Floats, Indices
 from landform.space import Space
 from landform.surrogate.cube import Cube
 from landform.surrogate.expectation_propagation import Signs
+from landform.surrogate.kernel import KernelExpansion
 
 _CELLS = 2**20  # Tuned.
 """Runs in the same one of this many cells along each input are repeats of each other."""
@@ -43,20 +44,48 @@ class Votes(NamedTuple):
 class Observations:
     """Points of the unit cube and their margins, which fail at or below 0.
 
-    A verdict is ∓1. A run that gave no answer, or has not ended yet, is NaN.
+    `margins` has a column for each limit, and `y` is the least of them. A verdict is ∓1. A run that
+    gave no answer, or has not ended yet, is NaN.
     """
 
     x: Floats
-    y: Floats
+    margins: Floats
     pending: Flags
     cube: Cube
 
     @staticmethod
     def ended(x: Floats, y: Floats, cube: Cube | None = None) -> "Observations":
         """By default, of inputs that are plain ranges."""
-        return Observations(
-            x, y, np.zeros(len(y), bool), cube or Cube(Space([(0, 1)] * x.shape[1]))
-        )
+        cube = cube or Cube(Space([(0, 1)] * x.shape[1]))
+        return Observations(x, y.reshape(len(x), -1), np.zeros(len(y), bool), cube)
+
+    @cached_property
+    def y(self) -> Floats:
+        return np.asarray(self.margins.min(axis=1))
+
+    @cached_property
+    def by_limit(self) -> tuple["Observations", ...]:
+        if self.margins.shape[1] == 1:
+            return (self,)
+        return tuple(replace(self, margins=column[:, None]) for column in self.margins.T)
+
+    @property
+    def answered(self) -> Flags:
+        return ~np.isnan(self.y)
+
+    @property
+    def crashed(self) -> Flags:
+        return np.isnan(self.y) & ~self.pending
+
+    def first(self, count: int) -> "Observations":
+        return Observations(self.x[:count], self.margins[:count], self.pending[:count], self.cube)
+
+    def with_crashes(self, zone: KernelExpansion | None) -> "Observations":
+        """A run that crashed inside the zone counts as one that fails."""
+        if zone is None:
+            return self
+        inside = self.crashed & (zone(self.x) <= 0)
+        return replace(self, margins=np.where(inside, -1.0, self.y)[:, None])
 
     def __len__(self) -> int:
         return len(self.y)

@@ -6,7 +6,7 @@ import numpy as np
 from scipy.optimize import minimize
 from scipy.spatial import KDTree
 
-from landform.arrays import Floats
+from landform.arrays import Flags, Floats
 from landform.boundary.field import Field
 from landform.boundary.observations import Observations
 from landform.surrogate.cube import Cube
@@ -16,6 +16,7 @@ _DISTANCES = np.r_[0, np.geomspace(1e-4, 1, 40)]  # Tuned.
 _MOST_PAIRS = 8  # Tuned.
 _NEAR = 0.03  # Tuned.
 _PAIRS_APART = 0.1  # Tuned.
+_DEEPER_SHARE = 0.3  # Tuned.
 
 
 def nearest_on_boundary(field: Field, cube: Cube, known: Floats, point: Floats) -> Floats:
@@ -83,3 +84,17 @@ def close_pairs(field: Field, runs: Observations) -> list[tuple[int, int]]:
         near = np.linalg.norm(runs.x[fails] - runs.x[fails[best]], axis=1) < _PAIRS_APART
         distances[near | (partners == partners[best])] = np.inf
     return pairs
+
+
+def typical_pair(
+    field: Field, runs: Observations, own: Flags, centre: Floats
+) -> tuple[int, int] | None:
+    """The row of one of its `own` failing runs that is well inside and near the centre, and that of
+    the nearest run that passes."""
+    fails, passes = np.flatnonzero(own), np.flatnonzero(runs.y > 0)
+    if not len(fails) or not len(passes):
+        return None
+    depths = field(runs.x[fails])
+    fails = fails[depths <= np.quantile(depths, _DEEPER_SHARE)]
+    row = fails[np.linalg.norm(runs.x[fails] - centre, axis=1).argmin()]
+    return int(row), int(passes[np.linalg.norm(runs.x[passes] - runs.x[row], axis=1).argmin()])

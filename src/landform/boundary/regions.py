@@ -1,11 +1,13 @@
 """What a field says of its failing side: the separate regions, and points on their boundary."""
 
+from typing import NamedTuple
+
 import numpy as np
 from scipy.sparse import coo_array
 from scipy.sparse.csgraph import connected_components
 from scipy.spatial.distance import cdist
 
-from landform.arrays import Floats, Indices
+from landform.arrays import Flags, Floats, Indices
 from landform.boundary.acquisition import jump_axes
 from landform.boundary.ellipsoid import principal
 from landform.boundary.field import Field
@@ -23,8 +25,16 @@ _MOST_POINTS = 500  # Tuned.
 _WORTH_LISTING = 0.01  # Tuned.
 
 
-def find_regions(field: Field, sample: WeightedSample, runs: Observations) -> list[Region]:
-    """In the unit cube, the largest first. A sliver in which no run has failed is left out."""
+class Members(NamedTuple):
+    """A region in the unit cube, with the sample's points and the runs that fail in it."""
+
+    region: Region
+    points: Flags
+    runs: Flags
+
+
+def find_regions(field: Field, sample: WeightedSample, runs: Observations) -> list[Members]:
+    """The largest first. A sliver in which no run has failed is left out."""
     hits = runs.x[runs.y <= 0]
     values = np.r_[sample.values, field(hits)]
     inside = values <= 0
@@ -41,8 +51,12 @@ def find_regions(field: Field, sample: WeightedSample, runs: Observations) -> li
             spread = (own - centre).T * np.sqrt(mass / mass.sum() * (len(centre) + 2))
             axes = principal(np.c_[spread, 1e-6 * np.eye(len(centre))])
             extent, deepest = (own.min(axis=0), own.max(axis=0)), own[values[rows].argmin()]
-            found.append(Region(float(mass.sum()), centre, *extent, deepest, axes, count))
-    return sorted(found, key=lambda region: -region.volume)
+            members, own_runs = inside.copy(), runs.y <= 0
+            members[inside] = rows
+            own_runs[runs.y <= 0] = members[len(sample.x) :]
+            region = Region(float(mass.sum()), centre, *extent, deepest, axes, count)
+            found.append(Members(region, members[: len(sample.x)], own_runs))
+    return sorted(found, key=lambda each: -each.region.volume)
 
 
 def regions_of(field: Field, x: Floats, failing: Floats, most: int) -> Indices:
@@ -55,7 +69,7 @@ def regions_of(field: Field, x: Floats, failing: Floats, most: int) -> Indices:
 def shape_of_regions(field: Field, runs: Observations) -> Floats:
     """The semi-axes of the largest region, or the metric's if there is none."""
     found = find_regions(field, importance_sample(field, runs.cube, runs.anchors, 13), runs)
-    return found[0].axes if found else jump_axes(field.metric)
+    return found[0].region.axes if found else jump_axes(field.metric)
 
 
 def _spread(field: Field, x: Floats, most: int) -> Floats:

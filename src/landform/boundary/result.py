@@ -1,7 +1,8 @@
 """`BoundaryMap`: where a black box fails, as far as its runs tell."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
+from itertools import compress
 from pathlib import Path
 from typing import Any
 
@@ -10,21 +11,35 @@ import numpy as np
 from landform.arrays import Flags, Floats
 from landform.boundary import queries, saving, wording
 from landform.boundary.adherence.walker import Adherence
+from landform.boundary.deciding_inputs import deciding_inputs
 from landform.boundary.field import Field
 from landform.boundary.halfspaces import Halfspaces
 from landform.boundary.importance_sampling import WeightedSample, importance_sample
 from landform.boundary.observations import Observations
-from landform.boundary.parts import Overlap, Pair, Region
+from landform.boundary.parts import Accuracy, Cause, Change, Overlap, Pair, Region
 from landform.boundary.regions import boundary_points, find_regions
+from landform.boundary.rules import Cases, Rule, find_rules
 from landform.boundary.search import missed_volume
 from landform.errors import InputError
 from landform.files import PathLike
+from landform.ranking import Sensitivity
 from landform.result import result_dict
-from landform.runs.limits import FailureRule
+from landform.runs.limits import Limits
+from landform.runs.records import Output, find_output
 from landform.saved import SavedSpace
 from landform.surrogate.cube import Cube, unit_vectors
+from landform.surrogate.kernel import KernelExpansion
 
 _CLOUD_POWER = 15  # Tuned.
+_ROUGH = 0.3  # Tuned. So that a map which is truly wrong on half is nearly always called rough.
+_ROUGH_IF_MISSED = 0.2  # Tuned.
+_UNSURE = 0.12  # Tuned.
+_MOST_FURTHER = 1.5  # Tuned.
+_BEYOND_ERROR = 2.0  # Tuned.
+_RESOLUTION = 1e-3  # Tuned.
+_MOST_RULES = 4  # Tuned.
+_MOST_TOLD = 12  # Tuned. Regions with a rule.
+CRASH = "no answer"
 
 
 @dataclass(frozen=True, eq=False, repr=False, kw_only=True)
@@ -37,13 +52,16 @@ class BoundaryMap:
     """
 
     cube: Cube
-    rule: FailureRule
+    limits: Limits
     codes: Floats  # Every run that the model rests on, earlier ones included.
-    answers: Floats  # NaN where a run gave none; a verdict is 1 if it fails.
+    y: Floats  # A column for each output. NaN where a run gave none; a verdict is 1 if it fails.
     evaluations: int  # The runs that counted toward the budget.
     uniform_runs: int
-    field: Field
-    doubt: tuple[float, float]  # The volumes expected to be wrongly called failing, and passing.
+    fields: tuple[Field, ...]  # For each side of the limits.
+    crash_zone: KernelExpansion | None
+    accuracy: Accuracy
+    accuracies: tuple[Accuracy, ...]  # Of each output's own map.
+    change: Change | None = None  # Since the `previous` map.
     adherence: Adherence | None = None
     mesh: Halfspaces | None = None  # The points that adherence walked to.
     jump_axes: Floats | None = None  # The ellipsoid of that mesh, in the cube.
@@ -62,24 +80,58 @@ class BoundaryMap:
         return self.cube.space.decode(self.codes)
 
     @property
+    def answers(self) -> Floats:
+        """Each run's answer; with several outputs, a column for each."""
+        return self.y[:, 0] if self.y.shape[1] == 1 else self.y
+
+    @property
     def summary(self) -> str:
-        """The result in a sentence or two."""
+        """The result in a few sentences."""
         return wording.summary(
-            self.observations,
-            self.rule,
-            self.volume,
-            self.volume_interval,
-            len(self.regions),
-            self.missed,
+            wording.Facts(
+                self.observations,
+                self.limits,
+                self.volume,
+                self.volume_interval,
+                self.crash_share,
+                len(self.regions),
+                self.missed,
+                self.accuracy if self.rough else None,
+            )
         )
+
+    @cached_property
+    def field(self) -> Field:
+        return Field.any_of(self.fields, self.crash_zone)
 
     def contains(self, points: Any) -> Flags:
         """Whether each row of an (m, d) array, or of a frame with the inputs' names, fails.
 
+        A case fails if it breaks any limit, or lies where runs crash.
         A point beyond the bounds gets the answer of the nearest point within them.
         """
         unit = self.cube.from_user(points)
         return (self.field(np.atleast_2d(unit)) <= 0).reshape(unit.shape[:-1])[()]
+
+    def breaks(self, points: Any) -> dict[str, Flags]:
+        """For the name of each of `causes`, whether each point fails in that way."""
+        unit = self.cube.from_user(points)
+        flags = self._breaks(np.atleast_2d(unit))
+        return {name: each.reshape(unit.shape[:-1])[()] for name, each in flags.items()}
+
+    def only(self, output: str | int) -> "BoundaryMap":
+        """The map of one output's limits alone, with the crashes."""
+        at = find_output([Output(name) for name in self.limits.outputs], output)
+        rule, sides = self.limits.rules[at], self.limits.sides
+        return replace(
+            self,
+            limits=Limits((rule,)),
+            y=self.y[:, [at]],
+            fields=tuple(compress(self.fields, [side.output == rule.output for side in sides])),
+            accuracy=self.accuracies[at],
+            accuracies=(self.accuracies[at],),
+            change=None,
+        )
 
     @cached_property
     def volume(self) -> float:
@@ -88,13 +140,66 @@ class BoundaryMap:
 
     @property
     def volume_interval(self) -> tuple[float, float]:
-        """Twice the volume that the model expects to have wrong, to each side, with the sampling
-        error. It is of the regions that were found; `missed` is the bound on others."""
+        """About 95%: twice the volume that is expected to be wrong on each side, and more where
+        that is large, with the sampling error."""
         if not self.observations.has_both_sides:
-            return (1 - self.missed, 1.0) if self.volume else (0.0, self.missed)
+            if self.observations.votes.lead.sum() < 0:
+                return min(1 - self.missed, self.volume), 1.0
+            return 0.0, min(self.missed + 2 * self.accuracy.false_passes, 1.0)
         parts = self._cloud.weights * ((self._cloud.values <= 0) - self.volume)
-        low, high = 2 * (np.array(self.doubt) + np.linalg.norm(parts))
+        # The larger the error, the less its own estimate can be trusted.
+        rarer = min(self.volume, 1 - self.volume)
+        further = self.error * min(self.error / (_UNSURE * rarer + 1e-300), _MOST_FURTHER)
+        low, high = 2 * (np.array(self.accuracy[:2]) + np.linalg.norm(parts)) + further
         return max(self.volume - float(low), 0.0), min(self.volume + float(high), 1.0)
+
+    @property
+    def error(self) -> float:
+        """The expected share of the space that `contains` gets wrong."""
+        unseen = 0.0 if self.observations.has_both_sides else 1 / (self.uniform_runs + 2)
+        return min(self.accuracy.false_fails + self.accuracy.false_passes + unseen, 1.0)
+
+    @property
+    def rough(self) -> bool:
+        """Whether the error is so large a part of the failing volume that one should not act on
+        the map. Where most fails, it is held against the passing volume."""
+        if not self.observations.has_both_sides:
+            return self.missed > _ROUGH_IF_MISSED
+        return self.error > _ROUGH * min(self.volume, 1 - self.volume)
+
+    @cached_property
+    def crash_share(self) -> float:
+        """The part of `volume` in which runs crash, time out or give no finite number."""
+        x, weights, _ = self._cloud
+        return float(weights @ (self.crash_zone(x) <= 0)) if self.crash_zone else 0.0
+
+    @cached_property
+    def sensitivity(self) -> Sensitivity:
+        """How much each input decides whether a case fails: Sobol's indices of `contains`."""
+        return deciding_inputs(self.field, self.cube, self._cloud)
+
+    @cached_property
+    def rules(self) -> tuple[Rule, ...]:
+        """Where it fails, as a few plain ranges. The best comes first."""
+        return self._rules(self._cloud.values <= 0, _MOST_RULES)
+
+    @cached_property
+    def causes(self) -> tuple[Cause, ...]:
+        """Each limit, and the crashes if they have a zone; the most common first."""
+        (x, weights, _), runs, found = self._cloud, self._runs, []
+        made = [*(runs.margins <= 0).T, runs.crashed & (self.observations.y <= 0)]
+        ways = zip(self._breaks(x).items(), [*self.fields, self.crash_zone], made, strict=False)
+        for at, ((name, fails), field, own) in enumerate(ways):
+            output = self.limits.sides[at].output if at < len(self.fields) else None
+            volume, example = float(weights @ fails), None
+            if volume and field:
+                example = self._example(
+                    Field((field,)), own, weights[fails] @ x[fails] / volume, output
+                )
+            found.append(
+                Cause(name, output, volume, int(own.sum()), self._rules(fails, 2), example)
+            )
+        return tuple(sorted(found, key=lambda cause: -cause.volume))
 
     @property
     def missed(self) -> float:
@@ -106,7 +211,14 @@ class BoundaryMap:
     def regions(self) -> tuple[Region, ...]:
         """The separate failing regions, the largest first."""
         found = find_regions(self.field, self._cloud, self.observations)
-        return tuple(region.outward(self.cube) for region in found)
+        regions = []
+        for rank, (region, points, runs) in enumerate(found):
+            rules = self._rules(points, int(rank < _MOST_TOLD)) if len(found) > 1 else self.rules
+            example = self._example(self.field, runs, region.centre)
+            regions.append(
+                region.outward(self.cube)._replace(rule=next(iter(rules), None), example=example)
+            )
+        return tuple(regions)
 
     @property
     def axes(self) -> Floats:
@@ -139,20 +251,12 @@ class BoundaryMap:
     @cached_property
     def pairs(self) -> tuple[Pair, ...]:
         """Up to eight pairs of near-identical runs, one failing and one passing, for tests."""
-        unit, x = self.observations.x, self.x
         return tuple(
-            Pair(
-                x[bad],
-                x[good],
-                float(self.answers[bad]),
-                float(self.answers[good]),
-                float(np.linalg.norm(unit[bad] - unit[good])),
-            )
-            for bad, good in queries.close_pairs(self.field, self.observations)
+            self._pair(*rows) for rows in queries.close_pairs(self.field, self.observations)
         )
 
     def nearest(self, point: Any) -> Any:
-        """The boundary point nearest to a point of the box: the least change that flips it."""
+        """The boundary point nearest to a point of the space: the least change that flips it."""
         unit, known = self.cube.inward(self.cube.space.point("point", point)), self.halfspaces
         if not len(known.unit_points):
             raise InputError(f"this map has no boundary. {self.summary}")
@@ -161,13 +265,26 @@ class BoundaryMap:
         )
 
     def overlap(self, other: "BoundaryMap") -> Overlap:
-        """How much of the box fails in both maps, and in only one."""
+        """How much of the space fails in both maps, and in only one."""
         self._check_comparable(other)
         small, large = sorted((self, other), key=lambda each: each.volume)
         x, weights, values = small._cloud
         outside = float(weights[values <= 0] @ (large.field(x[values <= 0]) > 0))
         both = max(small.volume - outside, 0.0)
         return Overlap(both, self.volume - both, other.volume - both)
+
+    def since(self, earlier: "BoundaryMap") -> Change:
+        """What has changed since an earlier map, beyond what their errors explain."""
+        overlap, now, then = self.overlap(earlier), self.accuracy, earlier.accuracy
+        # A region that either map has not met at all is bounded only by its uniform runs.
+        unmet = [
+            0.0 if each.observations.has_both_sides else each.missed for each in (earlier, self)
+        ]
+        newly = _BEYOND_ERROR * (now.false_fails + then.false_passes) + unmet[0]
+        no_longer = _BEYOND_ERROR * (then.false_fails + now.false_passes) + unmet[1]
+        return Change(
+            overlap, newly + _RESOLUTION * self.volume, no_longer + _RESOLUTION * earlier.volume
+        )
 
     def shifts(self, later: "BoundaryMap") -> Floats:
         """How far the boundary of a later map lies along the normal at each of `points`.
@@ -180,32 +297,47 @@ class BoundaryMap:
 
     def to_dict(self) -> dict[str, Any]:
         """The findings in plain values for JSON."""
-        margins, points = self.observations.y, self._for_json
+        runs, change = self._runs, self.change
+        compared = {}
+        if change:
+            shares = {"newly_fails": change.newly_fails, "no_longer_fails": change.no_longer_fails}
+            compared = {
+                "overlap": change.overlap,
+                "change": shares | {"text": wording.change(change, self.cube)},
+            }
         return result_dict(
             self,
             inputs=self.inputs,
-            rule=self.rule,
+            rule=self.limits.rules[0],
+            limits=self.limits.rules,
             volume=self.volume,
             volume_interval=self.volume_interval,
+            error=self.error,
+            rough=self.rough,
+            crash_share=self.crash_share,
             missed=self.missed,
-            regions=[
-                each._replace(
-                    centre=points(each.centre),
-                    low=points(each.low),
-                    high=points(each.high),
-                    inside=points(each.inside),
-                )
-                for each in self.regions
-            ],
+            sensitivity=self.sensitivity.to_dict(),
+            rules=self._plain(self.rules),
+            causes=self._plain(self.causes),
+            regions=self._plain(self.regions),
             axes=self.axes,
-            pairs=[
-                p._replace(failing=points(p.failing), passing=points(p.passing)) for p in self.pairs
-            ],
+            pairs=self._plain(self.pairs),
             method="adherence" if self.adherence else "auto",
-            runs=len(margins),
-            failing_runs=(margins <= 0).sum(),
-            unanswered_runs=np.isnan(margins).sum(),
+            runs=len(runs),
+            failing_runs=(runs.y <= 0).sum(),
+            unanswered_runs=runs.crashed.sum(),
+            **compared,
         )
+
+    def _plain(self, part: Any) -> Any:
+        """Records, with their points and rules as JSON holds them."""
+        if isinstance(part, Rule):
+            return part.to_dict()
+        if isinstance(part, Region | Cause | Pair):
+            points = {"centre", "low", "high", "inside", "failing", "passing"}
+            fields = part._asdict().items()
+            return {n: self._for_json(v) if n in points else self._plain(v) for n, v in fields}
+        return list(map(self._plain, part)) if isinstance(part, tuple) else part
 
     def _for_json(self, points: Any) -> Any:
         space = self.cube.space
@@ -218,13 +350,16 @@ class BoundaryMap:
             mesh = saving.SavedMesh(self.mesh.unit_points, self.mesh.unit_normals, self.mesh.metric)
         saved = saving.SavedMap(
             space=SavedSpace.of(self.cube.space),
-            rule=self.rule,
+            limits=self.limits.rules,
             x=self._for_json(self.x).tolist(),
-            answers=self.answers.tolist(),
+            answers=self.y.tolist(),
             evaluations=self.evaluations,
             uniform_runs=self.uniform_runs,
-            field=self.field,
-            doubt=self.doubt,
+            fields=self.fields,
+            crash_zone=self.crash_zone,
+            accuracy=self.accuracy,
+            accuracies=self.accuracies,
+            compared=self.change,
             adherence=self.adherence,
             mesh=mesh,
             jump_axes=self.jump_axes,
@@ -243,9 +378,42 @@ class BoundaryMap:
 
     @cached_property
     def observations(self) -> Observations:
-        return Observations.ended(
-            self.cube.inward(self.codes), self.rule.margins(self.answers), self.cube
+        """The runs, of which those that crashed in the zone fail."""
+        return self._runs.with_crashes(self.crash_zone)
+
+    @cached_property
+    def _runs(self) -> Observations:
+        unit = self.cube.inward(self.codes)
+        return Observations.ended(unit, self.limits.margins(self.y), self.cube)
+
+    def _breaks(self, unit: Floats) -> dict[str, Flags]:
+        """Where runs crash, no output has a value that could break a limit."""
+        crashes = self.crash_zone(unit) <= 0 if self.crash_zone else np.zeros(len(unit), bool)
+        sides = zip(self.limits.sides, self.fields, strict=True)
+        broken = {str(side): (field(unit) <= 0) & ~crashes for side, field in sides}
+        return broken | ({CRASH: crashes} if self.crash_zone else {})
+
+    def _rules(self, fails: Flags, most: int) -> tuple[Rule, ...]:
+        return find_rules(
+            Cases(self.cube.space, self._cloud_codes, self._cloud.weights, fails), most
         )
+
+    def _example(
+        self, field: Field, own: Flags, centre: Floats, output: str | None = None
+    ) -> Pair | None:
+        rows = queries.typical_pair(field, self.observations, own, centre)
+        return self._pair(*rows, output) if rows else None
+
+    def _pair(self, failing: int, passing: int, output: str | None = None) -> Pair:
+        output = output or self.limits.sides[(self._runs.margins[failing] <= 0).argmax()].output
+        answers, unit = self.y[[failing, passing], self.limits.outputs.index(output)], self._runs.x
+        x = self.cube.space.decode(self.codes[[failing, passing]])
+        distance = float(np.linalg.norm(unit[failing] - unit[passing]))
+        return Pair(x[0], x[1], float(answers[0]), float(answers[1]), distance, output)
+
+    @cached_property
+    def _cloud_codes(self) -> Floats:
+        return np.asfortranarray(self.cube.outward(self._cloud.x))
 
     @cached_property
     def _cloud(self) -> WeightedSample:

@@ -13,6 +13,7 @@ from landform.boundary.explorer import MAX_RUNS, Explorer
 from landform.boundary.result import BoundaryMap
 from landform.errors import check_count
 from landform.runs.history import History
+from landform.runs.limits import Limits
 from landform.runs.records import Output, Run, Runs, codes_of, find_output, keys_of
 from landform.space import Space, as_seed
 
@@ -34,21 +35,24 @@ class BoundarySearch(Strategy[BoundaryMap]):
         budget: int,
         *,
         objective: str | int | None = None,
+        threshold: Any = None,
+        above: bool = False,
+        limits: Any = None,
         batch: int = 0,
         follow: bool = True,
         **options: Any,
     ) -> None:
         check_count("budget", budget, least=0)
         self.space, self.budget, self.batch, self._follows = space, budget, batch, follow
-        self._objective = find_output(outputs, objective) if outputs else objective or 0
-        self._output = outputs[int(self._objective)].name if outputs else "y"
-        self.needs = (self._output,) if outputs else None
+        self._limits = Limits.of(outputs, limits, threshold, above, objective)
+        self.needs = self._limits.needs
         options["rng"] = as_seed(options.get("rng", 0))
         self._new: Callable[[], Explorer] = lambda: Explorer(
-            space, budget=budget or MAX_RUNS, output=self._output, **options
+            space, budget=budget or MAX_RUNS, limits=self._limits, **options
         )
         self._explorer = self._new()
-        self.settings = f"{self._explorer.settings} {self._objective}"
+        column = find_output(outputs, self._limits.outputs[0]) if outputs else objective or 0
+        self.settings = f"{self._explorer.settings} {column}"
         self._asked: list[int] = []
         self._owed: list[int] = []  # Probes that were asked for before the job stopped.
 
@@ -114,12 +118,18 @@ class BoundarySearch(Strategy[BoundaryMap]):
             *known, self._history.is_uniform(runs), pending, counted=counted
         )
 
-    def _answer(self, run: Run) -> float | None:
-        values = run.outcome.values
-        if not values:
+    def _answer(self, run: Run) -> Any:
+        """The number or verdict of a lone output, or a number for each of several."""
+        if not run.outcome.values:
             return None
+        answers = [run.outcome.values[column] for column in self._columns(run)]
+        return answers if answers[1:] else answers[0]
+
+    def _columns(self, run: Run) -> list[int]:
         outputs = self._history.outputs or Runs.of(self.space, (), [run]).outputs
-        return values[find_output(outputs, self._objective)]
+        if not self.needs:
+            return [find_output(outputs, self._limits.position)]
+        return [find_output(outputs, name) for name in self.needs]
 
     def propose(self, count: int) -> Proposal | None:
         explorer = self._explorer
@@ -136,5 +146,7 @@ class BoundarySearch(Strategy[BoundaryMap]):
     def result(self) -> BoundaryMap:
         self._learn_from(self._later)
         found, outputs = self._explorer.result(), self._history.outputs
-        name = outputs[find_output(outputs, self._objective)].name if outputs else self._output
-        return replace(found, rule=found.rule._replace(output=name))
+        if self.needs or not outputs:
+            return found
+        name = outputs[find_output(outputs, self._limits.position)].name
+        return replace(found, limits=Limits((found.limits.rules[0]._replace(output=name),)))

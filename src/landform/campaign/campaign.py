@@ -35,7 +35,7 @@ class Campaign:
         outputs: Their names; by default the further columns of the first table that is told.
         budget: The most runs to ask for; by default there is no end.
         options: For "sample", `method` and `rng`. For "boundary", `threshold`, `above`,
-            `objective`, `axes`, `previous` and `rng`, as in `map_boundary`.
+            `limits`, `objective`, `axes`, `previous` and `rng`, as in `map_boundary`.
 
     >>> campaign = Campaign("boundary", {"load": (0, 10)}, threshold=7, above=True)
     >>> for _ in range(3):
@@ -138,7 +138,8 @@ class Campaign:
                 sep=sep,
                 header=header,
             )
-            if is_open and len(history.names) > 1 and self._options.get("objective") is None:
+            is_named = self._options.get("objective") is not None or self._options.get("limits")
+            if is_open and len(history.names) > 1 and not is_named:
                 raise InputError(
                     f"any of the columns {', '.join(history.names)} could be the output to map. "
                     "Give objective= or outputs="
@@ -200,7 +201,7 @@ def _copy(history: History) -> History:
 def _check_options(job: str, options: dict[str, Any]) -> None:
     known = ["method", "rng"]
     if job == "boundary":
-        known = ["threshold", "above", "objective", "axes", "previous", "rng"]
+        known = ["threshold", "above", "limits", "objective", "axes", "previous", "rng"]
     if unknown := [name for name in options if name not in known]:
         raise InputError(
             f"a campaign for {job} has no option {unknown[0]!r}.{did_you_mean(unknown[0], known)} "

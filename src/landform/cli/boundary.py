@@ -3,20 +3,24 @@
 from pathlib import Path
 from typing import Annotated, Any, Literal
 
-from typer import Option, echo
+from typer import Argument, Option, echo
 
+from landform.cli import measuring as tables
 from landform.cli.running import (
     AsJson,
-    ProblemFile,
+    MaxShare,
     RunOptions,
     Seed,
+    check_max_share,
     echo_json,
-    running,
+    file_or_problem,
+    gate,
     with_run_options,
 )
+from landform.errors import InputError
 
 Mapped = Annotated[
-    str | None, Option(metavar="NAME", help="The output; by default the first with a limit.")
+    str | None, Option(metavar="NAME", help="This output alone; by default all with a limit.")
 ]
 FailsBelow = Annotated[
     float | None, Option(metavar="VALUE", help="It fails at or below this, whatever the file says.")
@@ -24,26 +28,68 @@ FailsBelow = Annotated[
 FailsAbove = Annotated[float | None, Option(metavar="VALUE", help="It fails at or above this.")]
 
 
+Limit = Annotated[
+    list[str] | None,
+    Option(metavar="NAME=LOW:HIGH", help="Where an output passes, as in stress=:250. Repeatable."),
+]
+
+
 def _file(suffix: str, purpose: str) -> Any:
     return Option(metavar=f"FILE.{suffix}", help=purpose)
 
 
+def limits_of(typed: list[str] | None) -> dict[str, tuple[float | None, ...]] | None:
+    limits = {}
+    for setting in typed or ():
+        name, _, ends = setting.rpartition("=")
+        try:
+            low, high = (float(end) if end.strip() else None for end in ends.split(":"))
+        except ValueError:
+            name = ""
+        if not name or name in limits:
+            raise InputError(
+                f"--limit needs NAME=LOW:HIGH once for each output, as in gain=12:30 or "
+                f"stress=:250: got {setting!r}"
+            )
+        limits[name] = low, high
+    return limits or None
+
+
 @with_run_options
 def boundary(
-    problem: ProblemFile,
-    budget: Annotated[
-        int, Option(metavar="N", help="How many runs to make. Raise it to go on; 0 makes none.")
+    source: Annotated[
+        Path,
+        Argument(
+            metavar="PROBLEM.toml|TABLE|JOURNAL", help="A problem to run, or runs that exist."
+        ),
     ],
+    budget: Annotated[
+        int | None,
+        Option(metavar="N", help="How many runs to make. Raise it to go on; 0 makes none."),
+    ] = None,
     out: Annotated[Path | None, _file("json", "Save the map.")] = None,
-    report: Annotated[Path | None, _file("html", "Write a page with slices and tests.")] = None,
+    report: Annotated[Path | None, _file("html", "Write a page with pictures and tests.")] = None,
     objective: Mapped = None,
     fails_below: FailsBelow = None,
     fails_above: FailsAbove = None,
+    limit: Limit = None,
+    max_share: MaxShare = None,
     method: Annotated[
-        Literal["auto", "adherence"], Option(help="Adherence walks the boundary as SEMBAS does.")
-    ] = "auto",
+        Literal["auto", "adherence"] | None,
+        Option(help="Adherence walks the boundary as SEMBAS does."),
+    ] = None,
     axes: Annotated[
         str | None, Option(metavar="A,B,...", help="The ellipsoid's semi-axis along each input.")
+    ] = None,
+    scaling: Annotated[
+        Literal["metric", "radial"] | None,
+        Option(
+            help="For adherence: measure all in the ellipsoid, or only shorten each jump to it."
+        ),
+    ] = None,
+    jump: Annotated[
+        float | None,
+        Option(metavar="SIZE", help="For adherence: jumps end on the axes times this."),
     ] = None,
     batch: Annotated[
         int | None, Option(metavar="N", help="Runs chosen together; by default --jobs.")
@@ -52,19 +98,49 @@ def boundary(
         Path | None, _file("json", "Start from this map of an older version, and compare.")
     ] = None,
     sembas: Annotated[Path | None, _file("json", "Write the boundary as a SEMBAS report.")] = None,
+    inputs: tables.Inputs = None,
+    categorical: tables.Categorical = None,
+    missing: Annotated[
+        Literal["error"] | None,
+        Option(help="Refuse a table's empty cells, and take likely failure codes as real values."),
+    ] = None,
+    sheet: tables.Sheet = None,
+    decimal: tables.Decimal = None,
+    encoding: tables.Encoding = None,
+    sep: tables.Sep = None,
+    header: tables.Header = None,
     seed: Seed = 0,
     as_json: AsJson = False,
     *,
     run: RunOptions,
 ) -> None:
-    """Map where a black box fails, from few runs."""
-    from landform.boundary import BoundaryMap, map_problem, write_sembas
+    """Map where a black box fails, and why, from few runs."""
+    from landform.blackbox.problem import is_problem_file
+    from landform.boundary import Adherence, BoundaryMap, map_problem, map_runs, write_sembas
     from landform.boundary.saving import FORMAT
     from landform.boundary.sembas import check_sembas_path
     from landform.files import check_distinct
     from landform.report import check_report_path, write_report
     from landform.report.boundary import print_boundary
+    from landform.runs.limits import limit_of
 
+    check_max_share(max_share)
+    limits = limits_of(limit)
+    search: Any = method or "auto"
+    if (scaling, jump) != (None, None):
+        if method == "auto":
+            raise InputError("--scaling and --jump are for --method adherence")
+        search = Adherence(scaling=scaling or "metric", jump=jump)
+    reading = tables.reading(
+        None, inputs, categorical, missing, sheet, decimal, encoding, sep, header
+    )
+    if is_problem_file(source):
+        if budget is None:
+            raise InputError("a problem needs --budget N, the number of runs to make")
+        if reading:
+            raise InputError(f"--{next(iter(reading))} is for a table")
+    elif budget or any((method, axes, scaling, jump, batch)):
+        raise InputError("--budget, --method, --batch and the like need a problem file to run")
     old = BoundaryMap.load(previous) if previous else None
     check_distinct(out, previous)
     outputs = (
@@ -72,29 +148,34 @@ def boundary(
         sembas and check_sembas_path(sembas),
         report and check_report_path(report),
     )
-    with running(problem, run, outputs, budget) as loaded:
-        found = map_problem(
-            loaded,
-            budget=budget,
-            objective=objective,
-            fails_below=fails_below,
-            fails_above=fails_above,
-            method=method,
-            axes=axes and axes.split(","),
-            batch=batch,
-            previous=old,
-            rng=seed,
-        )
+    with file_or_problem(source, run, outputs, budget) as loaded:
+        if isinstance(loaded, Path):
+            failing = limit_of((), objective, fails_below, fails_above, limits)
+            found = map_runs(loaded, previous=old, **failing, **reading)
+        else:
+            found = map_problem(
+                loaded,
+                budget=budget or 0,
+                objective=objective,
+                fails_below=fails_below,
+                fails_above=fails_above,
+                limits=limits,
+                method=search,
+                axes=axes and axes.split(","),
+                batch=batch,
+                previous=old,
+                rng=seed,
+            )
     if out:
         found.save(out)
     if sembas:
         write_sembas(found, sembas)
     if report:
         write_report(found, report)
-    change = found.overlap(old) if old else None
     if as_json:
-        echo_json(found.to_dict() | ({"overlap": change._asdict()} if change else {}))
+        echo_json(found.to_dict())
     else:
-        print_boundary(found, change)
+        print_boundary(found)
     for path in filter(None, (out, sembas, report)):
         echo(f"Wrote {path}", err=True)
+    gate(found.volume_interval[1], max_share)

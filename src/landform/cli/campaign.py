@@ -33,11 +33,11 @@ def ask(
     """Write the next points of a job, to be run elsewhere."""
     from landform.files import check_output
 
-    loaded, options, note = _load(problem, journal), dict[str, Any](), None
+    loaded, options = _load(problem, journal), dict[str, Any]()
     if job == "boundary":
-        from landform.boundary.mapping import limit_of
+        from landform.runs.limits import limit_of
 
-        options, note = limit_of(loaded.outputs, objective, fails_below, fails_above)
+        options = limit_of(loaded.outputs, objective, fails_below, fails_above)
     elif (objective, fails_below, fails_above) != (None, None, None):
         raise InputError("--objective, --fails-below and --fails-above are for a boundary")
     campaign = _campaign(loaded, job, rng=seed, **options)
@@ -48,8 +48,6 @@ def ask(
         echo_json(runs.to_dict() | {"out": str(out), "ids": [run.id for run in runs.runs]})
     else:
         echo(printable(f"Wrote {len(runs):,} point(s) to {out}. Fill in the outputs, and tell it."))
-    if note:
-        echo(printable(note), err=True)
 
 
 def tell(

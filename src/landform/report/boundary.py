@@ -1,26 +1,69 @@
 """A boundary map in words, for the terminal and the page."""
 
+import math
 from typing import Any
 
-import numpy as np
 from rich.console import Console
 
-from landform.boundary import BoundaryMap, Overlap, Pair, Region
-from landform.boundary.wording import share, whole
+from landform.boundary import BoundaryMap, Cause, Pair
+from landform.boundary.wording import change, share, whole
 from landform.report import wording
 from landform.report.wording import figure, labelled, plain
+from landform.result import percent
 
-_NEARLY_ALL = 0.9  # Tuned.
 _MOST_REGIONS = 5  # Tuned.
+_MOST_NAMED = 5  # Tuned.
+_WORTH_NAMING = 0.05  # Tuned. Of an input, against the one that decides most.
 
 
 def overview(found: BoundaryMap) -> list[tuple[str, str]]:
     """What was mapped and from what, as (label, text)."""
-    margins = found.observations.y
-    runs = (
-        f"{len(margins):,}, of which {(margins <= 0).sum():,} fail and {(margins > 0).sum():,} pass"
-    )
-    return [("Fails where", str(found.rule)), ("Runs", runs)] + [("Note", n) for n in found.notes]
+    answers = found.limits.margins(found.y).min(axis=1)
+    fail, passes = (answers <= 0).sum(), (answers > 0).sum()
+    runs = f"{len(answers):,}: {fail:,} fail, {passes:,} pass"
+    if silent := len(answers) - fail - passes:
+        runs += f", and {silent:,} gave no answer"
+    fails = f"{found.limits}{', or a run gives no answer' if found.crash_zone else ''}"
+    lines = [("Fails when", fails), ("Runs", runs)]
+    if found.observations.has_both_sides and not found.rough:
+        wrong = f"about {share(found.error, 1)}" if found.error >= 1e-5 else "under 0.001%"
+        lines.append(("Accuracy", f"The map is probably wrong on {wrong} of {whole(found.cube)}."))
+    if found.change:
+        lines.append(("Change", change(found.change, found.cube)))
+    return lines + [("Note", note) for note in found.notes]
+
+
+def reasons(found: BoundaryMap) -> list[tuple[str, str]]:
+    """Where it fails, and in which way, as (label, text)."""
+    if not found.rules:
+        return []
+    lines = [("Decided by", deciding(found))]
+    if len(found.causes) == 1:
+        return [*lines, ("Where", "\n".join(f"{rule.text}." for rule in found.rules))]
+    return lines + [(title(cause), _told(found, cause)) for cause in found.causes]
+
+
+def deciding(found: BoundaryMap) -> str:
+    total, ranking = found.sensitivity.total, found.sensitivity.ranking
+    named = [name for name in ranking if total[name] >= _WORTH_NAMING * total[ranking[0]]]
+    listed = ", ".join(f"{name} ({percent(total[name])})" for name in named[:_MOST_NAMED])
+    if more := len(named[_MOST_NAMED:]):
+        return f"{listed}, and {more} more."
+    return f"{listed}. The others hardly matter." if len(named) < len(ranking) else f"{listed}."
+
+
+def title(cause: Cause) -> str:
+    return cause.name if cause.output else cause.name.capitalize()
+
+
+def _told(found: BoundaryMap, cause: Cause) -> str:
+    if not cause.rules:
+        return "Broken too seldom to map." if cause.runs else "No run broke it."
+    places = [
+        f"Where {rule.where}, {percent(rule.precision)} do ({percent(rule.coverage)} of them all)."
+        for rule in cause.rules
+    ]
+    return "\n".join([f"In {share(cause.volume, 2)} of {whole(found.cube)}.", *places])
 
 
 def settings(found: BoundaryMap, x: Any, digits: int = 4) -> str:
@@ -31,48 +74,36 @@ def by_name(found: BoundaryMap, x: Any) -> dict[str, Any]:
     return found.cube.space.by_name(found.cube.space.rows("x", x))
 
 
-def extent(found: BoundaryMap, region: Region) -> str:
-    """The inputs that confine a region; one that it spans almost wholly is not named."""
-    low, high = found.cube.from_user(np.array([region.low, region.high]))
-    cube = found.cube
-    ends = cube.snap(np.array([np.zeros(cube.d), np.ones(cube.d)]))
-    confined = [
-        f"{found.inputs[at]} from {figure(region.low[at], 3)} to {figure(region.high[at], 3)}"
-        for at in cube.free[cube.numeric & (high - low < _NEARLY_ALL * (ends[1] - ends[0]))]
-    ]
-    for name, options in region.options.items():
-        if len(options) < len(cube.space[name].options):
-            confined.append(f"{name} {' or '.join(map(str, options))}")
-    return ", ".join(confined) or "the whole range of every input"
+def answer(found: BoundaryMap, pair: Pair, value: float) -> str:
+    if math.isnan(value):
+        return "no answer"
+    if found.limits.verdicts:
+        return str(bool(value)).lower()
+    return f"{pair.output} = {figure(value, 7)}"
 
 
-def answer(found: BoundaryMap, value: float) -> str:
-    return str(bool(value)).lower() if found.rule.verdicts else figure(value, 7)
-
-
-def print_boundary(
-    found: BoundaryMap, change: Overlap | None = None, console: Console | None = None
-) -> None:
-    """The summary, the largest regions and the closest pair of runs; and any `change`."""
-    lines = overview(found)
-    for number, region in enumerate(found.regions[:_MOST_REGIONS], 1):
-        where = f"{share(region.volume)} of {whole(found.cube)}, spanning {extent(found, region)}"
-        lines.append(
-            (f"Region {number}", f"{where}\nDeep inside: {settings(found, region.inside)}")
-        )
-    if found.pairs:
-        lines += _pair_lines(found, found.pairs[0])
-    if change:
-        newly = f"{share(change.only_this)} of {whole(found.cube)} newly fails"
-        lines.append(("Change", f"{newly}, and {share(change.only_other)} no longer does"))
-    (console or Console()).print(plain(found.summary, "bold"), "", labelled(lines))
-
-
-def _pair_lines(found: BoundaryMap, pair: Pair) -> list[tuple[str, str]]:
+def sides(found: BoundaryMap, pair: Pair) -> list[tuple[str, Any, str]]:
+    """Both runs, as (side, point, answer)."""
     return [
-        (label, f"{settings(found, x, 6)} → {answer(found, value)}")
-        for label, x, value in [
-            ("Just fails", pair.failing, pair.failing_answer),
-            ("Just passes", pair.passing, pair.passing_answer),
-        ]
+        ("fails", pair.failing, answer(found, pair, pair.failing_answer)),
+        ("passes", pair.passing, answer(found, pair, pair.passing_answer)),
     ]
+
+
+def print_boundary(found: BoundaryMap, console: Console | None = None) -> None:
+    """The summary, the reasons, and real runs on both sides for the largest regions."""
+    lines = reasons(found)
+    for number, region in enumerate(found.regions[:_MOST_REGIONS], 1):
+        if len(found.regions) > 1:
+            where = f", mostly where {region.rule.where}" if region.rule else ""
+            lines.append(
+                (f"Region {number}", f"{share(region.volume)} of {whole(found.cube)}{where}")
+            )
+        if region.example:
+            for label, (_, x, value) in zip(
+                ("A run that fails", "Nearest pass"), sides(found, region.example), strict=True
+            ):
+                lines.append((label, f"{settings(found, x, 6)} → {value}"))
+    (console or Console()).print(
+        plain(found.summary, "bold"), "", labelled(lines + overview(found))
+    )

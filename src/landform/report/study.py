@@ -6,6 +6,7 @@ from rich.console import Console
 
 from landform.analysis.study import Study
 from landform.report.analysis import best_point
+from landform.report.boundary import reasons
 from landform.report.wording import labelled, plain
 
 
@@ -29,11 +30,12 @@ def lessons(found: Study) -> list[Lesson]:
         Lesson("What matters", _influence(found), "landscape"),
         Lesson("Shape", analysis.summary, "landscape"),
     ]
-    if not any(each.rule.verdicts for each in found.boundaries):
+    if not found.combined or not found.combined.limits.verdicts:
         learned.append(Lesson("Best sampled run", f"{best_point(analysis)}.", "landscape"))
-    for at, each in enumerate(found.boundaries):
-        rule = f"It fails where {each.rule}. " if each.observations.has_both_sides else ""
-        learned.append(Lesson("Where it fails", rule + each.summary, f"boundary-{at + 1}"))
+    if mapped := found.combined:
+        rule = f"It fails where {mapped.limits}. " if mapped.observations.has_both_sides else ""
+        learned.append(Lesson("How much fails", rule + mapped.summary, "boundary"))
+        learned += [Lesson(topic, text, "boundary") for topic, text in reasons(mapped)]
     if found.twin:
         learned.append(Lesson("Twin", found.twin.report.summary, "twin"))
     return learned + [Lesson(f"No {part}", why, None) for part, why in found.skipped.items()]

@@ -14,7 +14,7 @@ def context(found: Study) -> dict[str, Any]:
         "lessons": lessons(found),
         "parts": {
             "landscape": analysis_page.context(found.analysis),
-            "boundaries": [boundary_page.context(each) for each in found.boundaries],
+            "boundary": found.combined and boundary_page.context(found.combined),
             "twin": found.twin and twin_page.context(found.twin),
         },
     }

@@ -202,3 +202,31 @@ def _ends(name: str, given: Any) -> tuple[float | None, float | None]:
     if not ends or (len(ends) == 2 and not ends[0] < ends[1]):
         raise InputError(f"{wanted}: got {given!r:.200}")
     return low, high
+
+
+def limit_of(
+    outputs: Sequence[Output],
+    objective: str | None,
+    fails_below: float | None,
+    fails_above: float | None,
+    limits: Any = None,
+) -> dict[str, Any]:
+    """The arguments of a job that say what fails, from those of its command."""
+    limited = [output for output in outputs if output.has_limit]
+    picked = [outputs[find_output(outputs, objective)]] if objective and outputs else []
+    output = (picked or limited or outputs or [Output("y")])[0]
+    if fails_below is None and fails_above is None:
+        if limits is None and len(outputs) > 1 and not output.has_limit:
+            raise InputError(
+                f"{output.name} has no limit. Add fails_below or fails_above to "
+                f"[outputs.{output.name}], or give --fails-below or --fails-above."
+            )
+        return {"objective": objective, "limits": limits}
+    if limits is not None:
+        raise InputError("give either --limit, or --fails-below and --fails-above")
+    ends = [end for end in (fails_below, fails_above) if end is not None]
+    return {
+        "objective": output.name if outputs else objective,
+        "threshold": tuple(ends) if ends[1:] else ends[0],
+        "above": fails_below is None,
+    }

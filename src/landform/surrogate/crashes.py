@@ -7,15 +7,22 @@ the rate of failures that strike anywhere, such as those of a flaky licence.
 from typing import NamedTuple
 
 import numpy as np
+from scipy.spatial import KDTree
 from scipy.spatial.distance import pdist, squareform
 from scipy.special import ndtr
 
-from landform.arrays import Flags, Floats
+from landform.arrays import Flags, Floats, Indices
 from landform.surrogate.classification import fit_classification
 from landform.surrogate.expectation_propagation import Signs
 from landform.surrogate.gaussian_process import GaussianProcess
+from landform.surrogate.kernel import KernelExpansion
 
 _FALSE_ALARMS = 0.01  # By convention. The chance that random failures are taken for a zone.
+_IF_REPEATABLE = 0.2  # Tuned. The same, where every retry has crashed too.
+_TOO_FEW = 5  # Tuned. Crashes, for that test to see a zone.
+RETRY_STEP = 1e-3  # Tuned.
+_CONFIRMED = 3  # Tuned. Retries.
+_RUNS_PER_RETRY = 50  # Tuned. After those, since an outage can take them all.
 _SHUFFLES = 999
 _MOST_TESTED = 400  # Tuned.
 _NEAR = (0.3, 0.05)  # Tuned. The shares of all pairs of runs that count as near each other.
@@ -30,20 +37,72 @@ class CrashModel(NamedTuple):
     process: GaussianProcess | None = None  # Of the zone, if there is one.
     flaky_rate: float = 0.0  # ρ
     tested: int = 0  # The number of runs when the zone was last tested.
+    unexplained: int = 0  # Crashes that are too few to tell a zone from chance.
 
     @property
     def has_zone(self) -> bool:
         return self.process is not None
 
+    @property
+    def zone(self) -> KernelExpansion | None:
+        """At or below 0 inside."""
+        return self.process.posterior.mean if self.process else None
+
+    def z_scores(self, x: Floats) -> Floats:
+        """By how many standard deviations each point lies outside the zone."""
+        if not self.process:
+            return np.full(len(x), np.inf)
+        means, variances = self.process.posterior.at(x)
+        return np.asarray(means / np.sqrt(variances + self.process.kernel.noise))
+
     def chance(self, x: Floats) -> Floats:
         """That each point lies in the zone."""
-        if not self.process:
-            return np.zeros(len(x))
-        means, variances = self.process.posterior.at(x)
-        return np.asarray(ndtr(-means / np.sqrt(variances + self.process.kernel.noise)))
+        return np.asarray(ndtr(-self.z_scores(x)))
 
     def contains(self, x: Floats) -> Flags:
-        return self.process.posterior.mean(x) <= 0 if self.process else np.zeros(len(x), bool)
+        return self.zone(x) <= 0 if self.zone else np.zeros(len(x), bool)
+
+
+class Retries(NamedTuple):
+    """`first` has each crash's row, unless it only retried an earlier one."""
+
+    first: Indices
+    tried: Indices  # For each of those, how often it was retried.
+    failed: int  # The retries that crashed again.
+    recovered: int  # Those that answered.
+
+    @property
+    def is_repeatable(self) -> bool:
+        return self.failed >= _CONFIRMED and not self.recovered
+
+
+def retries(x: Floats, crashed: Flags, answered: Flags) -> Retries:
+    """A later run within `RETRY_STEP` of a crash, along each input, counts as its retry."""
+    rows, is_retry, first, tried = np.flatnonzero(crashed), np.zeros(len(x), bool), [], []
+    near = KDTree(x).query_ball_point(x[rows], 1.01 * RETRY_STEP, p=np.inf) if len(rows) else []
+    for row, others in zip(rows, near, strict=True):
+        if not is_retry[row]:
+            later = [other for other in others if other > row]
+            is_retry[later] = True
+            first.append(row)
+            tried.append(len(later))
+    counts = (int((is_retry & kind).sum()) for kind in (crashed, answered))
+    return Retries(np.array(first, np.intp), np.array(tried, np.intp), *counts)
+
+
+def next_retries(
+    x: Floats, crashed: Flags, answered: Flags, model: CrashModel, generator: np.random.Generator
+) -> Floats:
+    """None or a few points beside earlier crashes, which tell a zone from bad luck soonest.
+
+    They are not the same points, so that a crash which hangs on the last digits shows as luck.
+    """
+    found = retries(x, crashed, answered)
+    due = (_CONFIRMED if not model.has_zone else 0) + len(x) // _RUNS_PER_RETRY - found.tried.sum()
+    if found.recovered or (model.has_zone and not found.failed) or not len(found.first):
+        due = 0
+    rows = found.first[np.argsort(found.tried, kind="stable")[: max(due, 0)]]
+    return np.clip(x[rows] + generator.uniform(-RETRY_STEP, RETRY_STEP, x[rows].shape), 0, 1)
 
 
 def fit_crashes(
@@ -51,8 +110,8 @@ def fit_crashes(
 ) -> CrashModel:
     """From runs in the unit cube; one that is neither `crashed` nor `answered` is pending.
 
-    It goes on from the `last` model, whose runs must be the first of these. There is a zone only if
-    the crashes gather more than chance allows, by a permutation test at 1%.
+    It goes on from the `last` model, whose runs must be the first of these. There is a zone if the
+    crashes gather more than chance allows, by a permutation test at 1%; or if retries crashed too.
 
     >>> x = np.linspace(0, 1, 30)[:, None]
     >>> fit_crashes(x, x[:, 0] > 0.7, x[:, 0] <= 0.7).contains(np.array([[0.6], [0.8]])).tolist()
@@ -65,14 +124,21 @@ def fit_crashes(
     rate = float(crashed.sum() / max(ended.sum(), 1))
     if not 0 < rate < 1:
         return CrashModel(flaky_rate=rate)
+    found = retries(x, crashed, answered)
     process, tested = (last.process, last.tested) if last else (None, 0)
     rounds = [1] if process and len(x) < 1.5 * tested else [_FIRST_PASSES] * 2
     if not process or len(x) > _RETEST * tested:
-        if _chance_of_gathering(x[ended], crashed[ended]) > _FALSE_ALARMS:
-            return CrashModel(flaky_rate=rate)
+        rows = np.union1d(found.first, np.flatnonzero(answered))
+        level = _FALSE_ALARMS
+        if found.is_repeatable:
+            level = 1.0 if len(found.first) <= _TOO_FEW else _IF_REPEATABLE
+        if _chance_of_gathering(x[rows], crashed[rows]) > level:
+            is_open = len(found.first) <= _TOO_FEW and not found.recovered
+            return CrashModel(flaky_rate=rate, unexplained=is_open * len(found.first))
         tested = len(x)
     rate = last.flaky_rate if last and process else rate / 2
     for passes in rounds:
+        rate = 0.0 if found.is_repeatable else rate
         # An answer rules the zone out there, while a crash may be bad luck.
         flips = np.where(ended, crashed * rate / (1 + rate), 0.5)
         signs = Signs(np.where(crashed, -1.0, 1.0), flips)

@@ -7,6 +7,7 @@ import numpy as np
 from landform.arrays import Floats, Indices
 from landform.surrogate.expectation_propagation import Signs, expectation_propagation
 from landform.surrogate.kernel import Kernel, KernelExpansion
+from landform.surrogate.margin_warps import MarginWarp
 from landform.surrogate.posterior import Posterior, Sites
 
 CERTAIN_Z = 3.2  # Tuned.
@@ -19,6 +20,7 @@ class GaussianProcess(NamedTuple):
     posterior: Posterior
     sites: Sites
     rows: Indices
+    warp: MarginWarp | None = None  # From a margin to its site's value.
 
     @property
     def kernel(self) -> Kernel:

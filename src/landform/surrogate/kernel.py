@@ -141,6 +141,10 @@ class KernelExpansion(NamedTuple):
     knots: Floats
     coefficients: Floats
 
+    @property
+    def metric(self) -> Floats:
+        return self.kernel.metric
+
     def __call__(self, x: Floats) -> Floats:
         values = np.empty(len(x))
         for rows in blocks(len(x), len(self.knots)):

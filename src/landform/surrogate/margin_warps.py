@@ -4,6 +4,8 @@ A warp keeps zero and the order of the values. First v = asinh(y / s) tames huge
 v + κ v² straightens a margin that is a distance or a norm.
 """
 
+from typing import NamedTuple
+
 import numpy as np
 
 from landform.arrays import Floats
@@ -12,11 +14,27 @@ from landform.surrogate.posterior import inverse_cholesky
 _BENDS = np.sin(np.linspace(-np.pi / 2, np.pi / 2, 201))[:, None]  # Tuned.
 
 
+class MarginWarp(NamedTuple):
+    """y ↦ a v + b v², with v = asinh(y / knee). Beyond the parabola's vertex it stays level."""
+
+    knee: float
+    linear: float
+    square: float
+
+    def __call__(self, y: Floats) -> Floats:
+        v = np.arcsinh(y / self.knee)
+        if self.square:
+            vertex = -self.linear / (2 * self.square)
+            v = np.maximum(v, vertex) if self.square > 0 else np.minimum(v, vertex)
+        return np.asarray(v * (self.linear + self.square * v))
+
+
 class WarpGrid:
     """A grid of warps of the values, from which the likeliest is picked for any kernel."""
 
     def __init__(self, y: Floats) -> None:
-        y = y / np.abs(y).max()
+        self.size = float(np.abs(y).max())
+        y = y / self.size
         sizes = np.abs(y[y != 0])
         typical = np.quantile(sizes, [0.1, 0.5], method="lower")
         knees = np.maximum([typical[0], typical[1], 4 * typical[1], 100 * sizes.max()], 1e-300)
@@ -24,6 +42,7 @@ class WarpGrid:
         low, high = np.minimum(v.min(axis=1), 0), np.maximum(v.max(axis=1), 0)
         span = high - low
         v, low, high = v / span[:, None], low / span, high / span
+        self._knees, self._spans = knees, span
         self.basis = np.stack([v, v * v], axis=1)  # (knee, 2, run)
         # A bend of ±1 puts the parabola's vertex on the lowest or the highest value.
         linear = 1.001 - np.abs(_BENDS) - 2 * _BENDS * np.where(_BENDS > 0, low, high)
@@ -33,17 +52,19 @@ class WarpGrid:
         # A warp has to earn its keep: the last knee and a bend of 0 leave the values as they are.
         self.log_slopes = stretch - squeeze - [2, 2, 1, 0] - np.abs(_BENDS)
 
-    def best(self, root: Floats) -> tuple[float, Floats, float]:
-        """The likeliest warp's cost, its values, and their variance over the kernel's."""
+    def best(self, root: Floats) -> tuple[float, Floats, MarginWarp]:
+        """The likeliest warp's cost, and its values and itself at the kernel's own scale."""
         whitened, n = self.basis @ root.T, len(root)
         # Through a QR factor, since a Gram matrix would lose a fit that is almost exact.
         factors = np.linalg.qr(whitened.transpose(0, 2, 1), mode="r")
         scales = np.square(np.einsum("kij,bkj->bki", factors, self.mixes)).sum(axis=2) / n
         costs = n / 2 * np.log(scales) - self.log_slopes
         bend, knee = np.unravel_index(costs.argmin(), costs.shape)
-        return costs[bend, knee], self.mixes[bend, knee] @ self.basis[knee], scales[bend, knee]
+        mix, span = self.mixes[bend, knee] / np.sqrt(scales[bend, knee]), self._spans[knee]
+        warp = MarginWarp(float(self._knees[knee]) * self.size, mix[0] / span, mix[1] / span**2)
+        return costs[bend, knee], mix @ self.basis[knee], warp
 
     def neg_log_likelihood(self, covariance: Floats) -> tuple[float, Floats, Floats]:
         root = inverse_cholesky(covariance, 0.0)
-        cost, values, scale = self.best(root)
-        return cost - np.log(root.diagonal()).sum(), root, root.T @ (root @ values) / scale**0.5
+        cost, values, _ = self.best(root)
+        return cost - np.log(root.diagonal()).sum(), root, root.T @ (root @ values)

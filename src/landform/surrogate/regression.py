@@ -5,8 +5,8 @@ import numpy as np
 from landform.arrays import Flags, Floats, Indices
 from landform.surrogate.expectation_propagation import Signs
 from landform.surrogate.gaussian_process import CERTAIN_Z, GaussianProcess, conditioned
-from landform.surrogate.hyperparameters import Prior, fit_hyperparameters
-from landform.surrogate.kernel import Weights
+from landform.surrogate.hyperparameters import NegLogPosterior, Prior, fit_hyperparameters
+from landform.surrogate.kernel import Kernel, Weights
 from landform.surrogate.margin_warps import WarpGrid
 from landform.surrogate.posterior import Sites, inverse_cholesky
 from landform.surrogate.thinning import thinned
@@ -45,10 +45,17 @@ def fit_regression(
         for start, steps, reach in starts
     ]
     kernel = min(fits, key=lambda fit: fit[1])[0]
-    _, values, scale = warps.best(inverse_cholesky(kernel.among(knots), 0.0))
-    sites = Sites(knots, values / np.sqrt(scale), np.zeros(len(rows)))
+    _, values, warp = warps.best(inverse_cholesky(kernel.among(knots), 0.0))
+    sites = Sites(knots, values, np.zeros(len(rows)))
     model = conditioned(kernel, sites, rows, Signs.none())
-    return _with_signs(model, x, y, np.flatnonzero(~exact & ~np.isnan(y)))
+    return _with_signs(model, x, y, np.flatnonzero(~exact & ~np.isnan(y)))._replace(warp=warp)
+
+
+def regression_cost(kernel: Kernel, x: Floats, y: Floats, shape: Floats) -> float:
+    """The negative log probability of a kernel and these numbers, without n log(2π) / 2."""
+    prior, warps = Prior.of(_LOG_WEIGHTS, _SPREADS, shape, _LENGTH), WarpGrid(y)
+    cost = NegLogPosterior(kernel, prior, x, warps.neg_log_likelihood)
+    return cost(np.zeros(len(cost.bounds(1))))[0] + len(y) * (0.5 + float(np.log(warps.size)))
 
 
 def _most_useful(x: Floats, y: Floats, rows: Indices, last: GaussianProcess | None) -> Indices:

@@ -90,8 +90,7 @@ class Walker:
         if self._axes is None:
             if not self._pilot_is_done(runs):
                 return self._pilot.propose(runs, count)
-            assert self._pilot.learned
-            self._axes = shape_of_regions(self._pilot.learned.field, runs)
+            self._axes = shape_of_regions(self._pilot.field, runs)
         for row in [row for row in self._waiting if not runs.pending[row]]:
             answer = None if np.isnan(runs.y[row]) else bool(runs.y[row] <= 0)
             self._advance(self._waiting.pop(row)[0], answer)
