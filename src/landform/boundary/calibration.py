@@ -48,5 +48,5 @@ class ErrorLaw(NamedTuple):
 
 STATED = ErrorLaw(np.geomspace(1, 32, 6), np.array([2, 0.7, 0.2, 0.07, 0.02, 0.01]))  # Tuned.
 """Before any run has been foretold: mostly as the model says, and never better."""
-STATED_BY_LABELS = ErrorLaw(np.array([1.0, 1.4]), np.array([8.0, 2.0]))  # Tuned.
-"""Labels near the boundary cannot show how far off a model is elsewhere, so it has no long tail."""
+WITHOUT_TAIL = ErrorLaw(np.array([1.0, 1.4]), np.array([8.0, 2.0]))  # Tuned.
+"""For labels: those near the boundary cannot show how far off a model is elsewhere."""

@@ -8,7 +8,7 @@ from typing import NamedTuple
 import numpy as np
 
 from landform.arrays import Flags, Floats, Indices
-from landform.boundary.calibration import STATED, STATED_BY_LABELS, ErrorLaw, Foretold
+from landform.boundary.calibration import STATED, WITHOUT_TAIL, ErrorLaw, Foretold
 from landform.boundary.corners import Corners, find_corners
 from landform.boundary.field import Field
 from landform.boundary.importance_sampling import importance_sample
@@ -21,9 +21,7 @@ from landform.surrogate.regression import exact_margins
 
 _STAGES = (0.5, 0.75)  # Tuned. A model of these shares of the runs foretells the next ones.
 _SHARP = 0.015  # Tuned. Corners are not looked for where a smooth map is wrong on so little.
-_UNSEEN_PIECES = 3  # Tuned. As many runs as this may lie on pieces that were not found.
-_UNSEEN_WITH_LABELS = 0.2  # Tuned.
-_HINTED = 0.25  # Tuned.
+_HINTED = 0.15  # Tuned.
 _POWER = 12  # Tuned.
 Chance = Callable[[Floats], Floats]
 
@@ -34,6 +32,7 @@ class Conclusion(NamedTuple):
     field: Field
     chance: Chance
     earlier: Chance | None = None
+    by_labels: bool = False
 
 
 def conclude(
@@ -50,11 +49,11 @@ def conclude(
         return Conclusion(constant, lambda x: np.where(constant(x) <= 0, 1.0, 0.0))
     in_order = Observations.ended(runs.x[order], runs.y[order], runs.cube)
     seen, first = _foretold(in_order, shape, smooth)
-    law = (STATED if smooth.of_margins else STATED_BY_LABELS).given(seen)
+    law = (STATED if smooth.of_margins else WITHOUT_TAIL).given(seen)
     chance = partial(_smooth_chance, smooth, law)
     if not smooth.of_margins and (numbers := of_numbers(runs, shape, smooth)):
         # Numbers that no model can follow hint at detail that the labels do not show.
-        chance = partial(_mixed, chance, partial(_smooth_chance, numbers, STATED), _HINTED)
+        chance = partial(_mixed, chance, partial(_smooth_chance, numbers, WITHOUT_TAIL), _HINTED)
     earlier = partial(_smooth_chance, first, law) if first else None
     if not runs.has_both_sides:  # Only a run can confirm a region.
         return Conclusion(constant, chance, earlier)
@@ -63,10 +62,9 @@ def conclude(
     if wrong > _SHARP * min(volume, 1 - volume):
         corners = find_corners(runs, smooth, shape, corners, effort=1)
         if corners and corners.leads:
-            unseen = _UNSEEN_PIECES / len(runs) if corners.of_margins else _UNSEEN_WITH_LABELS
-            mixed = partial(_mixed, corners.chance, chance, unseen)
-            return Conclusion(Field((corners.fit.posterior.mean,)), mixed, earlier)
-    return Conclusion(smooth.field, chance, earlier)
+            mixed = partial(corners.chance, chance)
+            return Conclusion(Field((corners.fit.posterior.mean,)), mixed, earlier, not corners.of_margins)
+    return Conclusion(smooth.field, chance, earlier, not smooth.of_margins)
 
 
 def _smooth_chance(model: BoundaryModel, law: ErrorLaw, x: Floats) -> Floats:
@@ -115,7 +113,7 @@ def accuracy(
     x, weights, values = importance_sample(
         field, runs.cube, runs.with_crashes(crashes.zone).anchors, _POWER
     )
-    answers = 1 - STATED_BY_LABELS.failing(crashes.z_scores(x))
+    answers = 1 - WITHOUT_TAIL.failing(crashes.z_scores(x))
     passes = answers * np.prod([1 - each.chance(x) for each in conclusions], axis=0)
     before = answers * np.prod(
         [1 - (each.earlier or each.chance)(x) for each in conclusions], axis=0
@@ -125,6 +123,7 @@ def accuracy(
         float(weights[fails] @ passes[fails]),
         float(weights[~fails] @ (1 - passes[~fails])) + crashes.unexplained / len(runs),
         float(weights @ np.minimum(before, 1 - before)),
+        any(each.by_labels for each in conclusions),
     )
 
 

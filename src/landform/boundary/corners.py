@@ -1,12 +1,13 @@
 """Whether a margin is better told as a minimum or maximum of pieces than as one smooth shape."""
 
+from collections.abc import Callable
 from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 from scipy.special import log_ndtr
 
 from landform.arrays import Floats
-from landform.boundary.calibration import STATED, STATED_BY_LABELS, ErrorLaw, Foretold
+from landform.boundary.calibration import WITHOUT_TAIL, ErrorLaw, Foretold
 from landform.boundary.learner import BoundaryModel, of_numbers
 from landform.boundary.observations import Observations
 from landform.surrogate.expectation_propagation import expectation_propagation
@@ -18,6 +19,7 @@ if TYPE_CHECKING:
 
 _MOST_INPUTS = 20  # Tuned.
 _FEWEST_RUNS_PER_INPUT = 4  # Tuned.
+_FEWEST_LABELS_PER_INPUT = 15  # Tuned.
 _MOST_NUMBERS = 400  # Tuned.
 _MOST_LABELS = 1000  # Tuned.
 _FAR_AHEAD = 0.5  # Tuned. In log evidence, for each number.
@@ -26,8 +28,11 @@ _EFFORT = 0.3  # Tuned. Of a search for pieces between runs, against that for th
 _GROWTH = 1.5  # Tuned. Of the runs, between two such searches.
 _EFFORT_IF_LEADING = 0.04  # Tuned.
 _GROWTH_IF_LEADING = 1.02  # Tuned.
+_NEAR = 0.3  # Tuned. Errors farther than this from the boundary say less about those on it.
+_UNSEEN = 3  # Tuned. As many runs as this may lie on pieces that were not found.
+_UNSEEN_OF_LABELS = 0.2  # Tuned. The same, as a share.
 _CLEARLY = 5  # Tuned. So many times the fit's noise.
-_SCALES = 2.0 ** np.arange(-12, 1)  # Of errors, where the runs have a mean square of 1.
+_SCALES = np.geomspace(2**-12, 1, 13)  # Of errors, where the runs have a mean square of 1.
 
 
 class Corners(NamedTuple):
@@ -39,13 +44,17 @@ class Corners(NamedTuple):
     of_margins: bool
     law: ErrorLaw  # Of the function's errors, in its own units.
 
-    def chance(self, x: Floats) -> Floats:
+    def chance(self, smooth: Callable[[Floats], Floats], x: Floats) -> Floats:
+        """That each point fails. `smooth` gives the smooth model's own chance."""
         means, variances = self.fit.posterior.at(x)
-        if not self.of_margins:
-            return STATED_BY_LABELS.failing(means / np.sqrt(variances))
-        # Errors in runs that were foretold, or a piece that few runs hold: whichever is worse.
-        chances = STATED.failing(means / np.sqrt(variances)), self.law.failing(means)
-        return np.where(means > 0, np.maximum(*chances), np.minimum(*chances))
+        wrong, unseen = WITHOUT_TAIL.failing(np.abs(means) / np.sqrt(variances)), _UNSEEN_OF_LABELS
+        if self.of_margins:
+            # A piece that few runs hold, or errors in runs that were foretold: whichever is worse.
+            wrong, unseen = np.maximum(wrong, self.law.failing(np.abs(means))), _UNSEEN / self.runs
+        # Where the smooth model is sure of the same side, so are both together.
+        against = np.abs(smooth(x) - (means <= 0))
+        wrong = (1 - unseen) * np.minimum(wrong, against) + unseen * against
+        return np.where(means <= 0, 1 - wrong, wrong)
 
 
 def find_corners(
@@ -103,6 +112,8 @@ def _against(
         to_beat -= (
             log_ndtr(agreement[used][~exact]).sum() + (not is_best) * _FAR_AHEAD * exact.sum()
         )
+    elif len(rows) < _FEWEST_LABELS_PER_INPUT * (len(shape) + 1):
+        return None
     else:
         to_beat = _cost_of_labels(runs, smooth) * min(len(used) / _sites(smooth), 1)
         to_beat += _HANDICAP
@@ -112,6 +123,7 @@ def _against(
     overlooked = (function(failing) > _CLEARLY * function.softness) & (smooth.field(failing) <= 0)
     leads = fit.cost < to_beat and not overlooked.any() and function.mirrored != (False,)
     errors, sides = (y[used] - fit.held_out)[exact] / fit.scale, np.where(y[used] <= 0, -1, 1)
+    errors /= np.hypot(1, y[used][exact] / fit.scale / _NEAR)
     seen = Foretold(errors, (sides * fit.held_out / fit.scale)[~exact], signs.flips[used][~exact])
     law = ErrorLaw(_SCALES, np.full(len(_SCALES), 0.1)).given(seen)
     return Corners(fit, len(runs), bool(leads), smooth.of_margins, law)

@@ -31,8 +31,8 @@ def map_boundary(
     """Map the part of a space where f fails, from few runs.
 
     "auto" fits a Gaussian process in the metric of a learned ellipsoid, and runs where an answer
-    removes the most uncertainty (Bect et al. 2012). "adherence" walks along the boundary in jumps that
-    end on the ellipsoid. docs/boundary.md describes both.
+    removes the most uncertainty (Bect et al. 2012). "adherence" walks along the boundary in jumps
+    that end on the ellipsoid. docs/boundary.md describes both.
 
     Args:
         f: A function or `BlackBox`. It returns True where it fails, or a number. A number that

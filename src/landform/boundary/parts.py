@@ -81,6 +81,7 @@ class Accuracy(NamedTuple):
     false_fails: float
     false_passes: float
     halfway: float | None = None  # Both together, as they stood after half of the runs.
+    by_labels: bool = False  # Whether some limit was mapped without numbers to lead the way.
 
 
 class Overlap(NamedTuple):

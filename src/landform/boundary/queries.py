@@ -16,7 +16,7 @@ _DISTANCES = np.r_[0, np.geomspace(1e-4, 1, 40)]  # Tuned.
 _MOST_PAIRS = 8  # Tuned.
 _NEAR = 0.03  # Tuned.
 _PAIRS_APART = 0.1  # Tuned.
-_DEEPER_SHARE = 0.3  # Tuned.
+_DEEPER_SHARE = 0.5  # Tuned.
 
 
 def nearest_on_boundary(field: Field, cube: Cube, known: Floats, point: Floats) -> Floats:

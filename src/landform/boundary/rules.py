@@ -15,10 +15,12 @@ from landform.space import Space
 
 _MOST_INPUTS = 4  # Tuned.
 _CUTS = np.linspace(0, 1, 41)  # Tuned. Quantiles of the failing cases.
+_FINEST = 0.01  # Tuned. Of their span.
 _COVERAGE_WEIGHT = 0.4  # Tuned. β² of the F score, so precision counts for more.
 _WORTH_AN_INPUT = 1.03  # Tuned. The gain in that score.
 _WORTH_AN_END = 1.01  # Tuned.
 _WORTH_A_RULE = 0.05  # Tuned. The share of all failures that a further rule must add.
+_FEWEST_POINTS = 20  # Tuned.
 _SWEEPS = 2  # Tuned.
 
 
@@ -102,13 +104,20 @@ def find_rules(cases: Cases, most: int) -> tuple[Rule, ...]:
         # Failures that are told already count neither for nor against the next rule.
         conditions = _best_conditions(cases._replace(weights=cases.weights * (left | ~cases.fails)))
         inside = _meets(cases.space, conditions, cases.codes)
-        if rules and (not conditions or cases.weights @ (inside & left) < _WORTH_A_RULE * total):
+        added = cases.weights[inside & left]
+        # A few heavy points of the sample can make up a rule that the map does not have.
+        is_solid = added.sum() ** 2 > _FEWEST_POINTS * (added @ added)
+        if (rules or not added.sum()) and not (
+            conditions and is_solid and added.sum() > _WORTH_A_RULE * total
+        ):
             break
         hit = cases.weights @ (inside & cases.fails)
         shares = np.minimum(hit / np.array([cases.weights @ inside, total]), 1.0)
         rules.append(Rule(cases.space, conditions, *shares.tolist()))
         left &= ~inside
-    return tuple(rules)
+    return tuple(
+        sorted(rules, key=lambda rule: _COVERAGE_WEIGHT / rule.coverage + 1 / rule.precision)
+    )
 
 
 def _meets(space: Space, conditions: Any, codes: Floats) -> Flags:
@@ -167,7 +176,8 @@ def _best_range(
 def _round_cuts(values: Floats, weights: Floats, *, is_whole: bool) -> Floats:
     """Spread over the failing cases, each with no more digits than its neighbours call for."""
     cuts = np.quantile(values, _CUTS, weights=weights, method="inverted_cdf")
-    gaps = np.maximum(np.gradient(cuts), 1e-13 * np.abs(cuts) + 1e-300)
+    gaps = np.maximum(np.gradient(cuts), _FINEST * np.minimum(np.ptp(cuts), np.abs(cuts)))
+    gaps = np.maximum(gaps, 1e-13 * np.abs(cuts) + 1e-300)
     digits = np.ceil(-np.log10(2 * gaps)).astype(int)
     rounded = map(round, cuts.tolist(), (digits.clip(max=0) if is_whole else digits).tolist())
     return np.unique(list(rounded))

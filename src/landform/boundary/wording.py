@@ -72,8 +72,8 @@ def summary(facts: Facts) -> str:
 def _rough(facts: Facts, accuracy: Accuracy) -> str:
     error = min(accuracy.false_fails + accuracy.false_passes, 1.0)
     warning = (
-        f"This map is rough: it is probably wrong on {share(error, 2)} of {whole(facts.runs.cube)}, "
-        "so do not rely on where it puts the failures."
+        f"This map is rough: it is probably wrong on {share(error, 2)} of "
+        f"{whole(facts.runs.cube)}, so do not rely on where it puts the failures."
     )
     gain = max(error / accuracy.halfway, _FASTEST_GAIN) if accuracy.halfway else 1.0
     if gain > _SLOWEST_GAIN:
@@ -82,8 +82,8 @@ def _rough(facts: Facts, accuracy: Accuracy) -> str:
             f"{4 * len(facts.runs):,} or more is needed to buy much."
         )
     return (
-        f"{warning} At its pace so far, a budget of {4 * len(facts.runs):,} would cut that to about "
-        f"{share(error * gain**2, 1)}."
+        f"{warning} At its pace so far, a budget of {4 * len(facts.runs):,} would cut that to "
+        f"about {share(error * gain**2, 1)}."
     )
 
 

@@ -38,7 +38,7 @@ def _file(suffix: str, purpose: str) -> Any:
     return Option(metavar=f"FILE.{suffix}", help=purpose)
 
 
-def limits_of(typed: list[str] | None) -> dict[str, tuple[float | None, ...]] | None:
+def limits_of(typed: list[str] | None) -> dict[str, tuple[float | None, float | None]] | None:
     limits = {}
     for setting in typed or ():
         name, _, ends = setting.rpartition("=")

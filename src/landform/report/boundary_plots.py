@@ -54,14 +54,31 @@ def slices(found: BoundaryMap) -> list[Pictures]:
             label = f"Region {number}, through" if len(found.regions) > 1 else "Through"
             through = region.example.failing if region.example else region.inside
             places.append((label, through, region.rule))
+    places += _further_rules(found, [rule for _, _, rule in places if rule])
     places = places or [("Through", found.cube.to_user(np.full(found.cube.d, 0.5)), None)]
-    pictures = []
+    pictures: dict[bytes, Pictures] = {}  # Two limits may be broken by the same run.
     for label, through, rule in places[: _MOST_SLICES if len(space.free) > 2 else 1]:
         codes = space.rows("x", through)
+        if codes.tobytes() in pictures:
+            continue
         pairs = _telling(found, codes, _pairs(found, rule))
         images = _images(found, pairs, f"{label} the map", partial(_slice, found, codes))
-        pictures.append(Pictures(label, through, images))
-    return pictures
+        pictures[codes.tobytes()] = Pictures(label, through, images)
+    return list(pictures.values())
+
+
+def _further_rules(found: BoundaryMap, shown: list[Rule]) -> list[tuple[str, Any, Rule | None]]:
+    """A run that fails within each rule whose inputs the other slices would not show."""
+    places, runs = list[tuple[str, Any, Rule | None]](), found.observations
+    drawn = {at for rule in shown for pair in _pairs(found, rule) for at in pair}
+    for rule in found.rules:
+        own = {at for pair in _pairs(found, rule) for at in pair}
+        rows = np.flatnonzero(rule.contains(found.x) & (runs.y <= 0))
+        if len(rows) and len(own - drawn) > 1:
+            row = rows[np.linalg.norm(runs.x[rows] - runs.x[rows].mean(axis=0), axis=1).argmin()]
+            places.append((f"With {rule.where}, through", found.x[row], rule))
+            drawn |= own
+    return places
 
 
 def _images(

@@ -64,7 +64,10 @@ def combine(
 
 @summing_kernel
 def _errors(values: Floats, y: Floats, exact: Flags, noise: float) -> tuple[Floats, Floats, float]:
-    """Each run's error and variance, and their cost. A sign is logistic, with Student's tail if wrong."""
+    """Each run's error and variance, and their cost.
+
+    A sign is logistic, with Student's tail where it is wrong.
+    """
     errors, variances, cost = np.empty(len(y)), np.empty(len(y)), 0.0
     for row in range(len(y)):
         variances[row] = noise**2 * (_NEAR_ZERO + exact[row] * y[row] ** 2)
