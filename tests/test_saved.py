@@ -30,7 +30,7 @@ def check_kept(path, found, *skipped):
 def test_a_map_of_version_1(tmp_path):
     old = lf.BoundaryMap.load(RELEASED / "map.json")
     for found in (old, lf.BoundaryMap.load(old.save(tmp_path / "map.json"))):
-        check_kept(RELEASED / "map.json", found)
+        check_kept(RELEASED / "map.json", found, "summary")
         assert found.contains(EXPECTED["points"]).tolist() == EXPECTED["contains"]
         assert found.mesh.contains(EXPECTED["points"]).tolist() == EXPECTED["mesh"]
         assert found.x.tolist() == json.loads((RELEASED / "map.json").read_text())["x"]

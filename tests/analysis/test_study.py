@@ -57,6 +57,7 @@ def test_the_parts_share_one_budget_and_one_journal(problem):
     volumes = [each.volume for each in found.boundaries]
     assert volumes == pytest.approx([0.25, np.pi * 0.09], abs=0.01)
     assert len(found.boundaries[1].x) == 61
+    assert found.combined.contains([[0.1, 0.1], [0.6, 0.5], [0.9, 0.9]]).tolist() == [1, 1, 0]
 
     assert lf.study(path, budget=61, twin=False).to_dict()["analysis"] == found.analysis.to_dict()
     assert calls(path) == 61
@@ -116,7 +117,6 @@ def test_a_fixed_input_and_runs_without_an_answer_reach_the_report(problem):
     path.write_text(path.read_text().replace("[blackbox]", "fixed = [3, 3]\n[blackbox]"))
     found = lf.study(path, budget=120, twin=False)
     page = lf.write_report(found, path.with_suffix(".html")).read_text("utf-8")
-    learned, answered = page.partition("</dl>")[0], np.isfinite(found.boundary.answers).sum()
-    assert 30 < answered < 100 and f"found in {answered} runs" in learned
-    assert f"Another {120 - answered} gave no answer" in learned
-    assert "of the part of the box that answers" in learned and "barrier" in page.lower()
+    assert found.boundary.crash_share == pytest.approx(0.4, abs=0.02)
+    assert "in which a run gives no answer" in page.partition("</dl>")[0]
+    assert "barrier" in page.lower()

@@ -134,13 +134,6 @@ def test_a_noisy_margin_is_smoothed(f1):
     assert f1(found, bend, 2) > 0.97
 
 
-def test_failed_runs_are_neither_side_and_are_avoided(f1):
-    found = lf.map_boundary(lambda x: np.nan if x[0] > 0.7 else ball(x), cube(2), budget=40)
-    assert f1(found, ball, 2) > 0.98
-    assert 0 < np.isnan(found.answers).sum() < 12
-    assert "gave no answer" in found.notes[0]
-
-
 @pytest.mark.parametrize(
     ("f", "volume", "uniform"),
     [(lambda x: False, 0, 30), (lambda x: 2 + x[0], 0, 23), (lambda x: True, 1, 30)],

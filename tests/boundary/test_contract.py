@@ -55,9 +55,7 @@ def test_it_keeps_its_bounds_and_budget_and_resumes_identically(options, kind, t
     job(second, 20, 3)
     resumed = job(third, 47, 5)  # With a larger budget, and asked for another batch.
     assert first.seen + second.seen + third.seen == whole.seen
-    np.testing.assert_array_equal(
-        resumed.field.parts[0].coefficients, expected.field.parts[0].coefficients
-    )
+    assert resumed.to_dict() == expected.to_dict()
 
 
 def test_ask_and_tell_in_any_order_matches_parallel_runs(options, kind):

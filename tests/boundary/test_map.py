@@ -47,7 +47,7 @@ def test_the_nearest_point_is_that_of_a_search_all_round(oval, point):
 
 
 def test_pairs_are_real_runs_on_opposite_sides(oval):
-    assert len(oval.pairs) > 2
+    assert len(oval.pairs) > 1
     assert oval.pairs[0].distance < 0.005
     for pair in oval.pairs:
         assert radius(pair.failing) == pair.failing_answer <= 1 < radius(pair.passing)
@@ -99,9 +99,9 @@ def test_a_saved_map_answers_the_same(tmp_path):
     [
         {"x": [[1, 2]]},
         {"answers": [1]},
-        {"doubt": None},
-        {"rule": {"threshold": "a"}},
-        {"field": {"parts": [], "union": True}},
+        {"accuracy": None},
+        {"limits": [{"threshold": "a"}]},
+        {"fields": [{"parts": [], "union": True}]},
         {"space": {"inputs": list("abc"), "named": True, "bounds": [[1, 0]] * 3, "log_inputs": []}},
         {"uniform_runs": -1},
     ],

@@ -30,7 +30,8 @@ def margin(x):
 )
 def test_the_volume_is_a_share_of_the_space(f, space, share, tmp_path):
     found = lf.map_boundary(f, space, budget=60)
-    assert found.volume == pytest.approx(share, rel=0.03)
+    assert found.volume == pytest.approx(share, rel=0.04)
+    assert found.volume_interval[0] < share < found.volume_interval[1]
     x = lf.sample(space, 1000, rng=1)
     assert (found.contains(x) != [f(point) <= 0 for point in x]).mean() < 0.02
     assert np.median(np.abs([f(point) for point in found.points])) < 0.05

@@ -31,7 +31,7 @@ class ErrorLaw(NamedTuple):
         """The chance that a point fails, where the model's mean is z spreads above 0."""
         used = self.weights > 1e-5 * self.weights.sum()
         chances = ndtr(-z[:, None] / self.scales[used])
-        return np.asarray(chances @ self.weights[used] / self.weights[used].sum())
+        return np.asarray(chances @ self.weights[used] / self.weights[used].sum()).clip(0, 1)
 
     def given(self, seen: Foretold) -> "ErrorLaw":
         """The likeliest weights, with its own as so many earlier runs (Dempster et al. 1977)."""
@@ -46,7 +46,9 @@ class ErrorLaw(NamedTuple):
         return ErrorLaw(scales, weights)
 
 
-STATED = ErrorLaw(np.geomspace(1, 32, 6), np.array([2, 0.7, 0.2, 0.07, 0.02, 0.01]))  # Tuned.
+STATED = ErrorLaw(
+    np.geomspace(1, 128, 8), np.array([2, 0.7, 0.2, 0.06, 0.02, 6e-3, 2e-3, 1e-3])
+)  # Tuned.
 """Before any run has been foretold: mostly as the model says, and never better."""
 WITHOUT_TAIL = ErrorLaw(np.array([1.0, 1.4]), np.array([8.0, 2.0]))  # Tuned.
 """For labels: those near the boundary cannot show how far off a model is elsewhere."""

@@ -2,26 +2,28 @@
 
 from collections.abc import Callable, Sequence
 from functools import partial
-from itertools import compress, pairwise
+from itertools import compress
 from typing import NamedTuple
 
 import numpy as np
 
 from landform.arrays import Flags, Floats, Indices
-from landform.boundary.calibration import STATED, WITHOUT_TAIL, ErrorLaw, Foretold
+from landform.boundary.calibration import STATED, WITHOUT_TAIL, ErrorLaw
 from landform.boundary.corners import Corners, find_corners
 from landform.boundary.field import Field
 from landform.boundary.importance_sampling import importance_sample
-from landform.boundary.learner import BoundaryModel, caught_up, learn, of_numbers
+from landform.boundary.learner import BoundaryModel, caught_up, of_numbers
 from landform.boundary.observations import Observations
 from landform.boundary.parts import Accuracy
+from landform.boundary.validation import validate
 from landform.runs.limits import Limits
 from landform.surrogate.crashes import CrashModel
-from landform.surrogate.regression import exact_margins
 
-_STAGES = (0.5, 0.75)  # Tuned. A model of these shares of the runs foretells the next ones.
 _SHARP = 0.015  # Tuned. Corners are not looked for where a smooth map is wrong on so little.
 _HINTED = 0.15  # Tuned.
+_UNSURE = 0.12  # Tuned. At this error, over the volume, the interval gets that much slack.
+_MOST_SLACK = 1.5  # Tuned.
+_UNFOUND = 0.5  # Tuned.
 _POWER = 12  # Tuned.
 Chance = Callable[[Floats], Floats]
 
@@ -38,6 +40,7 @@ class Conclusion(NamedTuple):
 def conclude(
     runs: Observations,
     order: Indices,
+    uniform: Flags,
     shape: Floats,
     last: BoundaryModel | None,
     corners: Corners | None,
@@ -47,8 +50,9 @@ def conclude(
     constant = Field.constant(len(shape), fails=bool(runs.votes.lead.sum() < 0))
     if not smooth:
         return Conclusion(constant, lambda x: np.where(constant(x) <= 0, 1.0, 0.0))
-    in_order = Observations.ended(runs.x[order], runs.y[order], runs.cube)
-    seen, first = _foretold(in_order, shape, smooth)
+    seen, first, missed = validate(
+        runs.where(order), uniform[order], shape, of_margins=smooth.of_margins
+    )
     law = (STATED if smooth.of_margins else WITHOUT_TAIL).given(seen)
     chance = partial(_smooth_chance, smooth, law)
     if not smooth.of_margins and (numbers := of_numbers(runs, shape, smooth)):
@@ -59,11 +63,17 @@ def conclude(
         return Conclusion(constant, chance, earlier)
     x, weights, values = importance_sample(smooth.field, runs.cube, runs.anchors, _POWER)
     volume, wrong = weights @ (values <= 0), weights @ np.abs(chance(x) - (values <= 0))
-    if wrong > _SHARP * min(volume, 1 - volume):
+    if missed > wrong:  # The runs themselves say that it is worse, and not where.
+        chance = partial(
+            _mixed, chance, lambda x: np.full(len(x), 0.5), min(2 * (missed - wrong), 1)
+        )
+    if max(wrong, missed) > _SHARP * min(volume, 1 - volume):
         corners = find_corners(runs, smooth, shape, corners, effort=1)
         if corners and corners.leads:
             mixed = partial(corners.chance, chance)
-            return Conclusion(Field((corners.fit.posterior.mean,)), mixed, earlier, not corners.of_margins)
+            return Conclusion(
+                Field((corners.fit.posterior.mean,)), mixed, earlier, not corners.of_margins
+            )
     return Conclusion(smooth.field, chance, earlier, not smooth.of_margins)
 
 
@@ -72,68 +82,47 @@ def _smooth_chance(model: BoundaryModel, law: ErrorLaw, x: Floats) -> Floats:
 
 
 def _mixed(main: Chance, other: Chance, share: float, x: Floats) -> Floats:
-    return (1 - share) * main(x) + share * other(x)
-
-
-def _foretold(
-    runs: Observations, shape: Floats, final: BoundaryModel
-) -> tuple[Foretold, BoundaryModel | None]:
-    """What models of the earlier runs made of the later ones, and the first such model.
-
-    They are fitted afresh, since the final model's metric has already seen every run.
-    """
-    ends = [*(int(share * len(runs)) for share in _STAGES), len(runs)]
-    exact, signs = exact_margins(runs.y, len(shape) + 3), runs.votes.signs
-    parts, models, model = [Foretold(*np.empty((3, 0)))], [], None
-    for start, stop in pairwise(ends):
-        before = runs.first(start)
-        for _ in range(1 if final.of_margins or model else 3):
-            model = learn(before, shape, model) if start else None
-        models.append(model)
-        if not model:
-            continue
-        rows = start + np.flatnonzero(runs.votes.lead[start:stop])
-        numbers, errors = rows[exact[rows] & model.of_margins & final.of_margins], np.empty(0)
-        if warp := model.models[0].warp:
-            means, variances = model.models[0].posterior.at(runs.x[numbers])
-            errors = (warp(runs.y[numbers]) - means) / np.sqrt(
-                variances + model.models[0].kernel.noise
-            )
-        others = np.setdiff1d(rows, numbers)
-        agreements = signs.sides[others] * model.z_scores_at(runs.x[others])
-        parts.append(Foretold(errors, agreements, signs.flips[others]))
-    return Foretold(*map(np.concatenate, zip(*parts, strict=True))), models[0]
+    return np.clip((1 - share) * main(x) + share * other(x), 0, 1)
 
 
 def accuracy(
-    conclusions: Sequence[Conclusion], crashes: CrashModel, runs: Observations
+    conclusions: Sequence[Conclusion], crashes: CrashModel, runs: Observations, uniform_runs: int
 ) -> Accuracy:
     """Of the map on which a case fails if it breaks any of these limits, or crashes."""
     field = Field.any_of([each.field for each in conclusions], crashes.zone)
-    x, weights, values = importance_sample(
-        field, runs.cube, runs.with_crashes(crashes.zone).anchors, _POWER
-    )
-    answers = 1 - WITHOUT_TAIL.failing(crashes.z_scores(x))
-    passes = answers * np.prod([1 - each.chance(x) for each in conclusions], axis=0)
-    before = answers * np.prod(
-        [1 - (each.earlier or each.chance)(x) for each in conclusions], axis=0
-    )
-    fails: Flags = values <= 0
-    return Accuracy(
-        float(weights[fails] @ passes[fails]),
-        float(weights[~fails] @ (1 - passes[~fails])) + crashes.unexplained / len(runs),
-        float(weights @ np.minimum(before, 1 - before)),
-        any(each.by_labels for each in conclusions),
-    )
+    anchors = runs.with_crashes(crashes.zone).anchors
+    x, weights, values = importance_sample(field, runs.cube, anchors, _POWER)
+    passes = before = 1 - WITHOUT_TAIL.failing(crashes.z_scores(x))
+    for each in conclusions:
+        passes, before = (
+            passes * (1 - each.chance(x)),
+            before * (1 - (each.earlier or each.chance)(x)),
+        )
+    fails, volume = values <= 0, float(weights @ (values <= 0))
+    false_fails = float(weights[fails] @ passes[fails])
+    false_passes = float(weights[~fails] @ (1 - passes[~fails])) + crashes.unexplained / len(runs)
+
+    # The larger the error, the less its own estimate can be trusted.
+    error, rarer = false_fails + false_passes, max(min(volume, 1 - volume), 1e-300)
+    below = above = error * min(error / rarer / _UNSURE, _MOST_SLACK)
+    if any(each.by_labels for each in conclusions):  # Only luck finds a separate region then.
+        unfound = min(_UNFOUND / (uniform_runs + 2), rarer / 2)
+        below, above = (below, above + unfound) if volume <= 0.5 else (below + unfound, above)
+    halfway = float(weights @ np.minimum(before, 1 - before))
+    return Accuracy(false_fails, false_passes, halfway, (below, above))
 
 
 def accuracies(
-    conclusions: Sequence[Conclusion], crashes: CrashModel, runs: Observations, limits: Limits
+    conclusions: Sequence[Conclusion],
+    crashes: CrashModel,
+    runs: Observations,
+    uniform_runs: int,
+    limits: Limits,
 ) -> tuple[Accuracy, ...]:
     """Of each output's own map, if there are several."""
     found = []
     for output in limits.outputs if len(limits.rules) > 1 else ():
         own = [side.output == output for side in limits.sides]
         alone = Observations.ended(runs.x, runs.margins[:, own], runs.cube)
-        found.append(accuracy(list(compress(conclusions, own)), crashes, alone))
+        found.append(accuracy(list(compress(conclusions, own)), crashes, alone, uniform_runs))
     return tuple(found)

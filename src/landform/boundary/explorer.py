@@ -92,7 +92,8 @@ class Explorer:
         self._seed = int(np.random.default_rng(rng).integers(2**63))
         self.budget, self.asked = int(budget), 0
 
-        self._count = self._added = self._uniform = 0
+        self._count = self._added = 0
+        self._uniform: set[int] = set()  # The rows that were drawn evenly and have an answer.
         self._unit, self._x = np.empty((0, cube.d)), np.empty((0, len(cube.space)))
         self._answers = np.empty((0, len(limits.rules)))
         self._pending, self._counted = np.empty(0, bool), np.empty(0, bool)
@@ -136,7 +137,7 @@ class Explorer:
         self._out.update(compress(rows, pending))
         self._added += 0 if counted else len(x)
         self.asked += len(x) if counted else 0
-        self._uniform += int((uniform & np.isfinite(numbers[:, 0])).sum())
+        self._uniform.update(compress(rows, uniform & np.isfinite(numbers[:, 0])))
         return rows
 
     def ask(self, count: int = 1) -> list[Probe]:
@@ -175,7 +176,7 @@ class Explorer:
         self._answers[id], self._pending[id] = self._numbers(answer), False
         self._out.remove(id)
         if np.isfinite(self._answers[id, 0]) and self.is_uniform(id):
-            self._uniform += 1
+            self._uniform.add(int(id))
 
     def is_uniform(self, id: int) -> bool:
         """Whether a probe was drawn evenly from the space, and not chosen by the model."""
@@ -189,7 +190,7 @@ class Explorer:
         added = np.random.default_rng(0).permutation(np.flatnonzero(~self._counted[: self._count]))
         order = np.r_[added, np.flatnonzero(self._counted[: self._count])]
         order, every = order[~self._pending[order]], self._observations()
-        runs = Observations.ended(every.x[order], every.margins[order], self._cube)
+        runs = every.where(order)
         ended, limits = np.sort(order), self._limits
         limits.check_meaning(self._answers[ended], final=True)
         mesh = self._walker.best_mesh if self._walker else None
@@ -197,23 +198,25 @@ class Explorer:
             shape = metric_of(mesh.geometry.axes) if mesh else self._shape
             learned = self._guided.learned if self._guided else {}
             corners = self._guided.corners if self._guided else {}
+            uniform = np.isin(np.arange(self._count), list(self._uniform))
             conclusions = [
-                conclude(own, order, shape, learned.get(at), corners.get(at))
+                conclude(own, order, uniform, shape, learned.get(at), corners.get(at))
                 for at, own in enumerate(every.by_limit)
             ]
             crashes = fit_crashes(every.x, every.crashed, every.answered)
-            whole = accuracy(conclusions, crashes, runs)
+            whole = accuracy(conclusions, crashes, runs, len(self._uniform))
             found = BoundaryMap(
                 cube=self._cube,
                 limits=limits,
                 codes=self._x[ended],
                 y=self._answers[ended],
                 evaluations=int(self._counted[ended].sum()),
-                uniform_runs=self._uniform,
+                uniform_runs=len(self._uniform),
                 fields=tuple(each.field for each in conclusions),
                 crash_zone=crashes.zone,
                 accuracy=whole,
-                accuracies=accuracies(conclusions, crashes, runs, limits) or (whole,),
+                accuracies=accuracies(conclusions, crashes, runs, len(self._uniform), limits)
+                or (whole,),
                 adherence=self._adherence,
                 mesh=mesh.refined().halfspaces(self._cube) if mesh else None,
                 jump_axes=mesh.geometry.axes if mesh else None,

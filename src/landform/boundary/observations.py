@@ -77,8 +77,8 @@ class Observations:
     def crashed(self) -> Flags:
         return np.isnan(self.y) & ~self.pending
 
-    def first(self, count: int) -> "Observations":
-        return Observations(self.x[:count], self.margins[:count], self.pending[:count], self.cube)
+    def where(self, rows: Indices) -> "Observations":
+        return Observations(self.x[rows], self.margins[rows], self.pending[rows], self.cube)
 
     def with_crashes(self, zone: KernelExpansion | None) -> "Observations":
         """A run that crashed inside the zone counts as one that fails."""

@@ -81,7 +81,7 @@ class Accuracy(NamedTuple):
     false_fails: float
     false_passes: float
     halfway: float | None = None  # Both together, as they stood after half of the runs.
-    by_labels: bool = False  # Whether some limit was mapped without numbers to lead the way.
+    slack: tuple[float, float] = (0.0, 0.0)  # What an interval adds below and above, for all else.
 
 
 class Overlap(NamedTuple):

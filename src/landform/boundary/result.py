@@ -33,9 +33,6 @@ from landform.surrogate.kernel import KernelExpansion
 _CLOUD_POWER = 15  # Tuned.
 _ROUGH = 0.3  # Tuned. So that a map which is truly wrong on half is nearly always called rough.
 _ROUGH_IF_MISSED = 0.2  # Tuned.
-_UNFOUND = 0.5  # Tuned.
-_UNSURE = 0.12  # Tuned.
-_MOST_FURTHER = 1.5  # Tuned.
 _BEYOND_ERROR = 2.0  # Tuned.
 _RESOLUTION = 1e-3  # Tuned.
 _MOST_RULES = 4  # Tuned.
@@ -148,13 +145,7 @@ class BoundaryMap:
                 return min(1 - self.missed, self.volume), 1.0
             return 0.0, min(self.missed + 2 * self.accuracy.false_passes, 1.0)
         parts = self._cloud.weights * ((self._cloud.values <= 0) - self.volume)
-        # The larger the error, the less its own estimate can be trusted.
-        rarer = min(self.volume, 1 - self.volume)
-        further = self.error * min(self.error / (_UNSURE * rarer + 1e-300), _MOST_FURTHER)
-        low, high = 2 * (np.array(self.accuracy[:2]) + np.linalg.norm(parts)) + further
-        if self.accuracy.by_labels:  # Nothing but luck finds a separate region then.
-            unfound = min(_UNFOUND / (self.uniform_runs + 2), rarer / 2)
-            low, high = (low, high + unfound) if self.volume <= 0.5 else (low + unfound, high)
+        low, high = 2 * (np.array(self.accuracy[:2]) + np.linalg.norm(parts)) + self.accuracy.slack
         return max(self.volume - float(low), 0.0), min(self.volume + float(high), 1.0)
 
     @property

@@ -33,7 +33,7 @@ def study(
     twin: Annotated[bool, Option(help="Build a twin, if Torch is installed.")] = True,
     save_twin: Annotated[Path | None, Option(metavar="FILE", help="Save the twin.")] = None,
     save_map: Annotated[
-        Path | None, Option(metavar="FILE.json", help="Save the map of the first limit.")
+        Path | None, Option(metavar="FILE.json", help="Save the map of all limits.")
     ] = None,
     seed: Seed = 0,
     as_json: AsJson = False,
@@ -59,7 +59,7 @@ def study(
     )
     with running(problem, run, outputs, budget) as loaded:
         found = job.study(loaded, budget=budget, objective=objective, twin=twin, rng=seed)
-    saved = [(found.boundary, save_map), (found.twin, save_twin)]
+    saved = [(found.combined, save_map), (found.twin, save_twin)]
     written = [part.save(path) for part, path in saved if part and path]
     write_report(found, report)
     if as_json:
