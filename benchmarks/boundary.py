@@ -29,14 +29,14 @@ SEEDS = 5
 SEMBAS = {"sphere3": 800, "edge_cut4": 1000, "four_branch2": 100}
 
 
-def landform(run, d, checkpoints, seed, labels):
+def landform(run, d, checkpoints, seed, labels, batch=1):
     """At each checkpoint, the map that `map_boundary` gives with that budget."""
     explorer = Explorer(unit_box(d), budget=checkpoints[-1], rng=seed)
     for checkpoint in checkpoints:
         while explorer.asked < checkpoint:
-            (probe,) = explorer.ask()
-            margin = run(probe.x[None])[0]
-            explorer.tell(probe.id, margin <= 0 if labels else margin)
+            for probe in explorer.ask(batch):
+                margin = run(probe.x[None])[0]
+                explorer.tell(probe.id, margin <= 0 if labels else margin)
         yield explorer.result().contains
 
 

@@ -6,6 +6,7 @@ from itertools import compress
 from typing import NamedTuple
 
 import numpy as np
+from scipy.stats import binomtest
 
 from landform.arrays import Flags, Floats, Indices
 from landform.boundary.calibration import STATED, WITHOUT_TAIL, ErrorLaw
@@ -24,6 +25,7 @@ _HINTED = 0.15  # Tuned.
 _UNSURE = 0.12  # Tuned. At this error, over the volume, the interval gets that much slack.
 _MOST_SLACK = 1.5  # Tuned.
 _UNFOUND = 0.5  # Tuned.
+_BY_COUNT = 0.995  # So that cutting an interval to the count of uniform runs costs it little.
 _POWER = 12  # Tuned.
 Chance = Callable[[Floats], Floats]
 
@@ -65,7 +67,7 @@ def conclude(
     volume, wrong = weights @ (values <= 0), weights @ np.abs(chance(x) - (values <= 0))
     if missed > wrong:  # The runs themselves say that it is worse, and not where.
         chance = partial(
-            _mixed, chance, lambda x: np.full(len(x), 0.5), min(2 * (missed - wrong), 1)
+            _mixed, chance, lambda x: np.full(len(x), 0.5), min(2 * float(missed - wrong), 1.0)
         )
     if max(wrong, missed) > _SHARP * min(volume, 1 - volume):
         corners = find_corners(runs, smooth, shape, corners, effort=1)
@@ -86,7 +88,7 @@ def _mixed(main: Chance, other: Chance, share: float, x: Floats) -> Floats:
 
 
 def accuracy(
-    conclusions: Sequence[Conclusion], crashes: CrashModel, runs: Observations, uniform_runs: int
+    conclusions: Sequence[Conclusion], crashes: CrashModel, runs: Observations, uniform: Flags
 ) -> Accuracy:
     """Of the map on which a case fails if it breaks any of these limits, or crashes."""
     field = Field.any_of([each.field for each in conclusions], crashes.zone)
@@ -106,17 +108,26 @@ def accuracy(
     error, rarer = false_fails + false_passes, max(min(volume, 1 - volume), 1e-300)
     below = above = error * min(error / rarer / _UNSURE, _MOST_SLACK)
     if any(each.by_labels for each in conclusions):  # Only luck finds a separate region then.
-        unfound = min(_UNFOUND / (uniform_runs + 2), rarer / 2)
+        unfound = min(_UNFOUND / (uniform.sum() + 2), rarer / 2)
         below, above = (below, above + unfound) if volume <= 0.5 else (below + unfound, above)
     halfway = float(weights @ np.minimum(before, 1 - before))
-    return Accuracy(false_fails, false_passes, halfway, (below, above))
+    ends = (0.0, 1.0)
+    if (
+        uniform.any()
+        and not crashes.has_zone
+        and not crashes.unexplained
+        and not runs.votes.dissent
+    ):
+        counted = binomtest(int((runs.y[uniform] <= 0).sum()), int(uniform.sum()))
+        ends = counted.proportion_ci(_BY_COUNT)
+    return Accuracy(false_fails, false_passes, halfway, (below, above), (ends[0], ends[1]))
 
 
 def accuracies(
     conclusions: Sequence[Conclusion],
     crashes: CrashModel,
     runs: Observations,
-    uniform_runs: int,
+    uniform: Flags,
     limits: Limits,
 ) -> tuple[Accuracy, ...]:
     """Of each output's own map, if there are several."""
@@ -124,5 +135,5 @@ def accuracies(
     for output in limits.outputs if len(limits.rules) > 1 else ():
         own = [side.output == output for side in limits.sides]
         alone = Observations.ended(runs.x, runs.margins[:, own], runs.cube)
-        found.append(accuracy(list(compress(conclusions, own)), crashes, alone, uniform_runs))
+        found.append(accuracy(list(compress(conclusions, own)), crashes, alone, uniform))
     return tuple(found)

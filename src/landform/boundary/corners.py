@@ -18,6 +18,7 @@ if TYPE_CHECKING:
     from landform.surrogate.pieces.search import Fit
 
 _MOST_INPUTS = 20  # Tuned.
+_MOST_INPUTS_OF_LABELS = 8  # Tuned.
 _FEWEST_RUNS_PER_INPUT = 4  # Tuned.
 _FEWEST_LABELS_PER_INPUT = 15  # Tuned.
 _MOST_NUMBERS = 400  # Tuned.
@@ -112,7 +113,9 @@ def _against(
         to_beat -= (
             log_ndtr(agreement[used][~exact]).sum() + (not is_best) * _FAR_AHEAD * exact.sum()
         )
-    elif len(rows) < _FEWEST_LABELS_PER_INPUT * (len(shape) + 1):
+    elif len(shape) > _MOST_INPUTS_OF_LABELS or len(rows) < _FEWEST_LABELS_PER_INPUT * (
+        len(shape) + 1
+    ):
         return None
     else:
         to_beat = _cost_of_labels(runs, smooth) * min(len(used) / _sites(smooth), 1)

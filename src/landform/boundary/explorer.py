@@ -182,6 +182,12 @@ class Explorer:
         """Whether a probe was drawn evenly from the space, and not chosen by the model."""
         return bool(self._guided and self._guided.search.is_uniform(self._unit[id]))
 
+    @property
+    def mesh(self) -> Halfspaces | None:
+        """With adherence, the boundary points so far. Unlike `result`, it fits no model."""
+        mesh = self._walker.best_mesh if self._walker else None
+        return mesh.refined().halfspaces(self._cube) if mesh else None
+
     def result(self) -> BoundaryMap:
         """The map from the answers so far. It does not change what is asked next."""
         if not self._answered:
@@ -204,7 +210,7 @@ class Explorer:
                 for at, own in enumerate(every.by_limit)
             ]
             crashes = fit_crashes(every.x, every.crashed, every.answered)
-            whole = accuracy(conclusions, crashes, runs, len(self._uniform))
+            whole = accuracy(conclusions, crashes, runs, uniform[order])
             found = BoundaryMap(
                 cube=self._cube,
                 limits=limits,
@@ -215,10 +221,10 @@ class Explorer:
                 fields=tuple(each.field for each in conclusions),
                 crash_zone=crashes.zone,
                 accuracy=whole,
-                accuracies=accuracies(conclusions, crashes, runs, len(self._uniform), limits)
+                accuracies=accuracies(conclusions, crashes, runs, uniform[order], limits)
                 or (whole,),
                 adherence=self._adherence,
-                mesh=mesh.refined().halfspaces(self._cube) if mesh else None,
+                mesh=self.mesh,
                 jump_axes=mesh.geometry.axes if mesh else None,
                 notes=wording.notes(runs, limits, self._answers[ended], crashes, len(added)),
             )

@@ -82,6 +82,7 @@ class Accuracy(NamedTuple):
     false_passes: float
     halfway: float | None = None  # Both together, as they stood after half of the runs.
     slack: tuple[float, float] = (0.0, 0.0)  # What an interval adds below and above, for all else.
+    counted: tuple[float, float] = (0.0, 1.0)  # The volumes that the uniform runs alone allow.
 
 
 class Overlap(NamedTuple):

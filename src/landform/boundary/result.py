@@ -146,7 +146,10 @@ class BoundaryMap:
             return 0.0, min(self.missed + 2 * self.accuracy.false_passes, 1.0)
         parts = self._cloud.weights * ((self._cloud.values <= 0) - self.volume)
         low, high = 2 * (np.array(self.accuracy[:2]) + np.linalg.norm(parts)) + self.accuracy.slack
-        return max(self.volume - float(low), 0.0), min(self.volume + float(high), 1.0)
+        least, most = self.accuracy.counted
+        if not least < self.volume < most:
+            least, most = min(least, self.volume / 2), max(most, (1 + self.volume) / 2)
+        return max(self.volume - float(low), least), min(self.volume + float(high), most)
 
     @property
     def error(self) -> float:
