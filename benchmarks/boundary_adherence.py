@@ -64,7 +64,14 @@ def figure():
         for end, name, colour, width in [(v, "v", "#56626d", 1), (jump, "v′", "#d1600a", 2.5)]:
             arrow = {"arrowstyle": "-|>", "color": colour, "lw": width, "shrinkA": 0, "shrinkB": 0}
             axes.annotate("", end, (0, 0), arrowprops=arrow)
-            axes.annotate(name, end, (-14, 6), textcoords="offset points", color=colour, size=13)
+            axes.annotate(
+                name,
+                end,
+                (4, 4) if name == "v" else (-16, 5),
+                textcoords="offset points",
+                color=colour,
+                size=13,
+            )
         axes.set(aspect=1)
         axes.set_axis_off()
         axes.figure.legend(loc="outside right center", frameon=False)

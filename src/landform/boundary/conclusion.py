@@ -22,8 +22,8 @@ from landform.surrogate.crashes import CrashModel
 
 _SHARP = 0.015  # Tuned. Corners are not looked for where a smooth map is wrong on so little.
 _HINTED = 0.15  # Tuned.
-_UNSURE = 0.12  # Tuned. At this error, over the volume, the interval gets that much slack.
-_MOST_SLACK = 1.5  # Tuned.
+_UNSURE = 0.3  # Tuned. At this error, over the volume, the interval gets that much slack.
+_MOST_SLACK = 1.0  # Tuned.
 _UNFOUND = 0.5  # Tuned.
 _BY_COUNT = 0.995  # So that cutting an interval to the count of uniform runs costs it little.
 _POWER = 12  # Tuned.
