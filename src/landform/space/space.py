@@ -88,7 +88,7 @@ class Space(Coordinates):
             raise InputError(f"correlation must map pairs of names to numbers: got {correlation!r}")
         self.correlation = {**self.correlation, **correlation}
         if self.correlation:
-            _ = self._normal_factor
+            _ = self.normal_factor
         if self.require:
             self._check_room()
 
@@ -129,10 +129,10 @@ class Space(Coordinates):
         """The reverse of `to_normal`."""
         from scipy.special import ndtr
 
-        return self.from_unit(ndtr(z @ self._normal_factor.T))
+        return self.from_unit(ndtr(z @ self.normal_factor.T))
 
     def _independent(self, z: Floats) -> Floats:
-        return np.asarray(z @ np.linalg.inv(self._normal_factor).T)
+        return np.asarray(z @ np.linalg.inv(self.normal_factor).T)
 
     def correlate(self, unit: Floats) -> Floats:
         """Uniform points of the unit cube, moved so that they have the inputs' correlations."""
@@ -140,7 +140,7 @@ class Space(Coordinates):
             return unit
         from scipy.special import ndtr
 
-        return np.asarray(ndtr(_normal(unit) @ self._normal_factor.T))
+        return np.asarray(ndtr(_normal(unit) @ self.normal_factor.T))
 
     def density(self, unit: Floats) -> Floats:
         """How much likelier than uniform the correlations make each point of the unit cube."""
@@ -148,10 +148,11 @@ class Space(Coordinates):
             return np.ones(len(unit))
         z = _normal(unit)
         exponent = (z * z - self._independent(z) ** 2).sum(axis=1) / 2
-        return np.asarray(np.exp(exponent) / self._normal_factor.diagonal().prod())
+        return np.asarray(np.exp(exponent) / self.normal_factor.diagonal().prod())
 
     @cached_property
-    def _normal_factor(self) -> Floats:
+    def normal_factor(self) -> Floats:
+        """L, such that the inputs' own normal variables are L times independent ones."""
         wanted = {}
         for pair, value in self.correlation.items():
             if not isinstance(pair, tuple) or len(set(pair)) != 2:

@@ -109,17 +109,17 @@ class Cube:
             if self.is_plain:
                 self._designs[power] = qmc.Sobol(self.d, rng=0).random_base2(power)
             else:
-                count = min(2**power, int(_MOST_TRIED * self._allowed_share) + 1)
+                count = min(2**power, int(_MOST_TRIED * self.allowed_share) + 1)
                 self._designs[power] = self.encode(unit_design(self.space, count, "sobol", 0))
         return self._designs[power]
 
     def density(self, x: Floats) -> Floats:
         """That of `design`, over the numeric coordinates, with each point's own options."""
         options = float(np.prod(np.maximum(self._levels, 1), dtype=float))
-        return self.space.density(self._decode(x)) / options / self._allowed_share
+        return self.space.density(self._decode(x)) / options / self.allowed_share
 
     @cached_property
-    def _allowed_share(self) -> float:
+    def allowed_share(self) -> float:
         generator, hits, tried = np.random.default_rng(0), 0, 0
         while self.space.require and hits < 10_000 and tried < _MOST_TRIED:
             drawn = self.spread(generator.random((2**14, len(self._inputs))))

@@ -4,6 +4,8 @@ A warp keeps zero and the order of the values. First v = asinh(y / s) tames huge
 v + κ v² straightens a margin that is a distance or a norm.
 """
 
+from collections.abc import Sequence
+
 import numpy as np
 
 from landform.arrays import Floats
@@ -13,14 +15,20 @@ _BENDS = np.sin(np.linspace(-np.pi / 2, np.pi / 2, 201))[:, None]  # Tuned.
 
 
 class WarpGrid:
-    """A grid of warps of the values, from which the likeliest is picked for any kernel."""
+    """A grid of warps of the values, from which the likeliest is picked for any kernel.
 
-    def __init__(self, y: Floats) -> None:
+    Each of the `origins`, which lie beyond all values and 0, adds the logarithm of the distance
+    from it in place of asinh. That straightens a margin such as a limit minus a product.
+    """
+
+    def __init__(self, y: Floats, origins: Sequence[float] = ()) -> None:
+        poles = np.reshape(origins, (-1, 1)) / np.abs(y).max()
         y = y / np.abs(y).max()
         sizes = np.abs(y[y != 0])
         typical = np.quantile(sizes, [0.1, 0.5], method="lower")
         knees = np.maximum([typical[0], typical[1], 4 * typical[1], 100 * sizes.max()], 1e-300)
         v = np.arcsinh(y / knees[:, None])
+        v = np.r_[v, -np.sign(poles) * np.log1p(-y / poles)]
         low, high = np.minimum(v.min(axis=1), 0), np.maximum(v.max(axis=1), 0)
         span = high - low
         v, low, high = v / span[:, None], low / span, high / span
@@ -29,9 +37,10 @@ class WarpGrid:
         linear = 1.001 - np.abs(_BENDS) - 2 * _BENDS * np.where(_BENDS > 0, low, high)
         self.mixes = np.stack([linear, np.broadcast_to(_BENDS, linear.shape)], axis=2)
         stretch = np.log(linear[:, :, None] + 2 * _BENDS[:, :, None] * v).sum(axis=2)
-        squeeze = np.log(np.hypot(knees[:, None], y)).sum(axis=1) + len(y) * np.log(span)
+        inverse_slopes = np.r_[np.hypot(knees[:, None], y), np.abs(y - poles)]
+        squeeze = np.log(inverse_slopes).sum(axis=1) + len(y) * np.log(span)
         # A warp has to earn its keep: the last knee and a bend of 0 leave the values as they are.
-        self.log_slopes = stretch - squeeze - [2, 2, 1, 0] - np.abs(_BENDS)
+        self.log_slopes = stretch - squeeze - [2, 2, 1, 0, *[1] * len(poles)] - np.abs(_BENDS)
 
     def best(self, root: Floats) -> tuple[float, Floats, float]:
         """The likeliest warp's cost, its values, and their variance over the kernel's."""

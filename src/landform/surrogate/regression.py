@@ -1,5 +1,7 @@
 """Gaussian-process regression in a learned metric and on a warped scale, run by run."""
 
+from collections.abc import Sequence
+
 import numpy as np
 
 from landform.arrays import Flags, Floats, Indices
@@ -35,8 +37,22 @@ def fit_regression(
     expected, apart from its size.
     """
     prior = Prior.of(_LOG_WEIGHTS, _SPREADS, shape, _LENGTH)
+    return scored_regression(x, y, exact, prior, last, restart=restart)[0]
+
+
+def scored_regression(
+    x: Floats,
+    y: Floats,
+    exact: Flags,
+    prior: Prior,
+    last: GaussianProcess | None,
+    *,
+    restart: bool,
+    origins: Sequence[float] = (),
+) -> tuple[GaussianProcess, float]:
+    """The same from any prior, with its negative log posterior. `origins` are for `WarpGrid`."""
     rows = _most_useful(x, y, np.flatnonzero(exact), last)
-    knots, warps = x[rows], WarpGrid(y[rows])
+    knots, warps = x[rows], WarpGrid(y[rows], origins)
     starts = [(last.kernel, 8, 1.0)] if last else []
     if restart or not last:
         starts.append((prior.kernel(), 30, 5.0))
@@ -44,11 +60,11 @@ def fit_regression(
         fit_hyperparameters(start, prior, knots, warps.neg_log_likelihood, steps=steps, reach=reach)
         for start, steps, reach in starts
     ]
-    kernel = min(fits, key=lambda fit: fit[1])[0]
+    kernel, cost = min(fits, key=lambda fit: fit[1])
     _, values, scale = warps.best(inverse_cholesky(kernel.among(knots), 0.0))
     sites = Sites(knots, values / np.sqrt(scale), np.zeros(len(rows)))
     model = conditioned(kernel, sites, rows, Signs.none())
-    return _with_signs(model, x, y, np.flatnonzero(~exact & ~np.isnan(y)))
+    return _with_signs(model, x, y, np.flatnonzero(~exact & ~np.isnan(y))), cost
 
 
 def _most_useful(x: Floats, y: Floats, rows: Indices, last: GaussianProcess | None) -> Indices:
