@@ -1,0 +1,160 @@
+"""The probability that models fail, with what they and the integration leave uncertain."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+from scipy.linalg import lapack
+from scipy.special import ndtr
+
+from landform.arrays import Floats
+from landform.reliability.importance_sampling import Mixture, resample, subset_simulation
+from landform.reliability.margins import Member, Model
+from landform.reliability.normal_space import NormalSpace
+
+_PILOT = 2048  # Tuned. Points, to fit the mixture a second time.
+_FEWEST_POINTS = 3072  # Tuned.
+_MOST_CELLS = 2**21  # Tuned. Points times inputs.
+_FITTED = 600  # Tuned. Points that a mixture is fitted to.
+_DOUBTFUL = 256  # Tuned. Points on which paths are drawn.
+_PATHS = 1000  # Tuned.
+_OPTIMISM = 2.0  # Tuned. In standard deviations: what may fail.
+_SURE = 1e-3  # Tuned. A smaller chance of the other side counts as none.
+_Z = 1.959964  # Of a 95% interval.
+
+
+class Estimate(NamedTuple):
+    value: float
+    low: float
+    high: float
+
+    @property
+    def width(self) -> float:
+        """How far the farther end is from the value, as a share of that."""
+        if not self.value:
+            return np.inf
+        return max(self.high - self.value, self.value - self.low) / self.value
+
+
+class Sample(NamedTuple):
+    """Points with their probabilities, and the chance that each model fails at each."""
+
+    u: Floats
+    weights: Floats
+    chances: Floats  # (model, point)
+
+    @property
+    def chance(self) -> Floats:
+        """That any model fails."""
+        return np.asarray(1 - (1 - self.chances).prod(axis=0))
+
+    @property
+    def failing(self) -> Floats:
+        return self.weights * (self.chance > 0.5)
+
+    @property
+    def doubt(self) -> Floats:
+        chance = self.chance
+        return self.weights * np.sqrt((chance * (1 - chance) - _SURE).clip(0))
+
+    @property
+    def error(self) -> float:
+        """The standard error of the failing mass, as a share of it."""
+        masses = self.failing
+        return float(masses.std() / masses.mean() / np.sqrt(len(masses))) if masses.any() else 0.0
+
+
+class Integral(NamedTuple):
+    estimate: Estimate
+    sample: Sample
+    doubtful: Sample  # Few points that stand for all whose side is in doubt.
+
+
+def chances_of(models: Sequence[Model], views: Floats) -> Floats:
+    """That each model fails at each point."""
+    chances = np.zeros((len(models), views.shape[1]))
+    for chance, model in zip(chances, models, strict=True):
+        for member in model:
+            means, spreads = member.at(views)
+            chance += member.weight * ndtr(-means / spreads)
+    return chances.clip(0, 1)
+
+
+def integrate(
+    models: Sequence[Model], normal: NormalSpace, tolerance: float, generator: np.random.Generator
+) -> Integral:
+    """The probability that any of the models fails.
+
+    Each path of the Gaussian processes has a probability of its own, and the interval holds 95% of
+    those. The integration's error is added, and points are drawn until that is a small part.
+    """
+
+    def draw(mixture: Mixture, count: int) -> Sample:
+        u, ratios = mixture.draw(count, generator)
+        weights = ratios * normal.allows(u) / (count * normal.cube.allowed_share)
+        return Sample(u, weights, chances_of(models, normal.views(u)))
+
+    def score(u: Floats) -> Floats:
+        views = normal.views(u)
+        found = [member.at(views) for model in models for member in model]
+        lowest = np.min([means - _OPTIMISM * spreads for means, spreads in found], axis=0)
+        return np.where(normal.allows(u), lowest, np.inf)
+
+    mixture = Mixture.around(subset_simulation(score, normal.d, generator))
+    pilot = draw(mixture, _PILOT)
+    rows = [resample(masses, _FITTED // 2, generator) for masses in (pilot.failing, pilot.doubt)]
+    if len(fitted := pilot.u[np.concatenate(rows)]):
+        mixture = Mixture.around(fitted)
+    found = _with_paths(models, normal, draw(mixture, _FEWEST_POINTS), generator)
+    error = found.sample.error
+    own = np.sqrt(max(min(found.estimate.width, 10) ** 2 - (_Z * error) ** 2, 0))
+    count = _FEWEST_POINTS * (error / max(tolerance / 8, own / 12)) ** 2
+    if count > 1.5 * _FEWEST_POINTS:
+        larger = draw(mixture, int(min(count, _MOST_CELLS / max(normal.cube.d, 8))))
+        return _with_paths(models, normal, larger, generator)
+    return found
+
+
+def _with_paths(
+    models: Sequence[Model], normal: NormalSpace, sample: Sample, generator: np.random.Generator
+) -> Integral:
+    doubt = sample.doubt
+    rows, counts = np.unique(resample(doubt, _DOUBTFUL, generator), return_counts=True)
+    weights = sample.weights[rows] * counts * doubt.sum() / (_DOUBTFUL * doubt[rows])
+    doubtful = Sample(sample.u[rows], weights, sample.chances[:, rows])
+    value = float(sample.failing.sum())
+    totals = np.full(_PATHS, value)
+    if len(rows):
+        views, fails = normal.views(doubtful.u), np.zeros((_PATHS, len(rows)), bool)
+        for model in models:
+            sizes = generator.multinomial(_PATHS, [member.weight for member in model])
+            paths = [_paths(*each, views, generator) for each in zip(model, sizes, strict=True)]
+            fails |= generator.permutation(np.concatenate(paths) <= 0)
+        totals += fails @ weights - doubtful.failing.sum()
+    error = np.hypot(sample.error, 0.01 * bool(normal.space.require))
+    low, middle, high = np.quantile(totals.clip(0), [0.025, 0.5, 0.975])
+    DEBUG.update(value=value, middle=middle, low=low, high=high, error=error)
+    value = value or middle
+    margin = _Z * error * value
+    low = value - np.hypot(max(value - low, 0), margin)
+    high = value + np.hypot(max(high - value, 0), margin)
+    return Integral(Estimate(*np.clip([value, low, high], 0, 1).tolist()), sample, doubtful)
+
+DEBUG = {}
+
+def covariance_of(member: Member, views: Floats) -> Floats:
+    """Of the runs at some points, kept positive where rounding would swamp it."""
+    process, x = member.process, views[member.view]
+    covariance = process.posterior.covariance(x)
+    np.fill_diagonal(covariance, process.posterior.at(x)[1] + process.kernel.noise)
+    return member.inflation**2 * covariance
+
+
+def _paths(member: Member, count: int, views: Floats, generator: np.random.Generator) -> Floats:
+    """Student's t, since the scale of a process is estimated from the same few runs."""
+    factor, order, rank, _ = lapack.dpstrf(covariance_of(member, views), lower=True)
+    factor = np.tril(factor)[np.argsort(order), :rank].astype(np.float32)
+    deviations = generator.standard_normal((count, rank), np.float32) @ factor.T
+    if np.isfinite(member.freedom):
+        deviations /= np.sqrt(generator.chisquare(member.freedom, (count, 1)) / member.freedom)
+    return np.asarray(member.process.posterior.mean(views[member.view]) + deviations)
