@@ -115,10 +115,12 @@ class Assessor:
                 exact = ~np.isnan(y) if len(np.unique(y[~np.isnan(y)])) > 2 else exact
                 y = y - (y == 0).any() * y[y > 0].min(initial=np.abs(y[exact]).max(initial=0)) / 2
             # The far runs of the search would only spoil the fit, unless they are a surprise.
-            model = fit_margin(seen.views, np.where(far, np.nan, y), exact & ~far, zero, start)
-            surprising = far & (y <= 0) & (chances_of([model], seen.views)[0] < 0.5)
-            if surprising.any():
-                kept = ~far | surprising
+            kept = ~far
+            while True:
                 model = fit_margin(seen.views, np.where(kept, y, np.nan), exact & kept, zero, start)
+                surprising = ~kept & (y <= 0) & (chances_of([model], seen.views)[0] < 0.5)
+                if not surprising.any():
+                    break
+                kept = kept | surprising
             models.append(model)
         return tuple(models)

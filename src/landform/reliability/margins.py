@@ -1,6 +1,6 @@
 """The model of one margin: a Gaussian process in each view, averaged by their evidence."""
 
-from collections.abc import Sequence
+from functools import partial
 from typing import NamedTuple
 
 import numpy as np
@@ -12,23 +12,28 @@ from landform.surrogate.expectation_propagation import Signs
 from landform.surrogate.gaussian_process import GaussianProcess
 from landform.surrogate.hyperparameters import Prior
 from landform.surrogate.kernel import Weights
+from landform.surrogate.posterior import inverse_cholesky
+from landform.surrogate.margin_warps import WarpGrid
 from landform.surrogate.regression import scored_regression
 
-_LOG_WEIGHTS = Weights(level=1, plane=1, quadric=0, bowl=-2, smooth=-3, analytic=-1, noise=-14)
-_SPREADS = Weights(level=2, plane=3, quadric=3, bowl=3, smooth=4, analytic=3, noise=5)
-_LENGTH = 0.5  # Tuned.
+_RECIPES = [
+[Weights(level=2, plane=3, quadric=0, smooth=-1, analytic=-1, noise=-14),Weights(level=2, plane=2, quadric=2, smooth=4.5, analytic=3, noise=5),0.7,.55,False,0],
+[Weights(level=2, plane=2, quadric=0, smooth=0, noise=-14),Weights(level=2, plane=2, quadric=2, smooth=2, noise=5),0.25,1,True,0],
+]
 _MOST_ROTATED = 24  # Tuned. With more columns the metric only stretches.
 _ORIGINS = (1.1, 1.5, 2.5)  # Tuned. Those of logarithms, as multiples of the farthest value.
 _TEMPERATURE = 2.0  # Tuned. Evidence from few runs is trusted less than it asks for.
 _LEAST_WEIGHT = 0.03  # Tuned.
 _FEWEST_NUMBERS = 3  # Tuned.
-_INFLATION = 1.0
+_INFLATION = 1.5
+_BEND_SPREADS = (0.5,)
 _PASSES = 4  # Tuned.
 
 
 class Member(NamedTuple):
     process: GaussianProcess
     view: int = 0
+    recipe: int = 0
     weight: float = 1.0
     inflation: float = 1.0  # Of its standard deviations.
     freedom: float = np.inf  # The degrees of freedom of its scale.
@@ -48,24 +53,26 @@ def fit_margin(views: Floats, y: Floats, exact: Flags, zero: float, last: Model 
     """`zero` is the margin of an output of 0. It goes on from a `last` model of the first runs."""
     if exact.sum() < _FEWEST_NUMBERS or not np.ptp(y[exact]):
         return fit_signs(views, y <= 0, ~np.isnan(y), last)
-    d = views.shape[2]
-    prior = Prior.of(_LOG_WEIGHTS, _SPREADS, np.eye(d), _LENGTH)
-    prior = prior._replace(diagonal=d > _MOST_ROTATED)
-    starts = {each.view: each.process for each in last if not each.signs_only}
-    tried, origins = list(starts or range(len(views))), _origins(y[exact], zero)
-    fits = [
-        scored_regression(
-            views[view], y, exact, prior, starts.get(view), restart=False, origins=origins
+    d, grid = views.shape[2], partial(_UncertainWarps, zero=zero)
+    starts = {(each.view, each.recipe): each.process for each in last if not each.signs_only}
+
+    def fit(view: int, recipe: int) -> tuple[Member, float]:
+        log_weights, spreads, length, strength, rotates, handicap = _RECIPES[recipe]
+        prior = Prior.of(log_weights, spreads, np.eye(d), length)
+        prior = prior._replace(strength=strength, diagonal=not rotates or d > _MOST_ROTATED)
+        process, cost = scored_regression(
+            views[view], y, exact, prior, starts.get((view, recipe)), restart=False, grid=grid
         )
-        for view in tried
-    ]
+        freedom = max(exact.sum() - d - 1, 1)
+        return Member(process, view, recipe, 1.0, _INFLATION, freedom), cost + handicap
+
+    fits = [fit(*key) for key in starts or [(view, 0) for view in range(len(views))]]
+    if not starts:
+        best = min(fits, key=lambda each: each[1])[0].view
+        fits += [fit(best, recipe) for recipe in range(1, len(_RECIPES))]
     weights = softmax([-cost / _TEMPERATURE for _, cost in fits])
     kept = [at for at in np.argsort(-weights) if weights[at] > _LEAST_WEIGHT]
-    freedom = max(exact.sum() - d - 1, 1)
-    return tuple(
-        Member(fits[at][0], tried[at], weights[at] / weights[kept].sum(), _INFLATION, freedom)
-        for at in kept
-    )
+    return tuple(fits[at][0]._replace(weight=weights[at] / weights[kept].sum()) for at in kept)
 
 
 def fit_signs(views: Floats, fails: Flags, known: Flags, last: Model = ()) -> Model:
@@ -78,7 +85,26 @@ def fit_signs(views: Floats, fails: Flags, known: Flags, last: Model = ()) -> Mo
     return (Member(process, signs_only=True),)
 
 
-def _origins(y: Floats, zero: float) -> Sequence[float]:
-    low, high = min(y.min(), 0), max(y.max(), 0)
-    origins = [end * factor for end in (low, high) if end for factor in _ORIGINS]
-    return origins if low <= zero <= high else [*origins, zero]
+class _UncertainWarps(WarpGrid):
+    """With few runs, some warp always makes them fit a plane, and the model would be sure of it.
+
+    So the likelihood is integrated over the warp, by Laplace's method: the runs' parts along the
+    directions in which a warp can move them are no evidence for a kernel.
+    """
+
+    def __init__(self, y: Floats, zero: float) -> None:
+        low, high = min(y.min(), 0), max(y.max(), 0)
+        origins = [end * factor for end in (low, high) if end for factor in _ORIGINS]
+        super().__init__(y, origins if low <= zero <= high else [*origins, zero])
+
+    def neg_log_likelihood(self, covariance: Floats) -> tuple[float, Floats, Floats]:
+        root = inverse_cholesky(covariance, 0.0)
+        cost, values, scale = self.best(root)
+        cost, pull = cost - np.log(root.diagonal()).sum(), root.T @ (root @ values) / scale**0.5
+        v, explained = values / np.ptp(np.r_[values, 0]), 0.0
+        for power, spread in enumerate(_BEND_SPREADS, 2):
+            moved = root @ v**power * (spread * np.ptp(values) / scale**0.5)
+            size = moved @ moved + 1e-300
+            cost, explained = cost + np.log1p(size) / 2, explained + size / (1 + size)
+            root = root - np.outer(moved, moved @ root) * (1 - (1 + size) ** -0.5) / size
+        return cost, root, pull * np.sqrt(1 - explained / len(v))

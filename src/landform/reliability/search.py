@@ -20,7 +20,8 @@ _DIRECTIONS = 600  # Tuned.
 _INPUTS_INVOLVED = (1, 1, 1, 2, 2, 3, 100)  # Tuned. Each is as likely as the others.
 _CANDIDATES = 400  # Tuned.
 _SLACK = 0.25  # Tuned. In standard deviations, so that runs still count when an estimate moves.
-LEAST_GAIN = 0.07  # Tuned. The share of the halfspaces that is worth a run.
+_CLEAR = 0.2
+LEAST_GAIN = 0.04  # Tuned. The share of the halfspaces that is worth a run.
 
 
 def first_design(d: int, seed: int) -> Floats:
@@ -36,7 +37,7 @@ class Search:
     """Halfspaces at a `distance`, of which those that `passes` takes for safe are to be tested."""
 
     def __init__(
-        self, normal: NormalSpace, distance: float, passes: Callable[[Floats], Flags], seed: int
+        self, normal: NormalSpace, distance: float, harmful: Floats, passes: Callable[[Floats], Flags], seed: int
     ) -> None:
         self._normal, self._passes, self._seed = normal, passes, seed
         self._distance = float(np.clip(distance, 1.5, REACH - _SLACK))
@@ -44,7 +45,8 @@ class Search:
         shape = _DIRECTIONS, normal.d
         ranks = (generator.random(shape) - normal.ordered).argsort(axis=1).argsort(axis=1)
         involved = ranks < np.resize(_INPUTS_INVOLVED, _DIRECTIONS)[:, None]
-        slopes = generator.choice([-1, 1], shape) * generator.uniform(0.3, 1, shape)
+        self._signs = np.sign(harmful) * (np.abs(harmful) > _CLEAR)
+        slopes = self._leaning(generator, _DIRECTIONS) * generator.uniform(0.3, 1, shape)
         self._directions = unit_vectors(slopes * involved * normal.ordered)
         nearest = self._distance * self._directions
         self._open = passes(nearest) & normal.allows(nearest)
@@ -56,8 +58,9 @@ class Search:
         """The codes of up to `count` runs, each in as many halfspaces that are open as can be."""
         normal, generator = self._normal, np.random.default_rng([self._seed, self._open.sum()])
         shape = _CANDIDATES, normal.d
-        corners = generator.choice([-1.0, 1.0], shape)
-        corners[_CANDIDATES // 2 :] *= generator.random((_CANDIDATES // 2, normal.d)) < 0.7
+        corners = self._leaning(generator, _CANDIDATES)
+        lengths = generator.uniform(0, 2, shape).clip(max=1)
+        corners[_CANDIDATES // 3 :] *= lengths[_CANDIDATES // 3 :]
         u = np.r_[corners, self._directions[self._open][: _CANDIDATES // 4]]
         u = u * self._distance * generator.uniform(1, 1.05, u.shape)
         u = np.where(normal.ordered, u, generator.normal(size=u.shape))
@@ -66,11 +69,17 @@ class Search:
         inside, chosen = self._inside(codes), list[int]()
         while len(chosen) < count and len(codes):
             gains = (inside & self._open).mean(axis=1)
-            if gains.max() < least_gain:
+            if gains.max() < least_gain * min(normal.d / 6, 1):
                 break
             chosen.append(int(gains.argmax()))
             self._open &= ~inside[chosen[-1]]
         return codes[chosen]
+
+    def _leaning(self, generator: np.random.Generator, count: int) -> Floats:
+        """Rows of signs. Half have those that lead to the known failures, where they are clear."""
+        signs = generator.choice([-1.0, 1.0], (count, self._normal.d))
+        signs[::2] = np.where(self._signs, self._signs, signs[::2])
+        return signs
 
     def _inside(self, codes: Floats) -> Flags:
         """Whether each run lies in each halfspace. An input's last value stands for its tail."""

@@ -119,8 +119,11 @@ class ReliabilitySearch(Adaptive[Any]):
             return np.asarray(chances_of(models, normal.views(u)).max(axis=0) < 0.5)
 
         value = found.failure.estimate.value if found.failure else 0.0
-        search = Search(normal, -ndtri(_MATTERS * value), passes, self.seed)
-        search.rule_out(found.seen.codes[~found.seen.fails])
+        harmful = np.zeros(normal.d)
+        if found.failure and value:
+            harmful = found.failure.sample.failing @ found.failure.sample.u / value
+        search = Search(normal, -ndtri(_MATTERS * value), harmful, passes, self.seed)
+        search.rule_out(found.seen.codes)
         return search
 
     def _probes(self, found: Assessment, chosen: Floats, count: int) -> Floats:

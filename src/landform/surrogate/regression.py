@@ -1,6 +1,6 @@
 """Gaussian-process regression in a learned metric and on a warped scale, run by run."""
 
-from collections.abc import Sequence
+from collections.abc import Callable
 
 import numpy as np
 
@@ -48,11 +48,11 @@ def scored_regression(
     last: GaussianProcess | None,
     *,
     restart: bool,
-    origins: Sequence[float] = (),
+    grid: Callable[[Floats], WarpGrid] = WarpGrid,
 ) -> tuple[GaussianProcess, float]:
-    """The same from any prior, with its negative log posterior. `origins` are for `WarpGrid`."""
+    """The same from any prior and `grid` of warps, with its negative log posterior."""
     rows = _most_useful(x, y, np.flatnonzero(exact), last)
-    knots, warps = x[rows], WarpGrid(y[rows], origins)
+    knots, warps = x[rows], grid(y[rows])
     starts = [(last.kernel, 8, 1.0)] if last else []
     if restart or not last:
         starts.append((prior.kernel(), 30, 5.0))
