@@ -51,6 +51,7 @@ def test():
 
 def benchmark(name):
     peers = ("orivex==0.1.0", "cma", "smt", "optuna", "SALib", "torchjd[quadprog-projector]")
+    peers += ("openturns",)
     commands = environment(
         "benchmark", "--constraint", "constraints.txt", "--editable", ".[all]", *peers
     )

@@ -59,6 +59,22 @@ def frame(m1, m2, m3, m4, m5, side, down):
     return series(sway, beam, m1 + 2 * m3 + 2 * m4 + m5 - 5 * side - 5 * down)
 
 
+def strut(load, area, inertia, strength, modulus, length):
+    return series(
+        1 - load / (area * strength), 1 - load * length**2 / (np.pi**2 * modulus * inertia)
+    )
+
+
+def joint(pull, shear, bolt, plate, wall):
+    return series(1 - np.hypot(pull, 1.4 * shear) / (245 * bolt), 1 - shear / (30 * wall * plate))
+
+
+def girder(dead, live, section, inertia, web, strength, modulus, span):
+    bending = 1 - (dead + live) * span**2 / 8 / (section * strength)
+    sag = 1 - 5 * live * span**3 * 150 / (384 * modulus * inertia)
+    return series(bending, sag, 1 - (dead + live) * span / 2 / (0.58 * web * strength))
+
+
 def tube(wall, diameter, l1, l2, f1, f2, axial, torque, strength):
     inner = diameter - 2 * wall
     area, inertia = np.pi / 4 * (diameter**2 - inner**2), np.pi / 64 * (diameter**4 - inner**4)
@@ -184,6 +200,32 @@ TUNING = {
     ),
     "frame": Problem(
         columns(frame), lognormals(*[(134.9, 13.49)] * 5, (50, 15), (40, 12)), 4.860e-3
+    ),
+    "strut": Problem(
+        columns(strut),
+        (
+            gumbel(1e5, 1.2e4),
+            *normals((700, 25), (5e5, 4e4)),
+            *lognormals((300, 24), (2e5, 1e4)),
+            stats.norm(2200, 40),
+        ),
+        8.780e-5,
+    ),
+    "joint": Problem(
+        columns(joint),
+        (*normals((1e5, 1.5e4), (6e4, 1e4)), *lognormals((830, 40), (400, 32)), stats.norm(9, 0.4)),
+        1.984e-4,
+    ),
+    "girder": Problem(
+        columns(girder),
+        (
+            stats.norm(10, 1),
+            stats.gamma(25, scale=0.4),
+            *normals((5.5e5, 2e4), (4.5e7, 3e6), (640, 40)),
+            *lognormals((300, 24), (2e5, 1e4)),
+            stats.norm(6000, 30),
+        ),
+        8.757e-5,
     ),
 }
 HELD_OUT = {

@@ -19,6 +19,7 @@ if TYPE_CHECKING:
     from landform.ela import Design, FeatureInfo, Features, feature_costs, features, list_features
     from landform.errors import InputError, LandformError, RunError
     from landform.ranking import sensitivity
+    from landform.reliability import Reliability, failure_probability
     from landform.report import write_report
     from landform.runs import Output, Runs, read_journal
     from landform.runs.tables import Table, read_table
@@ -46,6 +47,7 @@ __all__ = [
     "LogScale",
     "Output",
     "Problem",
+    "Reliability",
     "RunError",
     "Runs",
     "Space",
@@ -55,6 +57,7 @@ __all__ = [
     "Twin",
     "Uncertainty",
     "analyze",
+    "failure_probability",
     "feature_costs",
     "feature_table",
     "feature_uncertainty",
@@ -73,7 +76,7 @@ __all__ = [
 ]
 
 # Names load on first use, so that the command starts quickly.
-_PACKAGES = ("blackbox", "boundary", "feedback", "neat", "report")
+_PACKAGES = ("blackbox", "boundary", "feedback", "neat", "reliability", "report")
 _HOMES = {
     "analysis.atlas": ("Atlas",),
     "analysis.batch": ("feature_table",),
@@ -90,6 +93,7 @@ _HOMES = {
     "ela": ("Design", "FeatureInfo", "Features", "feature_costs", "features", "list_features"),
     "errors": ("InputError", "LandformError", "RunError"),
     "ranking": ("sensitivity",),
+    "reliability": ("Reliability", "failure_probability"),
     "report": ("write_report",),
     "runs": ("Output", "Runs", "read_journal"),
     "runs.tables": ("Table", "read_table"),

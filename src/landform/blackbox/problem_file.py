@@ -12,7 +12,7 @@ from landform.files import decode, read_bytes
 from landform.space import Choice, Distributed, Integer, LogScale
 
 _MAX_BYTES = 10**6  # A limit, set above real use.
-_LAWS = ("normal", "lognormal", "gumbel")
+_LAWS = ("normal", "lognormal", "gumbel", "weibull", "gamma")
 
 
 def _pair(value: Any) -> Any:
@@ -39,7 +39,12 @@ def _number(value: Any) -> Any:
     return float(value)
 
 
+def _end(value: Any) -> Any:
+    return value if value in (-math.inf, math.inf) else _number(value)
+
+
 Number = Annotated[float, BeforeValidator(_number)]
+End = Annotated[float, BeforeValidator(_end)]
 TwoNumbers = Annotated[list[Number], BeforeValidator(_pair)]
 Texts = Annotated[list[str], BeforeValidator(_texts)]
 
@@ -67,13 +72,15 @@ class _Section(BaseModel):
 
 
 class InputTable(_Section):
-    bounds: TwoNumbers | None = None
+    bounds: Annotated[list[End], BeforeValidator(_pair)] | None = None
     log: bool = False
     integer: bool = False
     choices: list[Any] | None = None
     normal: TwoNumbers | None = None
     lognormal: TwoNumbers | None = None
     gumbel: TwoNumbers | None = None
+    weibull: TwoNumbers | None = None
+    gamma: TwoNumbers | None = None
 
     @model_validator(mode="after")
     def _one_kind(self) -> Self:
@@ -83,6 +90,8 @@ class InputTable(_Section):
             raise ValueError("has choices, so it takes nothing else")
         if laws and given - {min(laws), "bounds"}:
             raise ValueError("takes one distribution, and beside it only bounds")
+        if not laws and not all(map(math.isfinite, self.bounds or ())):
+            raise ValueError(f"needs bounds that are finite, or a distribution: got {self.bounds}")
         if not laws and not given & {"bounds", "choices"}:
             raise ValueError(f"needs bounds, choices, or one of {', '.join(_LAWS)}")
         if not all(isinstance(option, str | int | float) for option in self.choices or ()):
@@ -107,15 +116,32 @@ def _distribution(law: str, mean: float, sd: float) -> Any:
     """From its mean and standard deviation."""
     from scipy import stats
 
-    if not sd > 0 or (law == "lognormal" and not mean > 0):
+    if not sd > 0 or (law in ("lognormal", "weibull", "gamma") and not mean > 0):
         raise InputError(f"{law} needs [mean, standard deviation], above 0: got {[mean, sd]}")
     if law == "normal":
         return stats.norm(mean, sd)
     if law == "gumbel":
         scale = sd * math.sqrt(6) / math.pi
         return stats.gumbel_r(mean - 0.5772156649015329 * scale, scale)  # Euler's constant.
+    if law == "gamma":
+        return stats.gamma((mean / sd) * (mean / sd), scale=sd * (sd / mean))
+    if law == "weibull":
+        shape = _weibull_shape(sd / mean)
+        return stats.weibull_min(shape, scale=mean / math.gamma(1 + 1 / shape))
     spread = math.hypot(1, sd / mean)
     return stats.lognorm(math.sqrt(2 * math.log(spread)), scale=mean / spread)
+
+
+def _weibull_shape(variation: float) -> float:
+    """The k for which Γ(1 + 2/k) / Γ(1 + 1/k)² is 1 + variation²."""
+    from scipy.optimize import brentq
+
+    def excess(k: float) -> float:
+        return math.lgamma(1 + 2 / k) - 2 * math.lgamma(1 + 1 / k) - math.log1p(variation**2)
+
+    if not 1e-4 <= variation <= 100:
+        raise InputError("weibull needs a standard deviation from 0.0001 to 100 times its mean")
+    return float(brentq(excess, 0.05, 1e5))
 
 
 class BlackBoxTable(_Section):

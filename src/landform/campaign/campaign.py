@@ -19,7 +19,7 @@ from landform.space import Bounds, as_seed, as_space
 if TYPE_CHECKING:
     import pandas as pd
 
-JOBS = ("sample", "boundary")
+JOBS = ("sample", "boundary", "reliability")
 MAX_ASKED = 100_000  # A limit, set above real use.
 
 
@@ -30,12 +30,13 @@ class Campaign:
     machine. Rows may come back in any order, twice, rounded, failed or partly filled.
 
     Args:
-        job: "sample" or "boundary".
+        job: "sample", "boundary" or "reliability".
         journal: Where the runs are kept. Without one, they last as long as this object.
         outputs: Their names; by default the further columns of the first table that is told.
         budget: The most runs to ask for; by default there is no end.
         options: For "sample", `method` and `rng`. For "boundary", `threshold`, `above`,
-            `objective`, `axes`, `previous` and `rng`, as in `map_boundary`.
+            `objective`, `axes`, `previous` and `rng`, as in `map_boundary`. For "reliability",
+            those of `failure_probability`; `ask` gives no rows once that has converged.
 
     >>> campaign = Campaign("boundary", {"load": (0, 10)}, threshold=7, above=True)
     >>> for _ in range(3):
@@ -128,7 +129,9 @@ class Campaign:
         The options are those of `read_table`.
         """
         with self._writing() as history:
-            is_open = self.job == "boundary" and not history.outputs
+            is_open = (
+                self.job != "sample" and not history.outputs and not self._options.get("limits")
+            )
             told = read_told(
                 rows,
                 history,
@@ -156,7 +159,7 @@ class Campaign:
         raise InputError(f"{path} holds something that has not been told; tell it, or name another")
 
     def result(self) -> Any:
-        """What the runs so far show: `Runs` for "sample", and a `BoundaryMap` for "boundary"."""
+        """What the runs so far show: `Runs`, a `BoundaryMap` or a `Reliability`, by the job."""
         history = self._read()
         strategy = self._strategy(history, 0)
         strategy.start(history, history.known(strategy.needs or ()))
@@ -167,6 +170,11 @@ class Campaign:
         if self.job == "sample":
             budget = self.budget or len(history.runs) + wanted
             return Sampling(self.space, budget if wanted else 0, stepwise=True, **self._options)
+        if self.job == "reliability":
+            from landform.reliability.strategy import MAX_BUDGET, ReliabilitySearch
+
+            budget = (self.budget or MAX_BUDGET) if wanted else 0
+            return ReliabilitySearch(self.space, self._outputs, budget, **self._options)
         from landform.boundary.explorer import MAX_RUNS
         from landform.boundary.strategy import BoundarySearch
 
@@ -201,6 +209,8 @@ def _check_options(job: str, options: dict[str, Any]) -> None:
     known = ["method", "rng"]
     if job == "boundary":
         known = ["threshold", "above", "objective", "axes", "previous", "rng"]
+    if job == "reliability":
+        known = ["threshold", "above", "limits", "objective", "tolerance", "rng"]
     if unknown := [name for name in options if name not in known]:
         raise InputError(
             f"a campaign for {job} has no option {unknown[0]!r}.{did_you_mean(unknown[0], known)} "

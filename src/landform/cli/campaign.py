@@ -7,6 +7,7 @@ from typer import Argument, Option, echo
 
 from landform.cli import measuring as shared
 from landform.cli.boundary import FailsAbove, FailsBelow, Mapped
+from landform.cli.reliability import Tolerance, reliability_options
 from landform.cli.running import AsJson, JournalFile, ProblemFile, Seed, echo_json
 from landform.errors import InputError, printable
 
@@ -17,7 +18,9 @@ if TYPE_CHECKING:
 
 def ask(
     problem: ProblemFile,
-    job: Annotated[Literal["sample", "boundary"], Argument(help="What the runs are for.")],
+    job: Annotated[
+        Literal["sample", "boundary", "reliability"], Argument(help="What the runs are for.")
+    ],
     out: Annotated[Path, Option(metavar="FILE.csv", help="The table to fill in.")],
     n: Annotated[int, Option("--n", metavar="N", help="How many new points.")] = 1,
     pending: Annotated[
@@ -26,6 +29,7 @@ def ask(
     objective: Mapped = None,
     fails_below: FailsBelow = None,
     fails_above: FailsAbove = None,
+    tolerance: Tolerance = None,
     seed: Seed = 0,
     journal: JournalFile = None,
     as_json: AsJson = False,
@@ -34,7 +38,11 @@ def ask(
     from landform.files import check_output
 
     loaded, options, note = _load(problem, journal), dict[str, Any](), None
-    if job == "boundary":
+    if tolerance is not None and job != "reliability":
+        raise InputError("--tolerance is for reliability")
+    if job == "reliability":
+        options = reliability_options(objective, fails_below, fails_above, tolerance)
+    elif job == "boundary":
         from landform.boundary.mapping import limit_of
 
         options, note = limit_of(loaded.outputs, objective, fails_below, fails_above)
@@ -43,6 +51,8 @@ def ask(
     campaign = _campaign(loaded, job, rng=seed, **options)
     campaign.check_told(check_output(out, "the table", ".csv"))
     runs = campaign.unanswered() if pending else campaign.propose(n)
+    if job == "reliability" and not pending and not len(runs):
+        note = "No more runs are needed. landform reliability with --budget 0 gives the result."
     runs.to_csv(out, ids=True)
     if as_json:
         echo_json(runs.to_dict() | {"out": str(out), "ids": [run.id for run in runs.runs]})

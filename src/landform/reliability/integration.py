@@ -20,6 +20,7 @@ _DOUBTFUL = 256  # Tuned. Points on which paths are drawn.
 _PATHS = 1000  # Tuned.
 _OPTIMISM = 2.0  # Tuned. In standard deviations: what may fail.
 _SURE = 1e-3  # Tuned. A smaller chance of the other side counts as none.
+_ALLOWED_ERROR = 0.01  # Of the share that constraints allow, which rests on 10,000 points.
 _Z = 1.959964  # Of a 95% interval.
 
 
@@ -122,8 +123,7 @@ def _with_paths(
     rows, counts = np.unique(resample(doubt, _DOUBTFUL, generator), return_counts=True)
     weights = sample.weights[rows] * counts * doubt.sum() / (_DOUBTFUL * doubt[rows])
     doubtful = Sample(sample.u[rows], weights, sample.chances[:, rows])
-    value = float(sample.failing.sum())
-    totals = np.full(_PATHS, value)
+    totals = np.full(_PATHS, sample.failing.sum())
     if len(rows):
         views, fails = normal.views(doubtful.u), np.zeros((_PATHS, len(rows)), bool)
         for model in models:
@@ -131,16 +131,14 @@ def _with_paths(
             paths = [_paths(*each, views, generator) for each in zip(model, sizes, strict=True)]
             fails |= generator.permutation(np.concatenate(paths) <= 0)
         totals += fails @ weights - doubtful.failing.sum()
-    error = np.hypot(sample.error, 0.01 * bool(normal.space.require))
-    low, middle, high = np.quantile(totals.clip(0), [0.025, 0.5, 0.975])
-    DEBUG.update(value=value, middle=middle, low=low, high=high, error=error)
-    value = value or middle
+    error = np.hypot(sample.error, _ALLOWED_ERROR * bool(normal.space.require))
+    low, value, high = np.quantile(totals.clip(0), [0.025, 0.5, 0.975])
+    value = value or sample.failing.sum()
     margin = _Z * error * value
-    low = value - np.hypot(max(value - low, 0), margin)
+    low = value - np.hypot(value - low, margin)
     high = value + np.hypot(max(high - value, 0), margin)
     return Integral(Estimate(*np.clip([value, low, high], 0, 1).tolist()), sample, doubtful)
 
-DEBUG = {}
 
 def covariance_of(member: Member, views: Floats) -> Floats:
     """Of the runs at some points, kept positive where rounding would swamp it."""

@@ -17,15 +17,29 @@ from landform.surrogate.margin_warps import WarpGrid
 from landform.surrogate.regression import scored_regression
 
 _RECIPES = [
-[Weights(level=2, plane=3, quadric=0, smooth=-1, analytic=-1, noise=-14),Weights(level=2, plane=2, quadric=2, smooth=4.5, analytic=3, noise=5),0.7,.55,False,0],
-[Weights(level=2, plane=2, quadric=0, smooth=0, noise=-14),Weights(level=2, plane=2, quadric=2, smooth=2, noise=5),0.25,1,True,0],
+    [
+        Weights(level=2, plane=3, quadric=0, smooth=-1, analytic=-1, noise=-14),
+        Weights(level=2, plane=2, quadric=2, smooth=4.5, analytic=3, noise=5),
+        0.7,
+        0.55,
+        False,
+        0,
+    ],
+    [
+        Weights(level=2, plane=2, quadric=0, smooth=0, noise=-14),
+        Weights(level=2, plane=2, quadric=2, smooth=2, noise=5),
+        0.25,
+        1,
+        True,
+        0,
+    ],
 ]
 _MOST_ROTATED = 24  # Tuned. With more columns the metric only stretches.
 _ORIGINS = (1.1, 1.5, 2.5)  # Tuned. Those of logarithms, as multiples of the farthest value.
 _TEMPERATURE = 2.0  # Tuned. Evidence from few runs is trusted less than it asks for.
 _LEAST_WEIGHT = 0.03  # Tuned.
 _FEWEST_NUMBERS = 3  # Tuned.
-_INFLATION = 1.5
+_INFLATION = 2.0
 _BEND_SPREADS = (0.5,)
 _PASSES = 4  # Tuned.
 

@@ -1,27 +1,31 @@
 """The first runs, and the search for a way to fail that the model knows nothing of.
 
-Another way to fail is taken to be a halfspace just likely enough to matter, which most often
-depends on few inputs. A passing run inside it rules it out. A run with every input at one of its
-extremes lies in many such halfspaces at once, so a few of those test most: group testing.
+Another way to fail is taken to be a halfspace just likely enough to matter. It may depend on a few
+inputs of any kind, or share some with the known failures, as two members share a load. A run inside
+it would have shown it. A run with every input at an extreme lies in many such halfspaces at once,
+so a few of those runs test most of them: group testing.
 """
 
 from collections.abc import Callable
 
 import numpy as np
 from scipy.linalg import helmert
+from scipy.special import ndtr
 
 from landform.arrays import Flags, Floats
 from landform.reliability.normal_space import REACH, NormalSpace
 from landform.surrogate.cube import unit_vectors
 
 _FIRST_RADIUS = 3.0  # Tuned.
-_FIRST = lambda d: d + 2
-_DIRECTIONS = 600  # Tuned.
-_INPUTS_INVOLVED = (1, 1, 1, 2, 2, 3, 100)  # Tuned. Each is as likely as the others.
-_CANDIDATES = 400  # Tuned.
+_DIRECTIONS = 500  # Tuned. Of each of the two kinds.
+_INPUTS_INVOLVED = (1, 1, 2, 2, 3, 100)  # Tuned. Each is as likely as the others.
+_SHARED = 0.6  # Tuned. The chance that another way to fail shares an input with the known ones.
+_CANDIDATES = 200  # Tuned. Of each of three kinds.
 _SLACK = 0.25  # Tuned. In standard deviations, so that runs still count when an estimate moves.
-_CLEAR = 0.2
-LEAST_GAIN = 0.04  # Tuned. The share of the halfspaces that is worth a run.
+_NEAREST = 1.5  # Tuned.
+_GAIN_PER_INPUT = 0.007  # Tuned. The share of the halfspaces that is worth a run.
+_LARGEST_GAIN = 0.03  # Tuned.
+_UNSEARCHED = 0.1  # Tuned. The share of the directions that a bound may leave out.
 
 
 def first_design(d: int, seed: int) -> Floats:
@@ -30,61 +34,88 @@ def first_design(d: int, seed: int) -> Floats:
     turn = np.linalg.qr(generator.normal(size=(d, d)))[0]
     corners = unit_vectors(helmert(d + 1).T @ turn) * max(_FIRST_RADIUS, np.sqrt(d))
     corners *= generator.uniform(0.85, 1.15, (d + 1, 1))  # Equal margins would look like a plateau.
-    return np.r_[np.zeros((1, d)), corners][: _FIRST(d)]
+    return np.r_[np.zeros((1, d)), corners]
+
+
+def unsearched(normal: NormalSpace, codes: Floats) -> float:
+    """The probability beyond the farthest runs, in a direction in which they reach little far."""
+    directions = _sparse_directions(normal, np.random.default_rng(0))
+    reaches = (_with_tails(normal, codes) @ directions.T).max(axis=0, initial=-REACH)
+    return float(ndtr(-min(np.quantile(reaches, _UNSEARCHED), REACH)))
 
 
 class Search:
-    """Halfspaces at a `distance`, of which those that `passes` takes for safe are to be tested."""
+    """Halfspaces at a `distance`, of which those that `passes` takes for safe are to be tested.
+
+    `known` are equally likely points of the known failures.
+    """
 
     def __init__(
-        self, normal: NormalSpace, distance: float, harmful: Floats, passes: Callable[[Floats], Flags], seed: int
+        self,
+        normal: NormalSpace,
+        distance: float,
+        known: Floats,
+        passes: Callable[[Floats], Flags],
+        seed: int,
     ) -> None:
         self._normal, self._passes, self._seed = normal, passes, seed
-        self._distance = float(np.clip(distance, 1.5, REACH - _SLACK))
+        self._distance = float(np.clip(distance, _NEAREST, REACH - _SLACK))
         generator = np.random.default_rng(0)
-        shape = _DIRECTIONS, normal.d
-        ranks = (generator.random(shape) - normal.ordered).argsort(axis=1).argsort(axis=1)
-        involved = ranks < np.resize(_INPUTS_INVOLVED, _DIRECTIONS)[:, None]
-        self._signs = np.sign(harmful) * (np.abs(harmful) > _CLEAR)
-        slopes = self._leaning(generator, _DIRECTIONS) * generator.uniform(0.3, 1, shape)
-        self._directions = unit_vectors(slopes * involved * normal.ordered)
+        apart, related = (_sparse_directions(normal, generator) for _ in range(2))
+        if len(known):
+            shared = np.resize(unit_vectors(known) * normal.ordered, related.shape)
+            shared *= generator.random(related.shape) < _SHARED
+            related = unit_vectors(unit_vectors(shared) + 0.6 * related)
+        self._directions = np.r_[apart, related]
         nearest = self._distance * self._directions
         self._open = passes(nearest) & normal.allows(nearest)
 
     def rule_out(self, codes: Floats) -> None:
-        self._open &= ~self._inside(codes).any(axis=0)
+        self._open &= ~self._inside(_with_tails(self._normal, codes)).any(axis=0)
 
-    def probes(self, count: int, least_gain: float) -> Floats:
+    def probes(self, count: int) -> Floats:
         """The codes of up to `count` runs, each in as many halfspaces that are open as can be."""
-        normal, generator = self._normal, np.random.default_rng([self._seed, self._open.sum()])
-        shape = _CANDIDATES, normal.d
-        corners = self._leaning(generator, _CANDIDATES)
-        lengths = generator.uniform(0, 2, shape).clip(max=1)
-        corners[_CANDIDATES // 3 :] *= lengths[_CANDIDATES // 3 :]
-        u = np.r_[corners, self._directions[self._open][: _CANDIDATES // 4]]
-        u = u * self._distance * generator.uniform(1, 1.05, u.shape)
-        u = np.where(normal.ordered, u, generator.normal(size=u.shape))
-        codes = normal.to_codes(u[self._passes(u)])
-        codes = codes[normal.space.allows(codes)]
-        inside, chosen = self._inside(codes), list[int]()
-        while len(chosen) < count and len(codes):
-            gains = (inside & self._open).mean(axis=1)
-            if gains.max() < least_gain * min(normal.d / 6, 1):
+        normal, chosen = self._normal, list[Floats]()
+        least_gain = min(_GAIN_PER_INPUT * normal.d, _LARGEST_GAIN)
+        while len(chosen) < count and self._open.mean() >= least_gain:
+            u = self._candidates(np.random.default_rng([self._seed, self._open.sum()]))
+            gains = self._inside(u)[:, self._open].sum(axis=1)
+            # Only the best few become codes, since SciPy's quantiles can be slow.
+            codes = normal.to_codes(u[np.argsort(-gains, kind="stable")[:8]])
+            codes = codes[normal.space.allows(codes)]
+            inside = self._inside(_with_tails(normal, codes)) & self._open
+            if inside.mean(axis=1).max(initial=0) < least_gain:
                 break
-            chosen.append(int(gains.argmax()))
-            self._open &= ~inside[chosen[-1]]
-        return codes[chosen]
+            best = inside.sum(axis=1).argmax()
+            chosen.append(codes[best])
+            self._open &= ~inside[best]
+        return np.reshape(chosen, (-1, len(normal.space)))
 
-    def _leaning(self, generator: np.random.Generator, count: int) -> Floats:
-        """Rows of signs. Half have those that lead to the known failures, where they are clear."""
-        signs = generator.choice([-1.0, 1.0], (count, self._normal.d))
-        signs[::2] = np.where(self._signs, self._signs, signs[::2])
-        return signs
+    def _candidates(self, generator: np.random.Generator) -> Floats:
+        """Corners, corners with some inputs drawn in, and the halfspaces' own nearest points."""
+        normal, aims = self._normal, generator.choice(self._directions[self._open], _CANDIDATES)
+        corners = np.sign(aims + 0.15 * generator.normal(size=aims.shape))
+        u = np.r_[corners, corners * generator.uniform(0, 2, aims.shape).clip(max=1), aims]
+        u *= self._distance * generator.uniform(1, 1.05, u.shape)
+        u = np.where(normal.ordered, u, generator.normal(size=u.shape))
+        return np.asarray(u[self._passes(u) & normal.allows(u)])
 
-    def _inside(self, codes: Floats) -> Flags:
-        """Whether each run lies in each halfspace. An input's last value stands for its tail."""
-        normal = self._normal
-        u = normal.from_codes(codes)
-        for end, sign in (normal.space.low, -1), (normal.space.high, 1):
-            u[(codes == end)[:, normal.free]] = sign * self._distance
+    def _inside(self, u: Floats) -> Flags:
+        """Whether each point lies in each halfspace."""
         return np.asarray(u @ self._directions.T >= self._distance - _SLACK)
+
+
+def _sparse_directions(normal: NormalSpace, generator: np.random.Generator) -> Floats:
+    shape = _DIRECTIONS, normal.d
+    ranks = (generator.random(shape) - normal.ordered).argsort(axis=1).argsort(axis=1)
+    involved = ranks < np.resize(_INPUTS_INVOLVED, _DIRECTIONS)[:, None]
+    slopes = generator.choice([-1, 1], shape) * generator.uniform(0.3, 1, shape)
+    return unit_vectors(slopes * involved * normal.ordered)
+
+
+def _with_tails(normal: NormalSpace, codes: Floats) -> Floats:
+    """As normal points, where the last value of a discrete input stands for all beyond it."""
+    u = normal.from_codes(codes)
+    for end, sign in (normal.space.low, -1), (normal.space.high, 1):
+        u[(codes == end)[:, normal.free]] = sign * REACH
+    return u

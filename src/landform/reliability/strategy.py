@@ -12,24 +12,32 @@ from landform.blackbox.strategy import Proposal
 from landform.errors import InputError, check_number
 from landform.reliability.acquisition import most_informative
 from landform.reliability.assessment import Assessment, Assessor, Observations
+from landform.reliability.conclusion import conclude
 from landform.reliability.crashes import NUDGE, beside
+from landform.reliability.importance_sampling import resample
 from landform.reliability.integration import Integral, chances_of
 from landform.reliability.normal_space import NormalSpace
-from landform.reliability.search import LEAST_GAIN, Search, first_design
+from landform.reliability.result import Reliability
+from landform.reliability.search import Search, first_design
 from landform.runs.limits import Limits
 from landform.runs.records import Output
 from landform.space import Seed, Space, unit_design
 
-MAX_RUNS = 5_000  # A limit, set above real use.
-_ROUGH_WIDTH = 0.4  # Tuned. With an interval this narrow, the search for other failures begins.
+MAX_BUDGET = 1_000_000  # A limit, set above real use.
+_ROUGH_WIDTH = 0.5  # Tuned. With an interval this narrow, the search for other failures begins.
 _MATTERS = 0.1  # Tuned. The share of the probability from which another way to fail matters.
-_SEARCH_EVERY = 5  # Tuned.
+_SEARCH_EVERY = 5  # Tuned. While the interval stays wide.
+_BLIND_DISTANCES = (4.0, np.inf)  # Tuned. Where to search while there is no model.
+_SPREADS = (1.5, 3.5)  # Tuned. Of runs from anywhere, in standard deviations.
 _CRASH_WIDTH = 1.0  # Tuned. The width of the interval that is enough where crashes count.
-_NEGLIGIBLE = 1e-10  # Tuned.
-_AGREEING = 1
+_BLOCKED = 0.7  # Tuned. With this share of the doubt where runs crash, more runs cannot help.
+_NEGLIGIBLE = 1e-9  # Tuned. With no failure and a bound below this, it stops.
+_KNOWN_FAILURES = 100  # Tuned.
 
 
-class ReliabilitySearch(Adaptive[Any]):
+class ReliabilitySearch(Adaptive[Reliability]):
+    """The arguments are those of `failure_probability`."""
+
     purpose = "reliability"
 
     def __init__(
@@ -47,19 +55,21 @@ class ReliabilitySearch(Adaptive[Any]):
         rng: Seed = 0,
     ) -> None:
         super().__init__(space, budget, batch, rng)
-        if budget > MAX_RUNS:
-            raise InputError(f"budget is past the limit of {MAX_RUNS:,}: got {budget:,}")
+        if budget > MAX_BUDGET:
+            raise InputError(f"budget is past the limit of {MAX_BUDGET:,}: got {budget:,}")
         check_number("tolerance", tolerance, "from 0 to below 1, as 0.1", lambda t: 0 <= t < 1)
         self._limits = Limits.of(outputs, limits, threshold, above, objective)
+        _check_one_meaning(outputs, self._limits, threshold, limits, objective)
         self.needs, self.settings = self._limits.needs, f"{self._limits}, seed {self.seed}"
         self._normal, self._tolerance = NormalSpace(space), float(tolerance)
         self._assessor = Assessor(self._normal, self._tolerance, self.seed)
+        design = self._normal.to_codes(first_design(self._normal.d, self.seed))
+        self._design = design[space.allows(design)]
 
     def choose(self, count: int, generator: np.random.Generator) -> Proposal | None:
         seen = self._observations()
-        first = self._first_runs(seen)
-        if len(first):
-            return self._filled(first[:count], count, generator)
+        if len(self.runs) < self._normal.d + 2:
+            return self._filled(self._design[len(self.runs) :][:count], count, generator)
         found = self._assessor.assess(seen)
         if self._is_done(found):
             return None
@@ -69,37 +79,43 @@ class ReliabilitySearch(Adaptive[Any]):
                 points = np.r_[points, step(found, points, count - len(points))]
         return self._filled(points, count, generator)
 
-    def result(self) -> Any:
-        found = self._assessor.assess(self._observations())
-        return found, self._is_converged(found), self._assessor.estimates
+    def result(self) -> Reliability:
+        seen = self._observations(final=True)
+        if seen.crashed.all():
+            raise InputError("no run has an answer yet, so there is no probability to give")
+        found = self._assessor.assess(seen)
+        shortfall, is_done = self._shortfall(found), self._is_done(found)
+        return conclude(
+            self._assessor,
+            found,
+            self.runs,
+            self.evaluations,
+            shortfall=shortfall,
+            is_stopped=is_done,
+        )
 
     def _observations(self, *, final: bool = False) -> Observations:
         """In an order that neither parallel runs nor resuming change."""
-        runs = self.runs.runs
+        runs, limits = self.runs.runs, self._limits.named(self.runs)
+        limits.check_meaning(limits.answers(self.runs), final=final)
         ended = [row for row, run in enumerate(runs) if run.state != "pending"]
         ended.sort(key=lambda row: runs[row].place if runs[row].job == self._job else -1)
-        limits = self._limits.named(self.runs)
-        limits.check_meaning(limits.answers(self.runs), final=final)
-        return Observations.of(self.runs, limits, self._normal).rows(ended)
+        uniform = self._history.is_uniform(runs)
+        return Observations.of(self.runs, uniform, limits, self._normal).rows(ended)
 
     def _pending(self, chosen: Floats) -> Floats:
         waiting = np.array([run.state == "pending" for run in self.runs.runs], bool)
         return np.concatenate([self.runs.codes[waiting], chosen])
-
-    def _first_runs(self, seen: Observations) -> Floats:
-        design = self._normal.to_codes(first_design(self._normal.d, self.seed))
-        return design[self.space.allows(design)][len(self.runs) :]
 
     def _filled(self, points: Floats, count: int, generator: np.random.Generator) -> Proposal:
         """With points from anywhere: in turn as the inputs fall, and from far wider."""
         missing, normal = count - len(points), self._normal
         if not missing:
             return Proposal(points)
-        unit = unit_design(self.space, missing, "random", generator)
-        plain = self.space.from_unit(unit)
-        spreads = generator.uniform(1.5, 3.5, (missing, 1))
-        wide = normal.to_codes(normal.from_codes(plain) * spreads)
-        is_plain = ((len(self.runs) + len(points) + np.arange(missing)) % 2 == 0)
+        plain = self.space.from_unit(unit_design(self.space, missing, "random", generator))
+        spreads = generator.uniform(*_SPREADS, (missing, 1))
+        wide = normal.to_codes(spreads * generator.normal(size=(missing, normal.d)))
+        is_plain = (len(self.runs) + len(points) + np.arange(missing)) % 2 == 0
         is_plain |= ~self.space.allows(wide)
         added = np.where(is_plain[:, None], plain, wide)
         return Proposal(np.r_[points, added], np.r_[np.zeros(len(points), bool), is_plain])
@@ -112,70 +128,109 @@ class ReliabilitySearch(Adaptive[Any]):
         nudged = normal.to_codes(u + NUDGE * generator.uniform(-1, 1, u.shape))
         return np.where(self.space.allows(nudged)[:, None], nudged, found.seen.codes[rows])
 
-    def _search(self, found: Assessment) -> Search:
+    def _searched(self, found: Assessment, pending: Floats, count: int) -> Floats:
+        """Runs that look for another way to fail; none once the search is complete."""
         models, normal = (*found.models, found.crashes.zone), self._normal
 
         def passes(u: Floats) -> Flags:
             return np.asarray(chances_of(models, normal.views(u)).max(axis=0) < 0.5)
 
-        value = found.failure.estimate.value if found.failure else 0.0
-        harmful = np.zeros(normal.d)
-        if found.failure and value:
-            harmful = found.failure.sample.failing @ found.failure.sample.u / value
-        search = Search(normal, -ndtri(_MATTERS * value), harmful, passes, self.seed)
-        search.rule_out(found.seen.codes)
-        return search
+        known, distances = found.seen.u[:0], list(_BLIND_DISTANCES)
+        if integral := found.either or found.failure:
+            sample, generator = integral.sample, np.random.default_rng(0)
+            known = sample.u[resample(sample.failing, _KNOWN_FAILURES, generator)]
+            distances = [-ndtri(_MATTERS * (found.failure or integral).estimate.value)]
+        for distance in distances:
+            search = Search(normal, distance, known, passes, self.seed)
+            search.rule_out(np.r_[found.seen.codes, pending])
+            if len(probes := search.probes(count)):
+                break
+        return probes
 
     def _probes(self, found: Assessment, chosen: Floats, count: int) -> Floats:
-        is_due = len(self.runs) % _SEARCH_EVERY < count and len(self.runs) > 10 + 3 * self._normal.d
-        is_rough = found.failure and found.failure.estimate.width > _ROUGH_WIDTH
-        if is_rough and not is_due:
-            return chosen[:0]
-        search = self._search(found)
-        search.rule_out(self._pending(chosen))
-        return search.probes(-(-count // _SEARCH_EVERY) if is_rough else count, LEAST_GAIN)
+        if found.failure and found.failure.estimate.width > _ROUGH_WIDTH:
+            turns = len(self.runs) + np.arange(count)
+            count = int(((turns % _SEARCH_EVERY == 0) & self._is_long(turns)).sum())
+        return self._searched(found, self._pending(chosen), count) if count else chosen[:0]
+
+    def _is_long(self, runs: Any) -> Any:
+        """Whether a simple function would be known after so many runs."""
+        return runs > 10 + 3 * self._normal.d
 
     def _refinements(self, found: Assessment, chosen: Floats, count: int) -> Floats:
         normal, models, integral = self._normal, found.models, found.failure
-        if found.either and (not integral or self._is_narrow(found)):
+        if self._is_blocked(found) or (self._is_narrow(found) and self._has_open_crashes(found)):
             models, integral = (*models, found.crashes.zone), found.either
-        if not integral:
+        if not integral or integral.estimate.high < _NEGLIGIBLE:
             return chosen[:0]
-        if not found.seen.fails.any() and integral.estimate.width <= _ROUGH_WIDTH:
-            return self._likeliest_failure(integral)
-        doubtful = integral.doubtful
-        if not len(doubtful.u):
-            return chosen[:0]
-        views = normal.views(doubtful.u)
-        appeal = np.ones(len(doubtful.u))
-        if integral is found.failure:
-            appeal = np.square(1 - chances_of([found.crashes.zone], views)[0])
-        views = np.concatenate([views, normal.views_of(self._pending(chosen))], axis=1)
-        codes = normal.to_codes(doubtful.u[most_informative(models, doubtful, views, appeal, count)])
-        return codes[self.space.allows(codes)]
-
-    def _likeliest_failure(self, integral: Integral) -> Floats:
-        sample = integral.sample
-        u = sample.u[(sample.chance > 0.9) & (sample.weights > 0)]
-        codes = self._normal.to_codes(u[np.linalg.norm(u, axis=1).argsort()[:1]])
+        pending = self._pending(chosen)
+        is_unseen = not found.seen.fails.any() and integral is found.failure
+        if is_unseen and integral.estimate.width <= _ROUGH_WIDTH and not len(pending):
+            u = _likeliest_failure(integral)
+        elif len(u := integral.doubtful.u):
+            views, appeal = normal.views(u), np.ones(len(u))
+            if integral is found.failure:
+                appeal = np.square(1 - chances_of([found.crashes.zone], views)[0])
+            views = np.concatenate([views, normal.views_of(pending)], axis=1)
+            u = u[most_informative(models, integral.doubtful, views, appeal, count)]
+        codes = normal.to_codes(u)
         return codes[self.space.allows(codes)]
 
     def _is_narrow(self, found: Assessment) -> bool:
-        return bool(found.failure and found.failure.estimate.width <= self._tolerance)
+        return bool(found.failure and found.estimate.width <= self._tolerance > 0)
 
-    def _is_converged(self, found: Assessment) -> bool:
-        seen = found.seen
-        if not found.failure or not self._is_narrow(found) or not seen.fails.any():
+    def _has_open_crashes(self, found: Assessment) -> bool:
+        return bool(found.either and found.either.estimate.width > _CRASH_WIDTH)
+
+    def _is_blocked(self, found: Assessment) -> bool:
+        """Whether crashes hide what is left to learn of the failures."""
+        if not found.either or not found.failure:
             return False
-        for back in range(1, _AGREEING + 1):
-            earlier = self._assessor.estimate(seen.first(len(seen.u) - back))
-            if not earlier or abs(earlier.value / found.failure.estimate.value - 1) > max(self._tolerance, .03):
-                return False
-        return not len(self._search(found).probes(1, LEAST_GAIN))
+        doubtful = found.failure.doubtful
+        crashing = chances_of([found.crashes.zone], self._normal.views(doubtful.u))[0]
+        return bool(doubtful.doubt @ crashing > _BLOCKED * doubtful.doubt.sum())
+
+    def _shortfall(self, found: Assessment) -> str | None:
+        """Why it has not converged."""
+        if not found.seen.fails.any():
+            return "no failure was found"
+        if not self._is_narrow(found):
+            if self._is_blocked(found):
+                return "runs crash where the boundary is in doubt"
+            return "the interval is wider than the tolerance"
+        if len(self._searched(found, found.seen.codes[:0], 1)):
+            return "the search for other ways to fail is not complete"
+        return None
 
     def _is_done(self, found: Assessment) -> bool:
-        if len(found.crashes.unsettled):
+        if len(found.crashes.unsettled) or self._has_open_crashes(found) or not self._tolerance:
             return False
-        if found.either and found.either.estimate.width > _CRASH_WIDTH:
-            return False
-        return self._is_converged(found)
+        is_hopeless = found.estimate.high < _NEGLIGIBLE
+        if found.either and self._is_blocked(found):
+            is_hopeless = found.either.estimate.width <= self._tolerance
+        if is_hopeless and self._is_long(len(found.seen.u)):
+            return not len(self._searched(found, found.seen.codes[:0], 1))
+        return not self._shortfall(found)
+
+
+def _likeliest_failure(integral: Integral) -> Floats:
+    """The model is not believed until some run has failed."""
+    sample = integral.sample
+    u = sample.u[(sample.chance > 0.9) & (sample.weights > 0)]
+    return np.asarray(u[np.linalg.norm(u, axis=1).argsort()[:1]])
+
+
+def _check_one_meaning(
+    outputs: Sequence[Output], found: Limits, threshold: Any, limits: Any, objective: Any
+) -> None:
+    """Of several outputs, the first is not taken for the one that was meant."""
+    if len(outputs) < 2 or limits is not None:
+        return
+    if threshold is None and not any(o.has_limit for o in outputs if o.name in found.outputs):
+        raise InputError(
+            f"{found.outputs[0]} has no limit. Give limits, or in a problem file add fails_below "
+            "or fails_above to an output."
+        )
+    if threshold is not None and objective is None:
+        names = ", ".join(output.name for output in outputs)
+        raise InputError(f"a threshold needs the objective that it is for: one of {names}")

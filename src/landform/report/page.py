@@ -10,6 +10,7 @@ from landform.report.wording import figure
 
 # Each kind of result has templates/NAME.html, filled by `context` in NAME_page.py.
 _PAGES = {"Analysis": "analysis", "BoundaryMap": "boundary", "Study": "study", "Twin": "twin"}
+_PAGES["Reliability"] = "reliability"
 
 
 def check_report_path(path: PathLike) -> Path:

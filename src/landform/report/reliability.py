@@ -1,0 +1,43 @@
+"""A probability of failure in words, for the terminal and the page."""
+
+from rich.console import Console
+
+from landform.reliability import Reliability
+from landform.reliability.wording import chance
+from landform.report.wording import labelled, plain, settings
+from landform.result import percent
+
+_MOST_MODES = 3  # Tuned.
+_MOST_INPUTS = 6  # Tuned.
+
+
+def overview(found: Reliability) -> list[tuple[str, str]]:
+    """What was estimated and from what, as (label, text)."""
+    margins = found.limits.margins(found.limits.answers(found.runs))
+    failing, passing = (margins <= 0).any(axis=1).sum(), (margins > 0).all(axis=1).sum()
+    runs = f"{failing:,} fail and {passing:,} pass"
+    if found.crashes:
+        runs = f"{failing:,} fail, {passing:,} pass and {found.crashes:,} gave no answer"
+    lines = [("Fails where", str(found.limits)), ("Runs", runs)]
+    if found.failure_seen:
+        odds = f", or 1 case in {float(f'{1 / found.probability:.2g}'):,.0f}"
+        index = f"{found.reliability_index:.2f}{odds if found.probability < 0.1 else ''}"
+        lines.append(("Reliability index", index))
+    if len(found.by_limit) > 1:
+        each = (f"{name}: {chance(p) if p else 'negligible'}" for name, p in found.by_limit.items())
+        lines.append(("Each limit", "; ".join(each)))
+    if found.crash_share:
+        low, high = map(chance, found.crash_interval)
+        lines.append(("Crashes", f"{chance(found.crash_share)} (95% interval {low} to {high})"))
+    return lines + [("Note", note) for note in found.notes]
+
+
+def print_reliability(found: Reliability, console: Console | None = None) -> None:
+    """The summary, the likeliest failing cases and the inputs' shares."""
+    lines = overview(found)
+    for number, mode in enumerate(found.modes[:_MOST_MODES], 1):
+        what = f"{mode.limit}, for {percent(mode.share)} of the failures"
+        lines.append((f"Failing case {number}", f"{settings(mode.point.items(), 4)}\n{what}"))
+    if shares := list(found.importance.items())[:_MOST_INPUTS]:
+        lines.append(("Shares", ", ".join(f"{name} {percent(share)}" for name, share in shares)))
+    (console or Console()).print(plain(found.summary, "bold"), "", labelled(lines))
