@@ -1,6 +1,5 @@
 """`landform reliability`."""
 
-from pathlib import Path
 from typing import Annotated, Any
 
 from typer import Option, echo

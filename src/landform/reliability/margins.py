@@ -12,8 +12,8 @@ from landform.surrogate.expectation_propagation import Signs
 from landform.surrogate.gaussian_process import GaussianProcess
 from landform.surrogate.hyperparameters import Prior
 from landform.surrogate.kernel import Weights
-from landform.surrogate.posterior import inverse_cholesky
 from landform.surrogate.margin_warps import WarpGrid
+from landform.surrogate.posterior import inverse_cholesky
 from landform.surrogate.regression import scored_regression
 
 _RECIPES = [
@@ -39,7 +39,7 @@ _ORIGINS = (1.1, 1.5, 2.5)  # Tuned. Those of logarithms, as multiples of the fa
 _TEMPERATURE = 2.0  # Tuned. Evidence from few runs is trusted less than it asks for.
 _LEAST_WEIGHT = 0.03  # Tuned.
 _FEWEST_NUMBERS = 3  # Tuned.
-_INFLATION = 2.0
+_INFLATION = 1.7
 _BEND_SPREADS = (0.5,)
 _PASSES = 4  # Tuned.
 
@@ -77,7 +77,7 @@ def fit_margin(views: Floats, y: Floats, exact: Flags, zero: float, last: Model 
         process, cost = scored_regression(
             views[view], y, exact, prior, starts.get((view, recipe)), restart=False, grid=grid
         )
-        freedom = max(exact.sum() - d - 1, 1)
+        freedom = max(exact.sum() - d, 2)
         return Member(process, view, recipe, 1.0, _INFLATION, freedom), cost + handicap
 
     fits = [fit(*key) for key in starts or [(view, 0) for view in range(len(views))]]

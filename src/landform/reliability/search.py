@@ -25,6 +25,8 @@ _SLACK = 0.25  # Tuned. In standard deviations, so that runs still count when an
 _NEAREST = 1.5  # Tuned.
 _GAIN_PER_INPUT = 0.007  # Tuned. The share of the halfspaces that is worth a run.
 _LARGEST_GAIN = 0.03  # Tuned.
+_LOOKED = 0.9  # Tuned. The cosine from which a run has looked in a direction.
+_BEYOND = 1.15  # Tuned.
 _UNSEARCHED = 0.1  # Tuned. The share of the directions that a bound may leave out.
 
 
@@ -90,6 +92,20 @@ class Search:
             chosen.append(codes[best])
             self._open &= ~inside[best]
         return np.reshape(chosen, (-1, len(normal.space)))
+
+    def follow_up(self, surprise: Floats, others: Floats) -> Floats:
+        """A far run has failed unforeseen. The codes of a nearer run in the halfspaces that could
+        be the cause, unless the `others`, which are near runs, have looked there."""
+        u, outer = self._normal.from_codes(surprise[None]), self._normal.from_codes(others)
+        outer = outer[np.linalg.norm(outer, axis=1) > self._distance]
+        suspects = self._directions[self._open & self._inside(u)[0]]
+        if not len(suspects):
+            return others[:0]
+        aim = unit_vectors(suspects.mean(axis=0, keepdims=True))
+        if (unit_vectors(outer) @ aim.T > _LOOKED).any():
+            return others[:0]
+        codes = self._normal.to_codes(_BEYOND * self._distance * aim)
+        return codes[self._normal.space.allows(codes)]
 
     def _candidates(self, generator: np.random.Generator) -> Floats:
         """Corners, corners with some inputs drawn in, and the halfspaces' own nearest points."""

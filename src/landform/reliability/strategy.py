@@ -11,12 +11,13 @@ from landform.blackbox.adaptive import Adaptive
 from landform.blackbox.strategy import Proposal
 from landform.errors import InputError, check_number
 from landform.reliability.acquisition import most_informative
-from landform.reliability.assessment import Assessment, Assessor, Observations
+from landform.reliability.assessment import Assessment, Assessor
 from landform.reliability.conclusion import conclude
 from landform.reliability.crashes import NUDGE, beside
 from landform.reliability.importance_sampling import resample
 from landform.reliability.integration import Integral, chances_of
 from landform.reliability.normal_space import NormalSpace
+from landform.reliability.observations import Observations
 from landform.reliability.result import Reliability
 from landform.reliability.search import Search, first_design
 from landform.runs.limits import Limits
@@ -25,7 +26,7 @@ from landform.space import Seed, Space, unit_design
 
 MAX_BUDGET = 1_000_000  # A limit, set above real use.
 _ROUGH_WIDTH = 0.5  # Tuned. With an interval this narrow, the search for other failures begins.
-_MATTERS = 0.1  # Tuned. The share of the probability from which another way to fail matters.
+_MATTERS = (0.01, 0.07)  # Tuned. The share of the probability that the search should not miss.
 _SEARCH_EVERY = 5  # Tuned. While the interval stays wide.
 _BLIND_DISTANCES = (4.0, np.inf)  # Tuned. Where to search while there is no model.
 _SPREADS = (1.5, 3.5)  # Tuned. Of runs from anywhere, in standard deviations.
@@ -139,10 +140,16 @@ class ReliabilitySearch(Adaptive[Reliability]):
         if integral := found.either or found.failure:
             sample, generator = integral.sample, np.random.default_rng(0)
             known = sample.u[resample(sample.failing, _KNOWN_FAILURES, generator)]
-            distances = [-ndtri(_MATTERS * (found.failure or integral).estimate.value)]
+            share = np.clip(self._tolerance or 1, *_MATTERS)
+            distances = [-ndtri(share * (found.failure or integral).estimate.value)]
         for distance in distances:
             search = Search(normal, distance, known, passes, self.seed)
-            search.rule_out(np.r_[found.seen.codes, pending])
+            search.rule_out(np.r_[np.delete(found.seen.codes, found.surprises, axis=0), pending])
+            for row in found.surprises:
+                near = np.r_[found.seen.codes[~found.seen.far], pending]
+                if len(probes := search.follow_up(found.seen.codes[row], near)):
+                    return probes
+            search.rule_out(found.seen.codes[found.surprises])
             if len(probes := search.probes(count)):
                 break
         return probes

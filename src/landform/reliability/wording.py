@@ -63,6 +63,6 @@ def notes(found: Assessment, in_zone: float, *, is_stopped: bool) -> list[str]:
         )
     if in_zone > _EXTRAPOLATED:
         lines.append(
-            f"{in_zone:.0%} of the failures lie where runs crash, and are the model's extrapolation."
+            f"{in_zone:.0%} of the failures lie where runs crash, so they are extrapolated."
         )
     return lines
