@@ -9,7 +9,7 @@ from landform.arrays import Floats
 from landform.reliability.integration import Sample, covariance_of
 from landform.reliability.margins import Member, Model
 
-_BLEND = 0.5
+_BLEND = 0.5  # Tuned. The weight of the variance of the probability, against that of its parts.
 
 
 class _Learner:
@@ -17,14 +17,14 @@ class _Learner:
 
     def __init__(self, member: Member, views: Floats, masses: Floats) -> None:
         self._covariance = covariance_of(member, views)
+        self._covariance += member.process.kernel.noise * np.eye(views.shape[1])
         self._first = self._covariance.diagonal().copy()
-        self._z = (member.process.posterior.mean(views[member.view]) / self._first**0.5).clip(-6, 6)
+        self._z = (member.mean(views) / self._first**0.5).clip(-6, 6)
         density = np.exp(-(self._z**2) / 2) / np.sqrt(2 * np.pi)
         # How fast the probability moves with the margin at each point.
         self._slopes = masses * density / self._first**0.5
         self._weight = member.weight
         self._told = density**2 / (ndtr(self._z) * ndtr(-self._z)) if member.signs_only else 1.0
-        self._noise = member.inflation**2 * member.process.kernel.noise
 
     def gains(self) -> Floats:
         variances = np.maximum(self._covariance.diagonal(), 1e-6 * self._first)

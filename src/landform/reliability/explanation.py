@@ -80,7 +80,7 @@ def _nearest_failure(member: Member, normal: NormalSpace, start: Floats) -> Floa
         return point
 
     def margins(u: Floats) -> Floats:
-        return member.process.posterior.mean(normal.views_of(normal.to_codes(u))[member.view])
+        return member.mean(normal.views_of(normal.to_codes(u)))
 
     def slopes(own: Floats) -> Floats:
         values = margins(np.r_[[placed(own)], placed(own) + steps])
@@ -130,8 +130,7 @@ def input_shares(
         ends = (u + step * column, u - step * column) if normal.ordered[at] else (u, redrawn)
         for side in np.unique(sides).tolist():
             member, own = models[side][0], sides == side
-            first, second = (normal.views(end[own])[member.view] for end in ends)
-            mean = member.process.posterior.mean
-            squares[at, own] = np.square((mean(first) - mean(second)) / (2 * step))
+            first, second = (member.mean(normal.views(end[own])) for end in ends)
+            squares[at, own] = np.square((first - second) / (2 * step))
     importance = (squares / np.maximum(squares.sum(axis=0), 1e-300)).sum(axis=1)
     return Shares(importance / (importance.sum() or 1.0), total.clip(max=1))

@@ -20,6 +20,9 @@ _DOUBTFUL = 256  # Tuned. Points on which paths are drawn.
 _PATHS = 1000  # Tuned.
 _OPTIMISM = 2.0  # Tuned. In standard deviations: what may fail.
 _SURE = 1e-3  # Tuned. A smaller chance of the other side counts as none.
+_AUDIBLE = 0.01  # Tuned. Less noise than this share of the variance is not worth drawing.
+_LEAST_ERROR = 1e-3  # Tuned. The standard error that the integration aims for.
+_LARGEST_ERROR = 0.03  # Tuned.
 _ALLOWED_ERROR = 0.01  # Of the share that constraints allow, which rests on 10,000 points.
 _Z = 1.959964  # Of a 95% interval.
 
@@ -93,7 +96,13 @@ def integrate(
     def draw(mixture: Mixture, count: int) -> Sample:
         u, ratios = mixture.draw(count, generator)
         weights = ratios * normal.allows(u) / (count * normal.cube.allowed_share)
-        return Sample(u, weights, chances_of(models, normal.views(u)))
+        sample = Sample(u, weights, chances_of(models, normal.views(u)))
+        # Where most cases fail, the weights' known sum removes most of the error.
+        return (
+            sample._replace(weights=weights / weights.sum())
+            if sample.failing.sum() > 0.5
+            else sample
+        )
 
     def score(u: Floats) -> Floats:
         views = normal.views(u)
@@ -109,7 +118,16 @@ def integrate(
     found = _with_paths(models, normal, draw(mixture, _FEWEST_POINTS), generator)
     error = found.sample.error
     own = np.sqrt(max(min(found.estimate.width, 10) ** 2 - (_Z * error) ** 2, 0))
-    count = _FEWEST_POINTS * (error / max(tolerance / 8, own / 12)) ** 2
+    count = (
+        _FEWEST_POINTS
+        * (
+            error
+            / np.clip(
+                own / 12, max(tolerance / 8, _LEAST_ERROR), max(tolerance / 8, _LARGEST_ERROR)
+            )
+        )
+        ** 2
+    )
     if count > 1.5 * _FEWEST_POINTS:
         larger = draw(mixture, int(min(count, _MOST_CELLS / max(normal.cube.d, 8))))
         return _with_paths(models, normal, larger, generator)
@@ -141,18 +159,21 @@ def _with_paths(
 
 
 def covariance_of(member: Member, views: Floats) -> Floats:
-    """Of the runs at some points, kept positive where rounding would swamp it."""
-    process, x = member.process, views[member.view]
+    """Of the noiseless margin at some points, kept positive where rounding would swamp it."""
+    process, x = member.process, member.columns(views)
     covariance = process.posterior.covariance(x)
-    np.fill_diagonal(covariance, process.posterior.at(x)[1] + process.kernel.noise)
+    np.fill_diagonal(covariance, process.posterior.at(x)[1])
     return member.inflation**2 * covariance
 
 
 def _paths(member: Member, count: int, views: Floats, generator: np.random.Generator) -> Floats:
     """Student's t, since the scale of a process is estimated from the same few runs."""
-    factor, order, rank, _ = lapack.dpstrf(covariance_of(member, views), lower=True)
+    covariance = covariance_of(member, views)
+    factor, order, rank, _ = lapack.dpstrf(covariance, lower=True)
     factor = np.tril(factor)[np.argsort(order), :rank].astype(np.float32)
     deviations = generator.standard_normal((count, rank), np.float32) @ factor.T
     if np.isfinite(member.freedom):
         deviations /= np.sqrt(generator.chisquare(member.freedom, (count, 1)) / member.freedom)
-    return np.asarray(member.process.posterior.mean(views[member.view]) + deviations)
+    if member.process.kernel.noise > _AUDIBLE * np.median(covariance.diagonal()):
+        deviations += member.process.kernel.noise**0.5 * generator.normal(size=deviations.shape)
+    return np.asarray(member.mean(views) + deviations)

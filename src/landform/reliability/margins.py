@@ -16,24 +16,58 @@ from landform.surrogate.margin_warps import WarpGrid
 from landform.surrogate.posterior import inverse_cholesky
 from landform.surrogate.regression import scored_regression
 
-_RECIPES = [
-    [
-        Weights(level=2, plane=3, quadric=0, smooth=-1, analytic=-1, noise=-14),
-        Weights(level=2, plane=2, quadric=2, smooth=4.5, analytic=3, noise=5),
-        0.7,
-        0.55,
-        False,
-        0,
-    ],
-    [
-        Weights(level=2, plane=2, quadric=0, smooth=0, noise=-14),
-        Weights(level=2, plane=2, quadric=2, smooth=2, noise=5),
-        0.25,
-        1,
-        True,
-        0,
-    ],
-]
+
+class Recipe(NamedTuple):
+    """A prior on the kernel, as in `Prior`. The `handicap` is its own negative log prior."""
+
+    log_weights: Weights
+    spreads: Weights
+    length: float
+    strength: float = 1.0
+    rotates: bool = False
+    handicap: float = 0.0
+    is_additive: bool = False
+
+    def columns(self, x: Floats) -> Floats:
+        """An additive kernel is a plane in each input, its square, and the sums of both kinds. The
+        sums stand for what inputs have in common, as equal members or a stack of tolerances do."""
+        if not self.is_additive:
+            return x
+        linear = x - 0.5
+        squares = _SQUARES * linear * linear
+        sums = [part.sum(axis=1) for part in (linear, squares)]
+        return np.asarray(0.5 + np.column_stack([linear, squares, *sums]))
+
+
+_SMOOTH = Recipe(  # Tuned.
+    Weights(level=2, plane=3, quadric=0, smooth=-1, analytic=-1, noise=-14),
+    Weights(level=2, plane=2, quadric=2, smooth=4.5, analytic=3, noise=5),
+    length=0.7,
+    strength=0.55,
+)
+_ROUGH = Recipe(  # Tuned.
+    Weights(level=2, plane=2, quadric=0, smooth=0, noise=-14),
+    Weights(level=2, plane=2, quadric=2, smooth=2, noise=5),
+    length=0.25,
+    rotates=True,
+)
+_NOISY = Recipe(  # Tuned.
+    Weights(level=2, plane=3, quadric=-1, smooth=-3, noise=-5),
+    Weights(level=2, plane=2, quadric=3, smooth=3, noise=1.5),
+    length=0.7,
+    handicap=2.5,
+)
+_ADDITIVE = Recipe(  # Tuned.
+    Weights(level=2, plane=0, smooth=-4, noise=-10),
+    Weights(level=2, plane=3, smooth=4, noise=4),
+    length=0.7,
+    strength=0.3,
+    handicap=1.5,
+    is_additive=True,
+)
+_RECIPES = [_SMOOTH, _ROUGH, _NOISY, _ADDITIVE]
+_SQUARES = 3.0  # Tuned. The scale of the squares beside the inputs.
+_FEWEST_ADDED = 5  # Tuned. With fewer columns, an additive kernel gains nothing.
 _MOST_ROTATED = 24  # Tuned. With more columns the metric only stretches.
 _ORIGINS = (1.1, 1.5, 2.5)  # Tuned. Those of logarithms, as multiples of the farthest value.
 _TEMPERATURE = 2.0  # Tuned. Evidence from few runs is trusted less than it asks for.
@@ -53,10 +87,16 @@ class Member(NamedTuple):
     freedom: float = np.inf  # The degrees of freedom of its scale.
     signs_only: bool = False
 
+    def columns(self, views: Floats) -> Floats:
+        return _RECIPES[self.recipe].columns(views[self.view])
+
+    def mean(self, views: Floats) -> Floats:
+        return self.process.posterior.mean(self.columns(views))
+
     def at(self, views: Floats) -> tuple[Floats, Floats]:
         """The mean and the standard deviation of a run's margin, on the member's own scale."""
-        means, variances = self.process.posterior.at(views[self.view])
-        return means, self.inflation * np.sqrt(variances + self.process.kernel.noise)
+        means, variances = self.process.posterior.at(self.columns(views))
+        return means, np.sqrt(self.inflation**2 * variances + self.process.kernel.noise)
 
 
 Model = tuple[Member, ...]
@@ -71,11 +111,12 @@ def fit_margin(views: Floats, y: Floats, exact: Flags, zero: float, last: Model 
     starts = {(each.view, each.recipe): each.process for each in last if not each.signs_only}
 
     def fit(view: int, recipe: int) -> tuple[Member, float]:
-        log_weights, spreads, length, strength, rotates, handicap = _RECIPES[recipe]
-        prior = Prior.of(log_weights, spreads, np.eye(d), length)
+        log_weights, spreads, length, strength, rotates, handicap, _ = _RECIPES[recipe]
+        x = _RECIPES[recipe].columns(views[view])
+        prior = Prior.of(log_weights, spreads, np.eye(x.shape[1]), length)
         prior = prior._replace(strength=strength, diagonal=not rotates or d > _MOST_ROTATED)
         process, cost = scored_regression(
-            views[view], y, exact, prior, starts.get((view, recipe)), restart=False, grid=grid
+            x, y, exact, prior, starts.get((view, recipe)), restart=False, grid=grid
         )
         freedom = max(exact.sum() - d, 2)
         return Member(process, view, recipe, 1.0, _INFLATION, freedom), cost + handicap
@@ -83,7 +124,7 @@ def fit_margin(views: Floats, y: Floats, exact: Flags, zero: float, last: Model 
     fits = [fit(*key) for key in starts or [(view, 0) for view in range(len(views))]]
     if not starts:
         best = min(fits, key=lambda each: each[1])[0].view
-        fits += [fit(best, recipe) for recipe in range(1, len(_RECIPES))]
+        fits += [fit(best, recipe) for recipe in range(1, len(_RECIPES) - (d < _FEWEST_ADDED))]
     weights = softmax([-cost / _TEMPERATURE for _, cost in fits])
     kept = [at for at in np.argsort(-weights) if weights[at] > _LEAST_WEIGHT]
     return tuple(fits[at][0]._replace(weight=weights[at] / weights[kept].sum()) for at in kept)

@@ -90,7 +90,7 @@ def _numbers(u: Floats, y: Floats, normal: NormalSpace) -> tuple[Floats, Flags]:
     exact = exact_margins(y, normal.d + 2)
     if cdist(u[y <= 0], u[y > 0]).min(initial=np.inf) > _ADJACENT:
         # Passing runs about the median have like margins, which is no sign of a jump.
-        exact |= exact_margins(np.where(y > 0, y, np.nan), normal.d + 2)
+        exact |= y > 0
     return y, exact
 
 

@@ -17,6 +17,8 @@ from landform.reliability.normal_space import REACH, NormalSpace
 from landform.surrogate.cube import unit_vectors
 
 _FIRST_RADIUS = 3.0  # Tuned.
+_FIRST_RUNS = 5  # Tuned.
+_INPUTS_PER_FIRST_RUN = 4  # Tuned.
 _DIRECTIONS = 500  # Tuned. Of each of the two kinds.
 _INPUTS_INVOLVED = (1, 1, 2, 2, 3, 100)  # Tuned. Each is as likely as the others.
 _SHARED = 0.6  # Tuned. The chance that another way to fail shares an input with the known ones.
@@ -30,13 +32,18 @@ _BEYOND = 1.15  # Tuned.
 _UNSEARCHED = 0.1  # Tuned. The share of the directions that a bound may leave out.
 
 
+def first_size(d: int) -> int:
+    """With many inputs, runs that a model chooses soon tell more than the rest of a simplex."""
+    return min(d + 2, _FIRST_RUNS + d // _INPUTS_PER_FIRST_RUN)
+
+
 def first_design(d: int, seed: int) -> Floats:
     """The median, and the corners of a simplex about it."""
     generator = np.random.default_rng(seed)
     turn = np.linalg.qr(generator.normal(size=(d, d)))[0]
     corners = unit_vectors(helmert(d + 1).T @ turn) * max(_FIRST_RADIUS, np.sqrt(d))
     corners *= generator.uniform(0.85, 1.15, (d + 1, 1))  # Equal margins would look like a plateau.
-    return np.r_[np.zeros((1, d)), corners]
+    return np.r_[np.zeros((1, d)), corners][: first_size(d)]
 
 
 def unsearched(normal: NormalSpace, codes: Floats) -> float:

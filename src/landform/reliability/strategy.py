@@ -19,7 +19,7 @@ from landform.reliability.integration import Integral, chances_of
 from landform.reliability.normal_space import NormalSpace
 from landform.reliability.observations import Observations
 from landform.reliability.result import Reliability
-from landform.reliability.search import Search, first_design
+from landform.reliability.search import Search, first_design, first_size
 from landform.runs.limits import Limits
 from landform.runs.records import Output
 from landform.space import Seed, Space, unit_design
@@ -31,8 +31,9 @@ _SEARCH_EVERY = 5  # Tuned. While the interval stays wide.
 _BLIND_DISTANCES = (4.0, np.inf)  # Tuned. Where to search while there is no model.
 _SPREADS = (1.5, 3.5)  # Tuned. Of runs from anywhere, in standard deviations.
 _CRASH_WIDTH = 1.0  # Tuned. The width of the interval that is enough where crashes count.
-_BLOCKED = 0.7  # Tuned. With this share of the doubt where runs crash, more runs cannot help.
+_BLOCKED = 0.6  # Tuned. With this share of the doubt where runs crash, more runs cannot help.
 _NEGLIGIBLE = 1e-9  # Tuned. With no failure and a bound below this, it stops.
+_SURELY = 0.9  # Tuned.
 _KNOWN_FAILURES = 100  # Tuned.
 
 
@@ -69,7 +70,7 @@ class ReliabilitySearch(Adaptive[Reliability]):
 
     def choose(self, count: int, generator: np.random.Generator) -> Proposal | None:
         seen = self._observations()
-        if len(self.runs) < self._normal.d + 2:
+        if len(self.runs) < first_size(self._normal.d):
             return self._filled(self._design[len(self.runs) :][:count], count, generator)
         found = self._assessor.assess(seen)
         if self._is_done(found):
@@ -173,7 +174,7 @@ class ReliabilitySearch(Adaptive[Reliability]):
         pending = self._pending(chosen)
         is_unseen = not found.seen.fails.any() and integral is found.failure
         if is_unseen and integral.estimate.width <= _ROUGH_WIDTH and not len(pending):
-            u = _likeliest_failure(integral)
+            u = self._likeliest_failure(found, integral)
         elif len(u := integral.doubtful.u):
             views, appeal = normal.views(u), np.ones(len(u))
             if integral is found.failure:
@@ -182,6 +183,13 @@ class ReliabilitySearch(Adaptive[Reliability]):
             u = u[most_informative(models, integral.doubtful, views, appeal, count)]
         codes = normal.to_codes(u)
         return codes[self.space.allows(codes)]
+
+    def _likeliest_failure(self, found: Assessment, integral: Integral) -> Floats:
+        """The model is not believed until some run has failed."""
+        sample = integral.sample
+        u = sample.u[(sample.chance > _SURELY) & (sample.weights > 0)]
+        u = u[chances_of([found.crashes.zone], self._normal.views(u))[0] < 0.5]
+        return np.asarray(u[np.linalg.norm(u, axis=1).argsort()[:1]])
 
     def _is_narrow(self, found: Assessment) -> bool:
         return bool(found.failure and found.estimate.width <= self._tolerance > 0)
@@ -193,9 +201,11 @@ class ReliabilitySearch(Adaptive[Reliability]):
         """Whether crashes hide what is left to learn of the failures."""
         if not found.either or not found.failure:
             return False
-        doubtful = found.failure.doubtful
-        crashing = chances_of([found.crashes.zone], self._normal.views(doubtful.u))[0]
-        return bool(doubtful.doubt @ crashing > _BLOCKED * doubtful.doubt.sum())
+        sample = found.failure.sample
+        masses = sample.doubt if found.seen.fails.any() else sample.weights * sample.chance
+        u = sample.u[resample(masses, _KNOWN_FAILURES, np.random.default_rng(0))]
+        crashing = chances_of([found.crashes.zone], self._normal.views(u))[0]
+        return bool(crashing.sum() > _BLOCKED * len(u))
 
     def _shortfall(self, found: Assessment) -> str | None:
         """Why it has not converged."""
@@ -214,17 +224,10 @@ class ReliabilitySearch(Adaptive[Reliability]):
             return False
         is_hopeless = found.estimate.high < _NEGLIGIBLE
         if found.either and self._is_blocked(found):
-            is_hopeless = found.either.estimate.width <= self._tolerance
+            is_hopeless = found.either.estimate.width <= max(self._tolerance, _ROUGH_WIDTH)
         if is_hopeless and self._is_long(len(found.seen.u)):
             return not len(self._searched(found, found.seen.codes[:0], 1))
         return not self._shortfall(found)
-
-
-def _likeliest_failure(integral: Integral) -> Floats:
-    """The model is not believed until some run has failed."""
-    sample = integral.sample
-    u = sample.u[(sample.chance > 0.9) & (sample.weights > 0)]
-    return np.asarray(u[np.linalg.norm(u, axis=1).argsort()[:1]])
 
 
 def _check_one_meaning(
