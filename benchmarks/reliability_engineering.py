@@ -283,7 +283,7 @@ HELD_OUT = {
             (100, 10),
         ),
         4.769e-3,
-    ),  # fmt: skip
+    ),
     "concrete_beam": Problem(
         columns(concrete_beam),
         (
@@ -321,7 +321,7 @@ HELD_OUT = {
             (0.025, 0.08),
         ),
         9.024e-4,
-    ),  # fmt: skip
+    ),
     "insulation": Problem(
         columns(insulation),
         (

@@ -36,34 +36,35 @@ class Assessor:
     def __init__(self, normal: NormalSpace, tolerance: float, seed: int) -> None:
         self.normal, self.tolerance, self.seed = normal, tolerance, seed
         self._anchors: dict[int, tuple[Fit, ...]] = {}
-        self._last: Assessment | None = None
+        self._fitted: tuple[int, tuple[Fit, ...], Crashes] = -1, (), Crashes()
+        self._recent: dict[tuple[int, bool], Assessment] = {}
         self.estimates: dict[int, Estimate] = {}  # By the number of runs.
 
-    def estimate(self, seen: Observations) -> Estimate:
-        if len(seen.u) not in self.estimates:
-            self._assess(seen)
-        return self.estimates[len(seen.u)]
+    def assess(self, seen: Observations, *, precise: bool = False) -> Assessment:
+        """Unless it is `precise`, its integrals are only good enough to choose runs by."""
+        key = len(seen.u), precise
+        if key not in self._recent:
+            self._recent = {old: kept for old, kept in self._recent.items() if old[0] == key[0]}
+            self._recent[key] = self._assess(seen, precise)
+        return self._recent[key]
 
-    def assess(self, seen: Observations) -> Assessment:
-        if not self._last or len(self._last.seen.u) != len(seen.u):
-            self._last = self._assess(seen)
-        return self._last
-
-    def integral(self, models: tuple[Model, ...], runs: int) -> Integral | None:
+    def integral(self, models: tuple[Model, ...], runs: int, precise: bool) -> Integral | None:
         if not any(models):
             return None
         generator = np.random.default_rng([self.seed, runs])
-        return integrate(models, self.normal, self.tolerance, generator)
+        return integrate(models, self.normal, self.tolerance if precise else None, generator)
 
-    def _assess(self, seen: Observations) -> Assessment:
+    def _assess(self, seen: Observations, precise: bool) -> Assessment:
         count = len(seen.u)
-        fits, crashes = self._fits(seen), study_crashes(seen.u, seen.views, seen.crashed)
+        if count != self._fitted[0]:
+            self._fitted = count, self._fits(seen), study_crashes(seen.u, seen.views, seen.crashed)
+        _, fits, crashes = self._fitted
         models = tuple(fit.model for fit in fits)
         surprises = np.unique(np.concatenate([fit.surprises for fit in fits]))
         # A limit that every run breaks alike has no model, and the others would hide that.
         is_blind = any((y <= 0).any() for y, m in zip(seen.margins.T, models, strict=True) if not m)
-        failure = None if is_blind else self.integral(models, count)
-        either = self.integral((*models, crashes.zone), count) if crashes.zone else None
+        failure = None if is_blind else self.integral(models, count, precise)
+        either = self.integral((*models, crashes.zone), count, precise) if crashes.zone else None
         self.estimates[count] = self._reported(seen, failure)
         return Assessment(seen, self.estimates[count], models, surprises, crashes, failure, either)
 

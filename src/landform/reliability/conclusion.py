@@ -8,6 +8,7 @@ from landform.reliability.assessment import Assessment, Assessor
 from landform.reliability.explanation import Mode, failing_cases, find_modes, input_shares
 from landform.reliability.integration import Estimate, chances_of
 from landform.reliability.result import FailureMode, Reliability, Step
+from landform.reliability.search import first_size
 from landform.runs.records import Runs
 
 _REDONE_STEPS = 8  # Tuned. How many earlier estimates a resumed job works out again.
@@ -40,7 +41,7 @@ def conclude(
         sensitivity = Sensitivity(_METHOD, total, evaluations=evaluations)
         by_limit = dict(by_name(tuple(sides), (sample.chances > 0.5) @ sample.weights))
         in_zone = float((chances_of([found.crashes.zone], normal.views(cases[0])) > 0.5).mean())
-    zone = assessor.integral((found.crashes.zone,), len(seen.u))
+    zone = assessor.integral((found.crashes.zone,), len(seen.u), precise=True)
     crash = zone.estimate if zone else Estimate(0.0, 0.0, 0.0)
     upper = max(estimate.high, crash.high, found.either.estimate.high if found.either else 0.0)
     if zone and not seen.fails.any():
@@ -74,8 +75,9 @@ def conclude(
 
 def _history(assessor: Assessor, found: Assessment) -> tuple[Step, ...]:
     """Every estimate that was made, and a few for the runs that came before those."""
-    fewest, known = assessor.normal.d + 2, min(assessor.estimates)
+    fewest, known = first_size(assessor.normal.d), min(assessor.estimates)
     if known > fewest:
         for count in np.geomspace(fewest, known, _REDONE_STEPS, endpoint=False).round():
-            assessor.estimate(found.seen.first(int(count)))
+            if count not in assessor.estimates:
+                assessor.assess(found.seen.first(int(count)))
     return tuple(Step(count, *each) for count, each in sorted(assessor.estimates.items()))

@@ -7,7 +7,7 @@ import numpy as np
 from scipy.optimize import minimize
 from scipy.spatial.distance import cdist
 
-from landform.arrays import Floats
+from landform.arrays import Floats, Indices
 from landform.reliability.importance_sampling import clusters, resample
 from landform.reliability.integration import Sample, chances_of
 from landform.reliability.margins import Member, Model
@@ -37,14 +37,14 @@ class Shares(NamedTuple):
     total: Floats
 
 
-def failing_cases(sample: Sample, generator: np.random.Generator) -> tuple[Floats, np.ndarray]:
+def failing_cases(sample: Sample, generator: np.random.Generator) -> tuple[Floats, Indices]:
     """Equally likely failing points, and the model that is surest of each."""
     rows = resample(sample.failing, _CASES, generator)
     return sample.u[rows], sample.chances[:, rows].argmax(axis=0)
 
 
 def find_modes(
-    models: Sequence[Model], normal: NormalSpace, u: Floats, sides: np.ndarray
+    models: Sequence[Model], normal: NormalSpace, u: Floats, sides: Indices
 ) -> list[Mode]:
     """The failing points that are locally nearest to the origin (Hasofer and Lind 1974), from the
     nearest of each cluster of failing cases. The likeliest comes first."""
@@ -111,7 +111,7 @@ def _nearest_failure(member: Member, normal: NormalSpace, start: Floats) -> Floa
 def input_shares(
     models: Sequence[Model],
     normal: NormalSpace,
-    cases: tuple[Floats, np.ndarray],
+    cases: tuple[Floats, Indices],
     probability: float,
     generator: np.random.Generator,
 ) -> Shares:

@@ -105,4 +105,4 @@ def resample(masses: Floats, count: int, generator: np.random.Generator) -> Indi
         return np.empty(0, np.intp)
     totals = masses.cumsum()
     marks = (np.arange(count) + generator.random()) / count * totals[-1]
-    return totals.searchsorted(marks).clip(max=len(masses) - 1)
+    return np.asarray(totals.searchsorted(marks).clip(max=len(masses) - 1))

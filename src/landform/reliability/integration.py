@@ -21,8 +21,8 @@ _PATHS = 1000  # Tuned.
 _OPTIMISM = 2.0  # Tuned. In standard deviations: what may fail.
 _SURE = 1e-3  # Tuned. A smaller chance of the other side counts as none.
 _AUDIBLE = 0.01  # Tuned. Less noise than this share of the variance is not worth drawing.
-_LEAST_ERROR = 1e-3  # Tuned. The standard error that the integration aims for.
-_LARGEST_ERROR = 0.03  # Tuned.
+_LEAST_ERROR = 3e-3  # Tuned. The standard error that the integration aims for.
+_LARGEST_ERROR = 0.02  # Tuned.
 _ALLOWED_ERROR = 0.01  # Of the share that constraints allow, which rests on 10,000 points.
 _Z = 1.959964  # Of a 95% interval.
 
@@ -59,7 +59,7 @@ class Sample(NamedTuple):
     @property
     def doubt(self) -> Floats:
         chance = self.chance
-        return self.weights * np.sqrt((chance * (1 - chance) - _SURE).clip(0))
+        return np.asarray(self.weights * np.sqrt((chance * (1 - chance) - _SURE).clip(0)))
 
     @property
     def error(self) -> float:
@@ -70,6 +70,7 @@ class Sample(NamedTuple):
 
 class Integral(NamedTuple):
     estimate: Estimate
+    model_width: float  # That of the interval without the integration's error.
     sample: Sample
     doubtful: Sample  # Few points that stand for all whose side is in doubt.
 
@@ -85,12 +86,16 @@ def chances_of(models: Sequence[Model], views: Floats) -> Floats:
 
 
 def integrate(
-    models: Sequence[Model], normal: NormalSpace, tolerance: float, generator: np.random.Generator
+    models: Sequence[Model],
+    normal: NormalSpace,
+    tolerance: float | None,
+    generator: np.random.Generator,
 ) -> Integral:
     """The probability that any of the models fails.
 
     Each path of the Gaussian processes has a probability of its own, and the interval holds 95% of
-    those. The integration's error is added, and points are drawn until that is a small part.
+    those. The integration's error is added, and with a `tolerance`, so many points are drawn that
+    it is a small part of that.
     """
 
     def draw(mixture: Mixture, count: int) -> Sample:
@@ -106,7 +111,7 @@ def integrate(
 
     def score(u: Floats) -> Floats:
         views = normal.views(u)
-        found = [member.at(views) for model in models for member in model]
+        found = [model[0].at(views) for model in models if model]
         lowest = np.min([means - _OPTIMISM * spreads for means, spreads in found], axis=0)
         return np.where(normal.allows(u), lowest, np.inf)
 
@@ -116,18 +121,10 @@ def integrate(
     if len(fitted := pilot.u[np.concatenate(rows)]):
         mixture = Mixture.around(fitted)
     found = _with_paths(models, normal, draw(mixture, _FEWEST_POINTS), generator)
-    error = found.sample.error
-    own = np.sqrt(max(min(found.estimate.width, 10) ** 2 - (_Z * error) ** 2, 0))
-    count = (
-        _FEWEST_POINTS
-        * (
-            error
-            / np.clip(
-                own / 12, max(tolerance / 8, _LEAST_ERROR), max(tolerance / 8, _LARGEST_ERROR)
-            )
-        )
-        ** 2
-    )
+    if tolerance is None:
+        return found
+    wanted = max(tolerance / 8, min(found.model_width / 12, _LARGEST_ERROR), _LEAST_ERROR)
+    count = _FEWEST_POINTS * (found.sample.error / wanted) ** 2
     if count > 1.5 * _FEWEST_POINTS:
         larger = draw(mixture, int(min(count, _MOST_CELLS / max(normal.cube.d, 8))))
         return _with_paths(models, normal, larger, generator)
@@ -152,10 +149,13 @@ def _with_paths(
     error = np.hypot(sample.error, _ALLOWED_ERROR * bool(normal.space.require))
     low, value, high = np.quantile(totals.clip(0), [0.025, 0.5, 0.975])
     value = value or sample.failing.sum()
+    model_width = Estimate(value, low, high).width
     margin = _Z * error * value
     low = value - np.hypot(value - low, margin)
     high = value + np.hypot(max(high - value, 0), margin)
-    return Integral(Estimate(*np.clip([value, low, high], 0, 1).tolist()), sample, doubtful)
+    return Integral(
+        Estimate(*np.clip([value, low, high], 0, 1).tolist()), model_width, sample, doubtful
+    )
 
 
 def covariance_of(member: Member, views: Floats) -> Floats:

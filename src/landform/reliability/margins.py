@@ -73,7 +73,7 @@ _ORIGINS = (1.1, 1.5, 2.5)  # Tuned. Those of logarithms, as multiples of the fa
 _TEMPERATURE = 2.0  # Tuned. Evidence from few runs is trusted less than it asks for.
 _LEAST_WEIGHT = 0.03  # Tuned.
 _FEWEST_NUMBERS = 3  # Tuned.
-_INFLATION = 1.7
+_INFLATION = 1.5  # Tuned. Fitted kernels are too sure of themselves.
 _BEND_SPREADS = (0.5,)
 _PASSES = 4  # Tuned.
 

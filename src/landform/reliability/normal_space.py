@@ -9,7 +9,7 @@ import numpy as np
 from scipy.interpolate import PchipInterpolator
 from scipy.special import ndtr, ndtri
 
-from landform.arrays import Flags, Floats
+from landform.arrays import Flags, Floats, Indices
 from landform.space import Space
 from landform.surrogate.cube import Cube
 
@@ -68,10 +68,10 @@ class NormalSpace:
         codes[:, self.free] = self._codes.take(self._cells(u))
         return self.space.allows(codes)
 
-    def _cells(self, u: Floats) -> np.ndarray:
+    def _cells(self, u: Floats) -> Indices:
         z = u @ self.factor.T if self.space.correlation else u
         steps = (z.clip(-REACH, REACH) + REACH) / (_FINE[1] - _FINE[0]) + 0.5
-        return steps.astype(np.intp) + len(_FINE) * np.arange(self.d)
+        return np.asarray(steps.astype(np.intp) + len(_FINE) * np.arange(self.d))
 
     def _with_options(self, views: Floats) -> Floats:
         """A choice gets a column for each option."""

@@ -43,7 +43,7 @@ def first_design(d: int, seed: int) -> Floats:
     turn = np.linalg.qr(generator.normal(size=(d, d)))[0]
     corners = unit_vectors(helmert(d + 1).T @ turn) * max(_FIRST_RADIUS, np.sqrt(d))
     corners *= generator.uniform(0.85, 1.15, (d + 1, 1))  # Equal margins would look like a plateau.
-    return np.r_[np.zeros((1, d)), corners][: first_size(d)]
+    return np.vstack([np.zeros(d), corners])[: first_size(d)]
 
 
 def unsearched(normal: NormalSpace, codes: Floats) -> float:

@@ -73,8 +73,11 @@ class ReliabilitySearch(Adaptive[Reliability]):
         if len(self.runs) < first_size(self._normal.d):
             return self._filled(self._design[len(self.runs) :][:count], count, generator)
         found = self._assessor.assess(seen)
-        if self._is_done(found):
-            return None
+        is_near = found.failure and found.failure.model_width < self._tolerance
+        if (is_near and self._is_searched(found)) or self._is_done(found):
+            found = self._assessor.assess(seen, precise=True)
+            if self._is_done(found):
+                return None
         points = self._repeats(found, generator)[:count]
         for step in (self._probes, self._refinements):
             if len(points) < count:
@@ -85,7 +88,7 @@ class ReliabilitySearch(Adaptive[Reliability]):
         seen = self._observations(final=True)
         if seen.crashed.all():
             raise InputError("no run has an answer yet, so there is no probability to give")
-        found = self._assessor.assess(seen)
+        found = self._assessor.assess(seen, precise=True)
         shortfall, is_done = self._shortfall(found), self._is_done(found)
         return conclude(
             self._assessor,
@@ -156,10 +159,13 @@ class ReliabilitySearch(Adaptive[Reliability]):
         return probes
 
     def _probes(self, found: Assessment, chosen: Floats, count: int) -> Floats:
-        if found.failure and found.failure.estimate.width > _ROUGH_WIDTH:
+        if found.failure and found.failure.model_width > _ROUGH_WIDTH:
             turns = len(self.runs) + np.arange(count)
             count = int(((turns % _SEARCH_EVERY == 0) & self._is_long(turns)).sum())
         return self._searched(found, self._pending(chosen), count) if count else chosen[:0]
+
+    def _is_searched(self, found: Assessment) -> bool:
+        return not len(self._searched(found, found.seen.codes[:0], 1))
 
     def _is_long(self, runs: Any) -> Any:
         """Whether a simple function would be known after so many runs."""
@@ -173,7 +179,7 @@ class ReliabilitySearch(Adaptive[Reliability]):
             return chosen[:0]
         pending = self._pending(chosen)
         is_unseen = not found.seen.fails.any() and integral is found.failure
-        if is_unseen and integral.estimate.width <= _ROUGH_WIDTH and not len(pending):
+        if is_unseen and integral.model_width <= _ROUGH_WIDTH and not len(pending):
             u = self._likeliest_failure(found, integral)
         elif len(u := integral.doubtful.u):
             views, appeal = normal.views(u), np.ones(len(u))
@@ -215,7 +221,7 @@ class ReliabilitySearch(Adaptive[Reliability]):
             if self._is_blocked(found):
                 return "runs crash where the boundary is in doubt"
             return "the interval is wider than the tolerance"
-        if len(self._searched(found, found.seen.codes[:0], 1)):
+        if not self._is_searched(found):
             return "the search for other ways to fail is not complete"
         return None
 
@@ -226,7 +232,7 @@ class ReliabilitySearch(Adaptive[Reliability]):
         if found.either and self._is_blocked(found):
             is_hopeless = found.either.estimate.width <= max(self._tolerance, _ROUGH_WIDTH)
         if is_hopeless and self._is_long(len(found.seen.u)):
-            return not len(self._searched(found, found.seen.codes[:0], 1))
+            return self._is_searched(found)
         return not self._shortfall(found)
 
 

@@ -1,0 +1,108 @@
+"""Runs that a probability of failure takes, and how often its stops and intervals are right.
+
+    python benchmarks/reliability.py [public] [tuning] [held-out] [verdicts] [speed] [--alone]
+
+`--alone` leaves out OpenTURNS. The problems of `held-out` are never to be tuned on.
+"""
+
+import resource
+import sys
+import time
+from typing import NamedTuple
+
+import harness
+import numpy as np
+from reliability_engineering import HELD_OUT, TUNING
+from reliability_openturns import openturns
+from reliability_problems import PROBLEMS
+from scipy import stats
+
+import landform as lf
+
+BUDGET, MISS, SEEDS = 200, 400, 3
+CHECKPOINTS = (6, 8, 10, 12, 15, 20, 25, 30, 40, 50, 60, 80, 100, 120, 160, 200)
+SETS = {"public": PROBLEMS, "tuning": TUNING, "held-out": HELD_OUT}
+VERDICTS = ("RP22", "RP24", "RP33", "RP35", "RP75", "four_branch", "RP14", "RP38")
+
+
+class Job(NamedTuple):
+    within: int  # The first checkpoint from which the estimate stays within 10%.
+    runs: int
+    converged: bool
+    error: float
+    holds: bool
+    holds_midway: float  # The share of its intervals, run by run, that hold.
+
+
+def job(problem, seed, *, verdicts=False):
+    def f(x):
+        margin = float(problem.g(x[None])[0])
+        return margin <= 0 if verdicts else margin
+
+    found = lf.failure_probability(f, list(problem.marginals), budget=BUDGET, rng=seed)
+    truth, within = problem.probability, MISS
+    for checkpoint in CHECKPOINTS[::-1]:
+        steps = [step for step in found.history if step.runs <= checkpoint]
+        if not steps or abs(steps[-1].probability / truth - 1) > 0.1:
+            break
+        within = checkpoint
+    holds = [step.low <= truth <= step.high for step in found.history]
+    error = found.probability / truth - 1
+    return Job(within, found.evaluations, found.converged, error, holds[-1], np.mean(holds))
+
+
+def measure(problems, *, peer, seeds=SEEDS, verdicts=False):
+    columns = "Problem", "Inputs", "Probability", "Within 10%", "Stops after", "Largest error"
+    harness.header(*columns, *["OpenTURNS stops after", "Its error"] * peer)
+    jobs, medians = [], []
+    for number, (name, problem) in enumerate(problems.items()):
+        own = [job(problem, 1000 * (s + 1) + number, verdicts=verdicts) for s in range(seeds)]
+        jobs += own
+        medians.append(np.median([each[:2] for each in own], axis=0))
+        within, runs = medians[-1]
+        cells = [name, problem.d, f"{problem.probability:.1e}"]
+        cells += ["–" if within == MISS else f"{within:g}", f"{runs:g}"]
+        cells.append(f"{max((each.error for each in own), key=abs):+.0%}")
+        harness.row(*cells, *(peer_cells(name, problem) if peer else ()))
+    stops = [each for each in jobs if each.converged]
+    within, runs = stats.gmean(medians)
+    print(
+        f"\nSolved {sum(each[0] < MISS for each in medians)} of {len(medians)}; within 10% after "
+        f"{within:.1f} runs, and ends after {runs:.1f}. {len(stops)} of {len(jobs)} jobs converge, "
+        f"after {stats.gmean([each.runs for each in stops]):.1f} runs, and "
+        f"{sum(abs(each.error) > 0.1 for each in stops)} of those are over 10% wrong. The last "
+        f"interval holds in {sum(each.holds for each in jobs)} jobs, and "
+        f"{np.mean([each.holds_midway for each in jobs]):.0%} of those on the way."
+    )
+
+
+def peer_cells(name, problem):
+    runs, estimate, converged = openturns(name, BUDGET)
+    error = "–" if estimate is None else f"{estimate / problem.probability - 1:+.0%}"
+    return f"{runs}" if converged else f"over {runs}", error
+
+
+def speed():
+    """Processor time between runs 190 and 215, on a margin with a wave and a corner."""
+    space, times = lf.Space([stats.lognorm(0.3)] * 10), []
+
+    def f(x):
+        times.append(time.process_time())
+        return 9 - 3 * np.log(x).sum() + np.sin(3 * x[0]) * x[1] - 1.5 * abs(x[2] - x[3])
+
+    lf.failure_probability(f, space, budget=215, tolerance=0)
+    steps, peak = np.diff(times[189:]), resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1024
+    print(
+        f"\nA decision takes {steps.mean():.2f} s, at most {steps.max():.2f} s, in {peak:.0f} MB."
+    )
+
+
+if __name__ == "__main__":
+    parts = [word for word in sys.argv[1:] if word != "--alone"] or ["speed", *SETS, "verdicts"]
+    for part in parts:
+        if part == "speed":
+            speed()
+        elif part == "verdicts":
+            measure({name: PROBLEMS[name] for name in VERDICTS}, peer=False, verdicts=True)
+        else:
+            measure(SETS[part], peer="--alone" not in sys.argv)
