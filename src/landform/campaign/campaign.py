@@ -35,8 +35,9 @@ class Campaign:
         outputs: Their names; by default the further columns of the first table that is told.
         budget: The most runs to ask for; by default there is no end.
         options: For "sample", `method` and `rng`. For "boundary", `threshold`, `above`,
-            `objective`, `axes`, `previous` and `rng`, as in `map_boundary`. For "reliability",
-            those of `failure_probability`; `ask` gives no rows once that has converged.
+            `limits`, `objective`, `axes`, `previous` and `rng`, as in `map_boundary`.
+            For "reliability", those of `failure_probability`; once that has converged, `ask`
+            gives no rows.
 
     >>> campaign = Campaign("boundary", {"load": (0, 10)}, threshold=7, above=True)
     >>> for _ in range(3):
@@ -141,7 +142,8 @@ class Campaign:
                 sep=sep,
                 header=header,
             )
-            if is_open and len(history.names) > 1 and self._options.get("objective") is None:
+            is_named = self._options.get("objective") is not None or self._options.get("limits")
+            if is_open and len(history.names) > 1 and not is_named:
                 raise InputError(
                     f"any of the columns {', '.join(history.names)} could be the output to map. "
                     "Give objective= or outputs="
@@ -208,7 +210,7 @@ def _copy(history: History) -> History:
 def _check_options(job: str, options: dict[str, Any]) -> None:
     known = ["method", "rng"]
     if job == "boundary":
-        known = ["threshold", "above", "objective", "axes", "previous", "rng"]
+        known = ["threshold", "above", "limits", "objective", "axes", "previous", "rng"]
     if job == "reliability":
         known = ["threshold", "above", "limits", "objective", "tolerance", "rng"]
     if unknown := [name for name in options if name not in known]:

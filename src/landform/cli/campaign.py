@@ -7,7 +7,7 @@ from typer import Argument, Option, echo
 
 from landform.cli import measuring as shared
 from landform.cli.boundary import FailsAbove, FailsBelow, Mapped
-from landform.cli.reliability import Tolerance, reliability_options
+from landform.cli.reliability import Tolerance
 from landform.cli.running import AsJson, JournalFile, ProblemFile, Seed, echo_json
 from landform.errors import InputError, printable
 
@@ -37,29 +37,26 @@ def ask(
     """Write the next points of a job, to be run elsewhere."""
     from landform.files import check_output
 
-    loaded, options, note = _load(problem, journal), dict[str, Any](), None
+    loaded, options = _load(problem, journal), dict[str, Any]()
     if tolerance is not None and job != "reliability":
         raise InputError("--tolerance is for reliability")
-    if job == "reliability":
-        options = reliability_options(objective, fails_below, fails_above, tolerance)
-    elif job == "boundary":
-        from landform.boundary.mapping import limit_of
+    if job != "sample":
+        from landform.runs.limits import limit_of
 
-        options, note = limit_of(loaded.outputs, objective, fails_below, fails_above)
+        options = limit_of(loaded.outputs, objective, fails_below, fails_above)
+        options |= {} if tolerance is None else {"tolerance": tolerance}
     elif (objective, fails_below, fails_above) != (None, None, None):
-        raise InputError("--objective, --fails-below and --fails-above are for a boundary")
+        raise InputError("--objective, --fails-below and --fails-above are not for a sample")
     campaign = _campaign(loaded, job, rng=seed, **options)
     campaign.check_told(check_output(out, "the table", ".csv"))
     runs = campaign.unanswered() if pending else campaign.propose(n)
     if job == "reliability" and not pending and not len(runs):
-        note = "No more runs are needed. landform reliability with --budget 0 gives the result."
+        echo("No more runs are needed. landform reliability --budget 0 gives the result.", err=True)
     runs.to_csv(out, ids=True)
     if as_json:
         echo_json(runs.to_dict() | {"out": str(out), "ids": [run.id for run in runs.runs]})
     else:
         echo(printable(f"Wrote {len(runs):,} point(s) to {out}. Fill in the outputs, and tell it."))
-    if note:
-        echo(printable(note), err=True)
 
 
 def tell(

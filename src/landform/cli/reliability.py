@@ -1,10 +1,10 @@
 """`landform reliability`."""
 
-from typing import Annotated, Any
+from typing import Annotated
 
 from typer import Option, echo
 
-from landform.cli.boundary import FailsAbove, FailsBelow
+from landform.cli.boundary import FailsAbove, FailsBelow, Limit, Mapped, limits_of
 from landform.cli.running import (
     AsJson,
     MaxShare,
@@ -34,11 +34,10 @@ def reliability(
     report: ReportFile = None,
     tolerance: Tolerance = None,
     max_share: MaxShare = None,
-    objective: Annotated[
-        str | None, Option(metavar="NAME", help="One output; by default all that have a limit.")
-    ] = None,
+    objective: Mapped = None,
     fails_below: FailsBelow = None,
     fails_above: FailsAbove = None,
+    limit: Limit = None,
     batch: Annotated[
         int | None, Option(metavar="N", help="Runs chosen together; by default --jobs.")
     ] = None,
@@ -51,10 +50,13 @@ def reliability(
     from landform.reliability import failure_probability
     from landform.report import check_report_path, write_report
     from landform.report.reliability import print_reliability
+    from landform.runs.limits import limit_of
 
     check_max_share(max_share)
-    options = reliability_options(objective, fails_below, fails_above, tolerance)
+    limits = limits_of(limit)
     with running(problem, run, [report and check_report_path(report)], budget) as loaded:
+        options = limit_of(loaded.outputs, objective, fails_below, fails_above, limits)
+        options |= {} if tolerance is None else {"tolerance": tolerance}
         found = failure_probability(
             loaded.blackbox, loaded.bounds, budget=budget, batch=batch, rng=seed, **options
         )
@@ -67,13 +69,3 @@ def reliability(
     if report:
         echo(f"Wrote {report}", err=True)
     gate(found.upper_bound, max_share)
-
-
-def reliability_options(
-    objective: str | None, low: float | None, high: float | None, tolerance: float | None
-) -> dict[str, Any]:
-    """The command's options, as `failure_probability` and a campaign take them."""
-    options: dict[str, Any] = {"objective": objective, "threshold": low}
-    if high is not None:
-        options |= {"threshold": high if low is None else (low, high), "above": low is None}
-    return options if tolerance is None else options | {"tolerance": tolerance}

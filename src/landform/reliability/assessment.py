@@ -57,7 +57,7 @@ class Assessor:
     def _assess(self, seen: Observations, precise: bool) -> Assessment:
         count = len(seen.u)
         if count != self._fitted[0]:
-            self._fitted = count, self._fits(seen), study_crashes(seen.u, seen.views, seen.crashed)
+            self._fitted = count, self._fits(seen), study_crashes(seen.views, seen.crashed)
         _, fits, crashes = self._fitted
         models = tuple(fit.model for fit in fits)
         surprises = np.unique(np.concatenate([fit.surprises for fit in fits]))

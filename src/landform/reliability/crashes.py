@@ -1,7 +1,7 @@
 """Where runs give no answer.
 
-A few crashes cannot show by their places whether they mark a zone or struck at random. So a crash
-is run again, right beside itself. Until such a run answers, the crash counts as part of a zone.
+A rare zone may have been hit only once, so no crash is put down to bad luck without proof: it is
+run again, right beside itself. Until such a run answers, the crash counts as part of a zone.
 """
 
 from typing import NamedTuple
@@ -11,11 +11,10 @@ from scipy.spatial.distance import cdist
 
 from landform.arrays import Flags, Floats, Indices
 from landform.reliability.margins import Member, Model, fit_signs
-from landform.surrogate.crashes import fit_crashes
+from landform.surrogate.crashes import RETRY_STEP, fit_crashes, retries
 
-NUDGE = 0.01  # Tuned. In standard deviations: how far from a crash it is run again.
-_BESIDE = 8 * NUDGE  # Tuned.
-_TRIES = 3  # Tuned. That many crashes at one place are no bad luck.
+NUDGE = 0.002  # Tuned. In standard deviations: how far from a crash it is run again.
+_MOST_RETRIES = 3  # Tuned. So many more crashes at one place are no bad luck.
 
 
 class Crashes(NamedTuple):
@@ -24,25 +23,20 @@ class Crashes(NamedTuple):
     flaky: int = 0  # How many crashes had an answer right beside them.
 
 
-def beside(u: Floats, others: Floats) -> Flags:
-    return np.asarray(cdist(u, others, "chebyshev") < _BESIDE)
+def beside(x: Floats, others: Floats) -> Flags:
+    return np.asarray(cdist(x, others, "chebyshev") <= RETRY_STEP)
 
 
-def study_crashes(u: Floats, views: Floats, crashed: Flags) -> Crashes:
+def study_crashes(views: Floats, crashed: Flags) -> Crashes:
     """From runs that have ended."""
     if not crashed.any():
         return Crashes()
-    rows = np.flatnonzero(crashed)
-    near = beside(u[rows], u)
-    cleared, tries = (near & ~crashed).any(axis=1), near.sum(axis=1)
-    flaky = int(cleared.sum())
-    known = np.ones(len(u), bool)
-    known[rows[cleared]] = False
-    if flaky:
-        model = fit_crashes(views[0], crashed & known, ~crashed)
-        if model.process:
-            return Crashes((Member(model.process, signs_only=True),), flaky=flaky)
-    unsettled = ~cleared & (tries < _TRIES + bool(flaky)) & (near.argmax(axis=1) == rows)
-    if not flaky and tries.max() >= _TRIES:
-        unsettled[:] = False
-    return Crashes(fit_signs(views, crashed, known), rows[unsettled], flaky)
+    x, cleared = views[0], crashed.copy()
+    cleared[crashed] = beside(x[crashed], x[~crashed]).any(axis=1)
+    found, flaky = retries(x, crashed, ~crashed), int(cleared.sum())
+    unsettled = found.first[~cleared[found.first] & (found.tried < _MOST_RETRIES)]
+    if found.is_repeatable:
+        unsettled = unsettled[:0]
+    elif process := fit_crashes(x, crashed, ~crashed).process:
+        return Crashes((Member(process, signs_only=True),), flaky=flaky)
+    return Crashes(fit_signs(views, crashed, ~cleared), unsettled, flaky)

@@ -74,7 +74,7 @@ _TEMPERATURE = 2.0  # Tuned. Evidence from few runs is trusted less than it asks
 _LEAST_WEIGHT = 0.03  # Tuned.
 _FEWEST_NUMBERS = 3  # Tuned.
 _INFLATION = 1.5  # Tuned. Fitted kernels are too sure of themselves.
-_BEND_SPREADS = (0.5,)
+_BEND_SPREAD = 0.5  # Tuned.
 _PASSES = 4  # Tuned.
 
 
@@ -143,8 +143,8 @@ def fit_signs(views: Floats, fails: Flags, known: Flags, last: Model = ()) -> Mo
 class _UncertainWarps(WarpGrid):
     """With few runs, some warp always makes them fit a plane, and the model would be sure of it.
 
-    So the likelihood is integrated over the warp, by Laplace's method: the runs' parts along the
-    directions in which a warp can move them are no evidence for a kernel.
+    So the likelihood is integrated over the warp, by Laplace's method: the runs' part along the
+    direction in which a warp can move them is no evidence for a kernel.
     """
 
     def __init__(self, y: Floats, zero: float) -> None:
@@ -154,12 +154,11 @@ class _UncertainWarps(WarpGrid):
 
     def neg_log_likelihood(self, covariance: Floats) -> tuple[float, Floats, Floats]:
         root = inverse_cholesky(covariance, 0.0)
-        cost, values, scale = self.best(root)
-        cost, pull = cost - np.log(root.diagonal()).sum(), root.T @ (root @ values) / scale**0.5
-        v, explained = values / np.ptp(np.r_[values, 0]), 0.0
-        for power, spread in enumerate(_BEND_SPREADS, 2):
-            moved = root @ v**power * (spread * np.ptp(values) / scale**0.5)
-            size = moved @ moved + 1e-300
-            cost, explained = cost + np.log1p(size) / 2, explained + size / (1 + size)
-            root = root - np.outer(moved, moved @ root) * (1 - (1 + size) ** -0.5) / size
-        return cost, root, pull * np.sqrt(1 - explained / len(v))
+        cost, values, _ = self.best(root)
+        cost, pull = cost - np.log(root.diagonal()).sum(), root.T @ (root @ values)
+        # The bend moves the values along their squares, so the covariance gains a term.
+        moved = root @ np.square(values / np.ptp(np.r_[values, 0])) * _BEND_SPREAD * np.ptp(values)
+        size = moved @ moved + 1e-300
+        root = root - np.outer(moved, moved @ root) * (1 - (1 + size) ** -0.5) / size
+        pull *= np.sqrt(1 - size / (1 + size) / len(values))
+        return cost + np.log1p(size) / 2, root, pull

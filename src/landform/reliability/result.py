@@ -73,12 +73,6 @@ class Reliability:
         """How many runs gave no answer."""
         return len(self.runs.failed)
 
-    def plot(self, axes: Any) -> None:
-        """Draw the estimate and its interval, run by run, on Matplotlib axes."""
-        from importlib import import_module  # The views lie above the jobs.
-
-        import_module("landform.report.reliability_plots").draw_history(self, axes)
-
     def to_dict(self) -> dict[str, Any]:
         """Plain values for JSON, with each design point by input name."""
         names = (

@@ -20,7 +20,7 @@ from landform.reliability.normal_space import NormalSpace
 from landform.reliability.observations import Observations
 from landform.reliability.result import Reliability
 from landform.reliability.search import Search, first_design, first_size
-from landform.runs.limits import Limits
+from landform.runs.limits import Limits, limit_of
 from landform.runs.records import Output
 from landform.space import Seed, Space, unit_design
 
@@ -61,7 +61,8 @@ class ReliabilitySearch(Adaptive[Reliability]):
             raise InputError(f"budget is past the limit of {MAX_BUDGET:,}: got {budget:,}")
         check_number("tolerance", tolerance, "from 0 to below 1, as 0.1", lambda t: 0 <= t < 1)
         self._limits = Limits.of(outputs, limits, threshold, above, objective)
-        _check_one_meaning(outputs, self._limits, threshold, limits, objective)
+        if limits is None and threshold is None and not above and objective is None:
+            limit_of(outputs, None, None, None)  # It refuses several outputs without a limit.
         self.needs, self.settings = self._limits.needs, f"{self._limits}, seed {self.seed}"
         self._normal, self._tolerance = NormalSpace(space), float(tolerance)
         self._assessor = Assessor(self._normal, self._tolerance, self.seed)
@@ -127,8 +128,8 @@ class ReliabilitySearch(Adaptive[Reliability]):
 
     def _repeats(self, found: Assessment, generator: np.random.Generator) -> Floats:
         normal, rows = self._normal, found.crashes.unsettled
-        pending = normal.from_codes(self._pending(found.seen.codes[:0]))
-        rows = rows[~beside(found.seen.u[rows], pending).any(axis=1)]
+        pending = normal.views_of(self._pending(found.seen.codes[:0]))[0]
+        rows = rows[~beside(found.seen.views[0, rows], pending).any(axis=1)]
         u = found.seen.u[rows]
         nudged = normal.to_codes(u + NUDGE * generator.uniform(-1, 1, u.shape))
         return np.where(self.space.allows(nudged)[:, None], nudged, found.seen.codes[rows])
@@ -234,19 +235,3 @@ class ReliabilitySearch(Adaptive[Reliability]):
         if is_hopeless and self._is_long(len(found.seen.u)):
             return self._is_searched(found)
         return not self._shortfall(found)
-
-
-def _check_one_meaning(
-    outputs: Sequence[Output], found: Limits, threshold: Any, limits: Any, objective: Any
-) -> None:
-    """Of several outputs, the first is not taken for the one that was meant."""
-    if len(outputs) < 2 or limits is not None:
-        return
-    if threshold is None and not any(o.has_limit for o in outputs if o.name in found.outputs):
-        raise InputError(
-            f"{found.outputs[0]} has no limit. Give limits, or in a problem file add fails_below "
-            "or fails_above to an output."
-        )
-    if threshold is not None and objective is None:
-        names = ", ".join(output.name for output in outputs)
-        raise InputError(f"a threshold needs the objective that it is for: one of {names}")
