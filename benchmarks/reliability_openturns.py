@@ -1,6 +1,7 @@
 """OpenTURNS's adaptive kriging on one problem, in a process whose processor time is limited.
 
-Matérn 5/2, the U function and subset simulation, in standard normal space, until U ≥ 2. It prints
+Matérn 5/2 with a linear trend, the U function and subset simulation, in standard normal space, until
+U ≥ 2. With a constant trend, its subset simulation often never ends. The process prints
 the number of runs as they are made, and last its estimate and whether it converged.
 """
 
@@ -34,7 +35,7 @@ def solve(problem, budget):
     y = np.array(list(map(margin, x)))
     scale = y.std()  # Its fit depends on the output's units.
     function = ot.PythonFunction(d, 1, lambda u: [margin(u)[0] / scale])
-    kernel, trend = ot.MaternModel([3.0] * d, [1.0], 2.5), ot.ConstantBasisFactory(d).build()
+    kernel, trend = ot.MaternModel([3.0] * d, [1.0], 2.5), ot.LinearBasisFactory(d).build()
     fitter = ot.GaussianProcessFitter(ot.Sample(x), ot.Sample(y / scale), kernel, trend)
     fitter.run()
     output = ot.CompositeRandomVector(function, ot.RandomVector(ot.Normal(d)))

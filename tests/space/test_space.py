@@ -42,6 +42,7 @@ def stress(x):
         lambda f: lf.sensitivity(f, SPACE, at=[1.999, 1, 24, 8, None, 1500]),
         lambda f: lf.steer(f, SPACE, target=1, budget=80),
         lambda f: lf.map_boundary(f, SPACE, threshold=300, above=True, budget=40, batch=3),
+        lambda f: lf.failure_probability(f, SPACE, threshold=900, above=True, budget=15, batch=5),
         lambda f: lf.map_boundary(lambda x: f(x) > 300, SPACE, budget=60),
     ],
 )

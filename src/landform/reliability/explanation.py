@@ -100,10 +100,10 @@ def _nearest_failure(member: Member, normal: NormalSpace, start: Floats) -> Floa
             "fun": lambda own: margins(placed(own)[None]) / scale,
             "jac": lambda own: slopes(own) / scale,
         },
-        options={"maxiter": 20, "ftol": 1e-4},
+        options={"maxiter": 20, "ftol": 1e-6},
     )
     point = placed(_INSIDE * found.x)
-    is_nearer = np.linalg.norm(point) < np.linalg.norm(start)
+    is_nearer = np.linalg.norm(found.x) <= np.linalg.norm(start[moved])
     fails = is_nearer and margins(point[None])[0] <= 0
     return point if fails and normal.space.allows(normal.to_codes(point[None]))[0] else start
 

@@ -8,6 +8,7 @@ from landform.report.wording import labelled, plain, settings
 from landform.result import percent
 
 _MOST_MODES = 3  # Tuned.
+_NEGLIGIBLE = 1e-12  # Distributions end where this much lies beyond.
 _MOST_INPUTS = 6  # Tuned.
 
 
@@ -24,7 +25,10 @@ def overview(found: Reliability) -> list[tuple[str, str]]:
         index = f"{found.reliability_index:.2f}{odds if found.probability < 0.1 else ''}"
         lines.append(("Reliability index", index))
     if len(found.by_limit) > 1:
-        each = (f"{name}: {chance(p) if p else 'negligible'}" for name, p in found.by_limit.items())
+        each = (
+            f"{name}: {'negligible' if p < _NEGLIGIBLE else chance(p)}"
+            for name, p in found.by_limit.items()
+        )
         lines.append(("Each limit", "; ".join(each)))
     if found.crash_share:
         low, high = map(chance, found.crash_interval)
