@@ -1,7 +1,7 @@
 """OpenTURNS's adaptive kriging on one problem, in a process whose processor time is limited.
 
-Matérn 5/2 with a linear trend, the U function and subset simulation, in standard normal space, until
-U ≥ 2. With a constant trend, its subset simulation often never ends. The process prints
+Matérn 5/2 with a linear trend, the U function and subset simulation, in standard normal space,
+until U ≥ 2. With a constant trend, many jobs stall after a few runs. The process prints
 the number of runs as they are made, and last its estimate and whether it converged.
 """
 

@@ -7,7 +7,7 @@ run again, right beside itself. Until such a run answers, the crash counts as pa
 from typing import NamedTuple
 
 import numpy as np
-from scipy.spatial.distance import cdist
+from scipy.spatial import KDTree
 
 from landform.arrays import Flags, Floats, Indices
 from landform.reliability.margins import Member, Model, fit_signs
@@ -24,7 +24,8 @@ class Crashes(NamedTuple):
 
 
 def beside(x: Floats, others: Floats) -> Flags:
-    return np.asarray(cdist(x, others, "chebyshev") <= RETRY_STEP)
+    """Whether each point has one of the others so near that it counts as the same case."""
+    return np.asarray(KDTree(others).query(x, p=np.inf)[0] <= RETRY_STEP)
 
 
 def study_crashes(views: Floats, crashed: Flags) -> Crashes:
@@ -32,7 +33,7 @@ def study_crashes(views: Floats, crashed: Flags) -> Crashes:
     if not crashed.any():
         return Crashes()
     x, cleared = views[0], crashed.copy()
-    cleared[crashed] = beside(x[crashed], x[~crashed]).any(axis=1)
+    cleared[crashed] = beside(x[crashed], x[~crashed])
     found, flaky = retries(x, crashed, ~crashed), int(cleared.sum())
     unsettled = found.first[~cleared[found.first] & (found.tried < _MOST_RETRIES)]
     if found.is_repeatable:

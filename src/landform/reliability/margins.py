@@ -70,6 +70,7 @@ _SQUARES = 3.0  # Tuned. The scale of the squares beside the inputs.
 _FEWEST_ADDED = 5  # Tuned. With fewer columns, an additive kernel gains nothing.
 _MOST_ROTATED = 24  # Tuned. With more columns the metric only stretches.
 _ORIGINS = (1.1, 1.5, 2.5)  # Tuned. Those of logarithms, as multiples of the farthest value.
+_CLEAR = 1 + 1e-9  # So that rounding cannot put a value on an origin.
 _TEMPERATURE = 2.0  # Tuned. Evidence from few runs is trusted less than it asks for.
 _LEAST_WEIGHT = 0.03  # Tuned.
 _FEWEST_NUMBERS = 3  # Tuned.
@@ -150,7 +151,8 @@ class _UncertainWarps(WarpGrid):
     def __init__(self, y: Floats, zero: float) -> None:
         low, high = min(y.min(), 0), max(y.max(), 0)
         origins = [end * factor for end in (low, high) if end for factor in _ORIGINS]
-        super().__init__(y, origins if low <= zero <= high else [*origins, zero])
+        is_beyond = not low * _CLEAR <= zero <= high * _CLEAR
+        super().__init__(y, [*origins, zero] if is_beyond else origins)
 
     def neg_log_likelihood(self, covariance: Floats) -> tuple[float, Floats, Floats]:
         root = inverse_cholesky(covariance, 0.0)

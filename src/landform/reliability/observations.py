@@ -3,7 +3,7 @@
 from typing import NamedTuple
 
 import numpy as np
-from scipy.spatial.distance import cdist
+from scipy.spatial import KDTree
 
 from landform.arrays import Flags, Floats, Indices
 from landform.reliability.integration import chances_of
@@ -88,7 +88,7 @@ def _numbers(u: Floats, y: Floats, normal: NormalSpace) -> tuple[Floats, Flags]:
         # Counts repeat without being a plateau. One that is on the limit must fail clearly.
         return y - (0 in values) * np.diff(values).min() / 2, known
     exact = exact_margins(y, normal.d + 2)
-    if cdist(u[y <= 0], u[y > 0]).min(initial=np.inf) > _ADJACENT:
+    if not KDTree(u[y <= 0]).count_neighbors(KDTree(u[y > 0]), _ADJACENT):
         # Passing runs about the median have like margins, which is no sign of a jump.
         exact |= y > 0
     return y, exact

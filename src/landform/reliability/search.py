@@ -15,6 +15,7 @@ from scipy.special import ndtr
 from landform.arrays import Flags, Floats
 from landform.reliability.normal_space import REACH, NormalSpace
 from landform.surrogate.cube import unit_vectors
+from landform.surrogate.kernel import blocks
 
 _FIRST_RADIUS = 3.0  # Tuned.
 _FIRST_RUNS = 5  # Tuned.
@@ -47,9 +48,9 @@ def first_design(d: int, seed: int) -> Floats:
 
 
 def unsearched(normal: NormalSpace, codes: Floats) -> float:
-    """The probability beyond the farthest runs, in a direction in which they reach little far."""
+    """The probability beyond the farthest runs, along a direction in which they reach least far."""
     directions = _sparse_directions(normal, np.random.default_rng(0))
-    reaches = (_with_tails(normal, codes) @ directions.T).max(axis=0, initial=-REACH)
+    reaches = _reaches(normal, codes, directions)
     return float(ndtr(-min(np.quantile(reaches, _UNSEARCHED), REACH)))
 
 
@@ -80,7 +81,7 @@ class Search:
         self._open = passes(nearest) & normal.allows(nearest)
 
     def rule_out(self, codes: Floats) -> None:
-        self._open &= ~self._inside(_with_tails(self._normal, codes)).any(axis=0)
+        self._open &= _reaches(self._normal, codes, self._directions) < self._distance - _SLACK
 
     def probes(self, count: int) -> Floats:
         """The codes of up to `count` runs, each in as many halfspaces that are open as can be."""
@@ -134,6 +135,14 @@ def _sparse_directions(normal: NormalSpace, generator: np.random.Generator) -> F
     involved = ranks < np.resize(_INPUTS_INVOLVED, _DIRECTIONS)[:, None]
     slopes = generator.choice([-1, 1], shape) * generator.uniform(0.3, 1, shape)
     return unit_vectors(slopes * involved * normal.ordered)
+
+
+def _reaches(normal: NormalSpace, codes: Floats, directions: Floats) -> Floats:
+    """How far the runs go along each direction."""
+    u, reaches = _with_tails(normal, codes), np.full(len(directions), -REACH)
+    for rows in blocks(len(u), len(directions)):
+        reaches = np.maximum(reaches, (u[rows] @ directions.T).max(axis=0))
+    return reaches
 
 
 def _with_tails(normal: NormalSpace, codes: Floats) -> Floats:

@@ -31,10 +31,11 @@ _SEARCH_EVERY = 5  # Tuned. While the interval stays wide.
 _BLIND_DISTANCES = (4.0, np.inf)  # Tuned. Where to search while there is no model.
 _SPREADS = (1.5, 3.5)  # Tuned. Of runs from anywhere, in standard deviations.
 _CRASH_WIDTH = 0.5  # Tuned. The width of the interval that is enough where crashes count.
+_KNOWN_WIDTH = 0.1  # Tuned. From this width on, the crashes get their turn.
 _BLOCKED = 0.6  # Tuned. With this share of the doubt where runs crash, more runs cannot help.
 _NEGLIGIBLE = 1e-9  # Tuned. With no failure and a bound below this, it stops.
 _SURELY = 0.9  # Tuned.
-_KNOWN_FAILURES = 100  # Tuned.
+_KNOWN_FAILURES = 100  # Tuned. Points that stand for all failures.
 
 
 class ReliabilitySearch(Adaptive[Reliability]):
@@ -129,7 +130,7 @@ class ReliabilitySearch(Adaptive[Reliability]):
     def _repeats(self, found: Assessment, generator: np.random.Generator) -> Floats:
         normal, rows = self._normal, found.crashes.unsettled
         pending = normal.views_of(self._pending(found.seen.codes[:0]))[0]
-        rows = rows[~beside(found.seen.views[0, rows], pending).any(axis=1)]
+        rows = rows[~beside(found.seen.views[0, rows], pending)]
         u = found.seen.u[rows]
         nudged = normal.to_codes(u + NUDGE * generator.uniform(-1, 1, u.shape))
         return np.where(self.space.allows(nudged)[:, None], nudged, found.seen.codes[rows])
@@ -174,7 +175,8 @@ class ReliabilitySearch(Adaptive[Reliability]):
 
     def _refinements(self, found: Assessment, chosen: Floats, count: int) -> Floats:
         normal, models, integral = self._normal, found.models, found.failure
-        if self._is_blocked(found) or (self._is_narrow(found) and self._has_open_crashes(found)):
+        is_known = integral and integral.model_width < max(self._tolerance, _KNOWN_WIDTH)
+        if self._is_blocked(found) or (is_known and self._has_open_crashes(found)):
             models, integral = (*models, found.crashes.zone), found.either
         if not integral or integral.estimate.high < _NEGLIGIBLE:
             return chosen[:0]
@@ -199,7 +201,7 @@ class ReliabilitySearch(Adaptive[Reliability]):
         return np.asarray(u[np.linalg.norm(u, axis=1).argsort()[:1]])
 
     def _is_narrow(self, found: Assessment) -> bool:
-        return bool(found.failure and found.estimate.width <= self._tolerance > 0)
+        return bool(found.failure and found.estimate.width < self._tolerance)
 
     def _has_open_crashes(self, found: Assessment) -> bool:
         return bool(found.either and found.either.estimate.width > _CRASH_WIDTH)

@@ -8,9 +8,9 @@ _SMALLEST_TRUSTED = 1e-9  # Tuned. Distributions end where 1e-12 lies beyond.
 
 
 def chance(value: float) -> str:
-    """With two or three digits, and never 1 for what is less."""
+    """With three digits, and never 1 for what is less."""
     if value < 0.01:
-        return f"{value:.1e}".replace("e-0", "e-") if value else "0"
+        return f"{value:.2e}".replace("e-0", "e-") if value else "0"
     return "over 0.999" if 0.9995 <= value < 1 else f"{value:.3g}"
 
 

@@ -8,7 +8,7 @@ from matplotlib.ticker import MaxNLocator
 from landform.reliability import Reliability
 from landform.report.drawing import BLUE, GREY, log_axis
 
-_SHOWN = 30.0  # Tuned. How many times the last interval the axis may reach beyond it.
+_SHOWN = 10.0  # Tuned. How many times the last interval the axis may reach beyond it.
 
 
 def draw_history(found: Reliability, axes: Any) -> None:
