@@ -18,6 +18,9 @@ from reliability_problems import PROBLEMS
 from scipy import stats
 
 import landform as lf
+from landform.reliability.assessment import Assessor
+from landform.reliability.normal_space import NormalSpace
+from landform.reliability.observations import Observations
 
 BUDGET, MISS, SEEDS = 200, 400, 3
 CHECKPOINTS = (6, 8, 10, 12, 15, 20, 25, 30, 40, 50, 60, 80, 100, 120, 160, 200)
@@ -34,6 +37,20 @@ class Job(NamedTuple):
     holds_midway: float  # The share of its intervals, run by run, that hold.
 
 
+def replay(found, seed):
+    """What the job returns with a smaller budget, on which its runs do not depend."""
+    normal = NormalSpace(found.runs.space)
+    seen = Observations.of(found.runs, np.zeros(len(found.runs), bool), found.limits, normal)
+    assessor = Assessor(normal, found.tolerance, seed)
+
+    def estimate_after(budget):
+        if budget >= found.evaluations:
+            return found.probability
+        return assessor.assess(seen.first(budget), precise=True).estimate.value
+
+    return estimate_after
+
+
 def job(problem, seed, *, verdicts=False):
     def f(x):
         margin = float(problem.g(x[None])[0])
@@ -41,9 +58,9 @@ def job(problem, seed, *, verdicts=False):
 
     found = lf.failure_probability(f, list(problem.marginals), budget=BUDGET, rng=seed)
     truth, within = problem.probability, MISS
+    estimate_after = replay(found, seed)
     for checkpoint in CHECKPOINTS[::-1]:
-        steps = [step for step in found.history if step.runs <= checkpoint]
-        if not steps or abs(steps[-1].probability / truth - 1) > 0.1:
+        if abs(estimate_after(checkpoint) / truth - 1) > 0.1:
             break
         within = checkpoint
     holds = [step.low <= truth <= step.high for step in found.history]
