@@ -56,8 +56,8 @@ def conclude(
         evaluations=evaluations,
         design_points=space.decode(codes),
         modes=tuple(
-            FailureMode(space.by_name(x), sides[side], float(np.linalg.norm(u)), float(share))
-            for x, (u, side, share) in zip(codes, modes, strict=True)
+            FailureMode(space.by_name(x), sides[side], distance, share)
+            for x, (_, side, distance, share) in zip(codes, modes, strict=True)
         ),
         importance=importance,
         sensitivity=sensitivity,

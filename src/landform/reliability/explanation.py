@@ -27,6 +27,7 @@ class Mode(NamedTuple):
 
     u: Floats
     side: int
+    distance: float  # From the origin, without the choices, whose options have no order.
     share: float
 
 
@@ -58,9 +59,11 @@ def find_modes(
             if not any(_are_one(models[side], normal, point, other) for other in found):
                 found.append(point)
         counts = np.bincount(cdist(own, found).argmin(axis=1), minlength=len(found))
-        modes += [Mode(point, side, n / len(u)) for point, n in zip(found, counts, strict=True)]
+        for point, count in zip(found, counts.tolist(), strict=True):
+            distance = float(np.linalg.norm(point[normal.ordered]))
+            modes.append(Mode(point, side, distance, count / len(u)))
     kept = [mode for mode in modes if mode.share >= _LEAST_SHARE]
-    return sorted(kept, key=lambda mode: np.linalg.norm(mode.u))[:_MOST_POINTS]
+    return sorted(kept, key=lambda mode: mode.distance)[:_MOST_POINTS]
 
 
 def _are_one(model: Model, normal: NormalSpace, point: Floats, other: Floats) -> bool:

@@ -43,12 +43,12 @@ def notes(found: Assessment, in_zone: float, *, is_stopped: bool) -> list[str]:
             "The bound rests on a model of the margins and on runs at the inputs' extremes. A "
             "small pocket of failure between the runs would escape both."
         )
-    elif not found.failure:
+    elif not found.failure and seen.uniform.any():
         lines.append(
             "The answers show no trend, so the interval counts only the "
             f"{seen.uniform.sum():,} runs that were drawn from the distributions."
         )
-    elif found.estimate.value < _SMALLEST_TRUSTED:
+    elif found.failure and found.estimate.value < _SMALLEST_TRUSTED:
         lines.append("Below 1e-9, the probability is too low: distributions are cut off at 1e-12.")
     if seen.limits.verdicts:
         lines.append(

@@ -26,6 +26,6 @@ def draw_history(found: Reliability, axes: Any) -> None:
         axes.axhline(ends[1], color=GREY, ls=":", lw=1)
     axes.set_ylim(bottom / 1.2, top * 1.2)
     log_axis(axes, "y")
-    axes.xaxis.set_major_locator(MaxNLocator(integer=True))
+    axes.xaxis.set_major_locator(MaxNLocator(integer=True, min_n_ticks=1))
     axes.set(xlabel="Runs", ylabel="Probability of failure")
     axes.legend(loc="lower center", bbox_to_anchor=(0.5, 1), ncols=3)
