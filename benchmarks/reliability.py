@@ -120,6 +120,6 @@ if __name__ == "__main__":
         if part == "speed":
             speed()
         elif part == "verdicts":
-            measure({name: PROBLEMS[name] for name in VERDICTS}, peer=False, verdicts=True)
+            measure({name: PROBLEMS[name] for name in VERDICTS}, peer=False, seeds=2, verdicts=True)
         else:
             measure(SETS[part], peer="--alone" not in sys.argv)
