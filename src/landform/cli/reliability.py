@@ -1,0 +1,71 @@
+"""`landform reliability`."""
+
+from typing import Annotated
+
+from typer import Option, echo
+
+from landform.cli.boundary import FailsAbove, FailsBelow, Limit, Mapped, limits_of
+from landform.cli.running import (
+    AsJson,
+    MaxShare,
+    ProblemFile,
+    ReportFile,
+    RunOptions,
+    Seed,
+    check_max_share,
+    echo_json,
+    gate,
+    running,
+    with_run_options,
+)
+
+Tolerance = Annotated[
+    float | None,
+    Option(metavar="SHARE", help="Stop once the interval is this near the estimate; 0.1 if unset."),
+]
+
+
+@with_run_options
+def reliability(
+    problem: ProblemFile,
+    budget: Annotated[
+        int, Option(metavar="N", help="The most runs to make. Raise it to go on; 0 makes none.")
+    ],
+    report: ReportFile = None,
+    tolerance: Tolerance = None,
+    max_share: MaxShare = None,
+    objective: Mapped = None,
+    fails_below: FailsBelow = None,
+    fails_above: FailsAbove = None,
+    limit: Limit = None,
+    batch: Annotated[
+        int | None, Option(metavar="N", help="Runs chosen together; by default --jobs.")
+    ] = None,
+    seed: Seed = 0,
+    as_json: AsJson = False,
+    *,
+    run: RunOptions,
+) -> None:
+    """Estimate how likely a black box is to fail, from few runs."""
+    from landform.reliability import failure_probability
+    from landform.report import check_report_path, write_report
+    from landform.report.reliability import print_reliability
+    from landform.runs.limits import limit_of
+
+    check_max_share(max_share)
+    limits = limits_of(limit)
+    with running(problem, run, [report and check_report_path(report)], budget) as loaded:
+        options = limit_of(loaded.outputs, objective, fails_below, fails_above, limits)
+        options |= {} if tolerance is None else {"tolerance": tolerance}
+        found = failure_probability(
+            loaded.blackbox, loaded.bounds, budget=budget, batch=batch, rng=seed, **options
+        )
+    if report:
+        write_report(found, report)
+    if as_json:
+        echo_json(found.to_dict())
+    else:
+        print_reliability(found)
+    if report:
+        echo(f"Wrote {report}", err=True)
+    gate(found.upper_bound, max_share)
