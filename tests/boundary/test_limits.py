@@ -89,6 +89,13 @@ def test_a_table_has_several_limits(table):
     assert found.causes[0].volume == pytest.approx(0.125 / 0.75, abs=0.003)
 
 
+def test_the_advice_on_a_tables_columns_keeps_all_limits(command, table, tmp_path):
+    table.assign(load=table["a"] + table["b"]).to_csv(tmp_path / "runs.csv", index=False)
+    limits = ["--limit", "margin=0:", "--limit", "load=:1.5"]
+    status, _, error = command("boundary", tmp_path / "runs.csv", *limits)
+    assert (status, error.split()[-2:], "--objective" in error) == (2, ["--inputs", "a,b"], False)
+
+
 def test_only_evenly_spread_rows_bound_what_was_missed(table):
     even = table.assign(margin=2 + np.sin(5 * table["a"]) * table["b"])
     crowded = even.assign(a=even["a"] ** 2, b=even["b"] ** 2)

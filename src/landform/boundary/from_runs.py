@@ -1,5 +1,6 @@
 """`map_runs`: a map of runs that exist already."""
 
+import shlex
 from collections import defaultdict, deque
 from dataclasses import replace
 from typing import Any
@@ -47,7 +48,10 @@ def map_runs(
     objective = reading.pop("objective", None)
     wanted = Limits.of((), limits, threshold, above, objective)
     names = wanted.needs or (None,)
-    first = read_runs(source, bounds=bounds, **_options(source, names[0], reading))
+    try:
+        first = read_runs(source, bounds=bounds, **_options(source, names[0], reading))
+    except InputError as error:
+        raise _without_objective(error) if names[1:] else error from None
     if first._table is None:
         runs = first.where([run.state != "pending" for run in first.runs])
         wanted = Limits.of(runs.outputs, limits, threshold, above, objective).named(runs)
@@ -85,6 +89,17 @@ def map_runs(
             "The runs are not spread evenly. Shares are of evenly spread cases, not of the rows.",
         )
     return replace(found, notes=(*found.notes, *notes))
+
+
+def _without_objective(error: InputError) -> InputError:
+    """A table's advice to name the objective would leave all limits but one out of the map."""
+    options = list(getattr(error, "options", ()))
+    if "--objective" in options:
+        at = options.index("--objective")
+        text = str(error).replace(f" {shlex.join(options[at : at + 2])}", "")
+        error.args = (text.replace("inputs= and objective=", "inputs="),)
+        vars(error)["options"] = (*options[:at], *options[at + 2 :])
+    return error
 
 
 def _options(source: Any, name: str | None, reading: dict[str, Any]) -> dict[str, Any]:
