@@ -27,6 +27,9 @@ _RUNS_PER_PROPOSAL = 15  # Tuned. A round has one point for so many earlier runs
 _LARGEST_ROUND = 128  # Tuned.
 _UNCERTAINTIES = (0.01, 0.05)  # Tuned.
 _SEARCH_SHARES = (0.5, 0.1)  # Tuned. The share of a round that searches, at those uncertainties.
+_MANY_INPUTS = 10  # Tuned.
+_FEW_RUNS_PER_INPUT = 8  # Tuned.
+_CHECKING_SHARE = 0.35  # Tuned.
 _MOST_UNCERTAINTY = 0.3  # Tuned.
 _RESOLUTION = 2e-5  # Tuned.
 _BRACKETS_PER_SEARCH = 0.3  # Tuned.
@@ -161,6 +164,8 @@ class ActiveLearner:
         needs = np.array([target.need for target in targets])
         self.uncertainty = needs.max() if runs.has_both_sides else _MOST_UNCERTAINTY
         share = np.interp(np.log(self.uncertainty), np.log(_UNCERTAINTIES), _SEARCH_SHARES)
+        if runs.cube.d > _MANY_INPUTS and len(runs) < _FEW_RUNS_PER_INPUT * runs.cube.d:
+            share = max(share, _CHECKING_SHARE)  # Only such runs show that a model has overfitted.
         self._owed += count * np.array([share, share * _BRACKETS_PER_SEARCH])
         searching = min(int(self._owed[0]), count)
         brackets = min(int(self._owed[1]), count - searching, 1) if runs.has_both_sides else 0
