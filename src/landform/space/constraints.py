@@ -10,7 +10,7 @@ from typing import Any
 
 import numpy as np
 
-from landform.arrays import Flags
+from landform.arrays import Flags, Floats
 from landform.errors import InputError, did_you_mean
 from landform.space.inputs import Choice
 
@@ -75,17 +75,24 @@ class Constraint:
 
     def holds(self, columns: Mapping[str, Any], rows: int) -> Flags:
         """For each row of the columns, which hold numbers or a choice's labels."""
+        found = self._value(self._tree, columns)
+        if found.dtype != bool:
+            raise InputError(f"the constraint {self.text!r:.200} needs a comparison, as in a < b")
+        return np.broadcast_to(found, rows)
+
+    def slacks(self, columns: Mapping[str, Any], rows: int) -> list[Floats]:
+        """By how much each inequality that must hold does so. One under `or` or `not` has none."""
+        return [np.broadcast_to(self._value(gap, columns), rows) for gap in _gaps(self._tree)]
+
+    def _value(self, tree: ast.expr, columns: Mapping[str, Any]) -> Any:
         from simpleeval import InvalidExpression, SimpleEval
 
         evaluator = SimpleEval(_OPERATORS, FUNCTIONS | _BY_ELEMENT, _as_variables(columns))
         try:
             with np.errstate(all="ignore"):
-                found = np.asarray(evaluator.eval(self.text, previously_parsed=self._tree))
+                return np.asarray(evaluator.eval(self.text, previously_parsed=tree))
         except (InvalidExpression, ArithmeticError, RecursionError, TypeError, ValueError) as error:
             raise InputError(f"the constraint {self.text!r:.200} cannot be used: {error}") from None
-        if found.dtype != bool:
-            raise InputError(f"the constraint {self.text!r:.200} needs a comparison, as in a < b")
-        return np.broadcast_to(found, rows)
 
     def _stand_in(self, quoted: re.Match[str]) -> str:
         self._known[name := f"_quoted_{len(self._known)}"] = quoted[1]
@@ -162,6 +169,17 @@ class Constraint:
 
 def _call(name: str, *arguments: ast.expr) -> ast.expr:
     return ast.Call(ast.Name(name), list(arguments), [])
+
+
+def _gaps(node: ast.expr) -> list[ast.expr]:
+    match node:
+        case ast.Call(func=ast.Name(id="And "), args=parts):
+            return [gap for part in parts for gap in _gaps(part)]
+        case ast.Call(func=ast.Name(id="Lt " | "LtE "), args=[low, high]):
+            return [ast.BinOp(high, ast.Sub(), low)]
+        case ast.Call(func=ast.Name(id="Gt " | "GtE "), args=[high, low]):
+            return [ast.BinOp(high, ast.Sub(), low)]
+    return []
 
 
 def _as_variables(columns: Mapping[str, Any]) -> dict[str, Any]:

@@ -185,6 +185,9 @@ class Space(Coordinates):
         return sorted({self._positions[name] for group in groups for name in group})
 
     def _holds(self, constraint: Constraint, x: Floats) -> Flags:
+        return constraint.holds(self._columns(constraint, x), len(x))
+
+    def _columns(self, constraint: Constraint, x: Floats) -> dict[str, Any]:
         columns = {}
         for name in constraint.inputs:
             at = self._positions[name]
@@ -193,7 +196,14 @@ class Space(Coordinates):
                 labels = self.choices[at].labels
                 numeric = all(type(label) in (int, float) for label in labels)
                 columns[name] = np.array(labels, float if numeric else object)[x[:, at].astype(int)]
-        return constraint.holds(columns, len(x))
+        return columns
+
+    def slacks(self, x: Floats) -> Floats:
+        """For rows of codes, a column for each plain inequality: positive where it holds."""
+        found = [
+            s for each in self._constraints for s in each.slacks(self._columns(each, x), len(x))
+        ]
+        return np.array(found).reshape(len(found), len(x)).T
 
     def allows(self, x: Floats) -> Flags:
         """Whether each row of codes meets the constraints."""
