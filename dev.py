@@ -50,7 +50,15 @@ def test():
 
 
 def benchmark(name):
-    peers = ("orivex==0.1.0", "cma", "smt", "optuna", "SALib", "torchjd[quadprog-projector]")
+    peers = (
+        "orivex==0.1.0",
+        "cma",
+        "smt",
+        "optuna",
+        "Py-BOBYQA",
+        "SALib",
+        "torchjd[quadprog-projector]",
+    )
     commands = environment(
         "benchmark", "--constraint", "constraints.txt", "--editable", ".[all]", *peers
     )

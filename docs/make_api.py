@@ -13,6 +13,7 @@ PACKAGES = {
     "landform.feedback": None,
     "landform.neat": None,
     "landform.neat.torch": ["NEAT", "backward"],
+    "landform.optimization": ["LimitCheck", "Tolerance"],
     "landform.report": None,
 }
 INTRO = """# API reference

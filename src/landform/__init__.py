@@ -18,6 +18,7 @@ if TYPE_CHECKING:
     from landform.campaign import Campaign
     from landform.ela import Design, FeatureInfo, Features, feature_costs, features, list_features
     from landform.errors import InputError, LandformError, RunError
+    from landform.optimization import Optimum, optimize
     from landform.ranking import sensitivity
     from landform.report import write_report
     from landform.runs import Output, Runs, read_journal
@@ -44,6 +45,7 @@ __all__ = [
     "Integer",
     "LandformError",
     "LogScale",
+    "Optimum",
     "Output",
     "Problem",
     "RunError",
@@ -61,6 +63,7 @@ __all__ = [
     "features",
     "list_features",
     "map_boundary",
+    "optimize",
     "read_journal",
     "read_runs",
     "read_table",
@@ -73,7 +76,7 @@ __all__ = [
 ]
 
 # Names load on first use, so that the command starts quickly.
-_PACKAGES = ("blackbox", "boundary", "feedback", "neat", "report")
+_PACKAGES = ("blackbox", "boundary", "feedback", "neat", "optimization", "report")
 _HOMES = {
     "analysis.atlas": ("Atlas",),
     "analysis.batch": ("feature_table",),
@@ -89,6 +92,7 @@ _HOMES = {
     "campaign": ("Campaign",),
     "ela": ("Design", "FeatureInfo", "Features", "feature_costs", "features", "list_features"),
     "errors": ("InputError", "LandformError", "RunError"),
+    "optimization": ("Optimum", "optimize"),
     "ranking": ("sensitivity",),
     "report": ("write_report",),
     "runs": ("Output", "Runs", "read_journal"),

@@ -19,7 +19,7 @@ from landform.space import Bounds, as_seed, as_space
 if TYPE_CHECKING:
     import pandas as pd
 
-JOBS = ("sample", "boundary")
+JOBS = ("sample", "boundary", "optimize")
 MAX_ASKED = 100_000  # A limit, set above real use.
 
 
@@ -30,12 +30,13 @@ class Campaign:
     machine. Rows may come back in any order, twice, rounded, failed or partly filled.
 
     Args:
-        job: "sample" or "boundary".
+        job: "sample", "boundary" or "optimize".
         journal: Where the runs are kept. Without one, they last as long as this object.
         outputs: Their names; by default the further columns of the first table that is told.
         budget: The most runs to ask for; by default there is no end.
         options: For "sample", `method` and `rng`. For "boundary", `threshold`, `above`,
-            `objective`, `axes`, `previous` and `rng`, as in `map_boundary`.
+            `objective`, `axes`, `previous` and `rng`, as in `map_boundary`. For "optimize",
+            `objective`, `maximize`, `limits` and `rng`, as in `optimize`.
 
     >>> campaign = Campaign("boundary", {"load": (0, 10)}, threshold=7, above=True)
     >>> for _ in range(3):
@@ -156,7 +157,7 @@ class Campaign:
         raise InputError(f"{path} holds something that has not been told; tell it, or name another")
 
     def result(self) -> Any:
-        """What the runs so far show: `Runs` for "sample", and a `BoundaryMap` for "boundary"."""
+        """What the runs so far show: `Runs` for "sample", and otherwise the job's own result."""
         history = self._read()
         strategy = self._strategy(history, 0)
         strategy.start(history, history.known(strategy.needs or ()))
@@ -167,6 +168,13 @@ class Campaign:
         if self.job == "sample":
             budget = self.budget or len(history.runs) + wanted
             return Sampling(self.space, budget if wanted else 0, stepwise=True, **self._options)
+        if self.job == "optimize":
+            from landform.optimization import strategy
+
+            budget = (self.budget or strategy.MAX_RUNS) if wanted else 0
+            return strategy.Optimization(
+                self.space, self._outputs, budget, follow=False, **self._options
+            )
         from landform.boundary.explorer import MAX_RUNS
         from landform.boundary.strategy import BoundarySearch
 
@@ -201,6 +209,8 @@ def _check_options(job: str, options: dict[str, Any]) -> None:
     known = ["method", "rng"]
     if job == "boundary":
         known = ["threshold", "above", "objective", "axes", "previous", "rng"]
+    if job == "optimize":
+        known = ["objective", "maximize", "limits", "rng"]
     if unknown := [name for name in options if name not in known]:
         raise InputError(
             f"a campaign for {job} has no option {unknown[0]!r}.{did_you_mean(unknown[0], known)} "

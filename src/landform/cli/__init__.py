@@ -15,6 +15,7 @@ from landform.cli.boundary import boundary
 from landform.cli.campaign import ask, tell
 from landform.cli.export import export
 from landform.cli.features import features
+from landform.cli.optimize import optimize
 from landform.cli.sample import sample
 from landform.cli.steer import steer
 from landform.cli.study import study
@@ -28,7 +29,19 @@ app = typer.Typer(
     rich_markup_mode=None,
     context_settings={"help_option_names": ["-h", "--help"]},
 )
-for command in (study, analyze, features, sample, steer, boundary, twin, ask, tell, export):
+for command in (
+    study,
+    analyze,
+    features,
+    sample,
+    steer,
+    boundary,
+    optimize,
+    twin,
+    ask,
+    tell,
+    export,
+):
     app.command()(command)
 
 

@@ -7,6 +7,7 @@ from typer import Argument, Option, echo
 
 from landform.cli import measuring as shared
 from landform.cli.boundary import FailsAbove, FailsBelow, Mapped
+from landform.cli.optimize import Maximize
 from landform.cli.running import AsJson, JournalFile, ProblemFile, Seed, echo_json
 from landform.errors import InputError, printable
 
@@ -17,7 +18,9 @@ if TYPE_CHECKING:
 
 def ask(
     problem: ProblemFile,
-    job: Annotated[Literal["sample", "boundary"], Argument(help="What the runs are for.")],
+    job: Annotated[
+        Literal["sample", "boundary", "optimize"], Argument(help="What the runs are for.")
+    ],
     out: Annotated[Path, Option(metavar="FILE.csv", help="The table to fill in.")],
     n: Annotated[int, Option("--n", metavar="N", help="How many new points.")] = 1,
     pending: Annotated[
@@ -26,6 +29,7 @@ def ask(
     objective: Mapped = None,
     fails_below: FailsBelow = None,
     fails_above: FailsAbove = None,
+    maximize: Maximize = None,
     seed: Seed = 0,
     journal: JournalFile = None,
     as_json: AsJson = False,
@@ -34,7 +38,13 @@ def ask(
     from landform.files import check_output
 
     loaded, options, note = _load(problem, journal), dict[str, Any](), None
-    if job == "boundary":
+    if maximize is not None and job != "optimize":
+        raise InputError("--maximize and --minimize are for optimize")
+    if job == "optimize":
+        if (fails_below, fails_above) != (None, None):
+            raise InputError("optimize takes its limits from the problem file")
+        options = {"objective": objective, "maximize": maximize}
+    elif job == "boundary":
         from landform.boundary.mapping import limit_of
 
         options, note = limit_of(loaded.outputs, objective, fails_below, fails_above)

@@ -9,7 +9,13 @@ from landform.files import PathLike, check_output, write_text
 from landform.report.wording import figure
 
 # Each kind of result has templates/NAME.html, filled by `context` in NAME_page.py.
-_PAGES = {"Analysis": "analysis", "BoundaryMap": "boundary", "Study": "study", "Twin": "twin"}
+_PAGES = {
+    "Analysis": "analysis",
+    "BoundaryMap": "boundary",
+    "Optimum": "optimization",
+    "Study": "study",
+    "Twin": "twin",
+}
 
 
 def check_report_path(path: PathLike) -> Path:

@@ -1,0 +1,64 @@
+"""`landform optimize`."""
+
+from typing import Annotated
+
+from typer import Option, echo
+
+from landform.cli.running import (
+    AsJson,
+    ProblemFile,
+    ReportFile,
+    RunOptions,
+    Seed,
+    echo_json,
+    running,
+    with_run_options,
+)
+
+Maximize = Annotated[
+    bool | None,
+    Option("--maximize/--minimize", help="Which way is better, whatever the file says."),
+]
+
+
+@with_run_options
+def optimize(
+    problem: ProblemFile,
+    budget: Annotated[
+        int, Option(metavar="N", help="How many runs to make. Raise it to go on; 0 makes none.")
+    ],
+    objective: Annotated[
+        str | None,
+        Option(metavar="NAME", help="The output; by default the first to maximize or unlimited."),
+    ] = None,
+    maximize: Maximize = None,
+    report: ReportFile = None,
+    batch: Annotated[
+        int | None, Option(metavar="N", help="Runs chosen together; by default --jobs.")
+    ] = None,
+    seed: Seed = 0,
+    as_json: AsJson = False,
+    *,
+    run: RunOptions,
+) -> None:
+    """Find the best design that passes its limits, from few runs."""
+    from landform import optimization
+    from landform.report import check_report_path, write_report
+    from landform.report.optimization import print_optimum
+
+    with running(problem, run, [report and check_report_path(report)], budget) as loaded:
+        found = optimization.optimize(
+            loaded.blackbox,
+            loaded.bounds,
+            budget=budget,
+            objective=objective,
+            maximize=maximize,
+            batch=batch,
+            rng=seed,
+        )
+    if as_json:
+        echo_json(found.to_dict())
+    else:
+        print_optimum(found)
+    if report:
+        echo(f"Wrote {write_report(found, report)}", err=True)

@@ -1,0 +1,128 @@
+"""What `optimize` returns."""
+
+from dataclasses import dataclass
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from landform.arrays import Flags, Floats
+from landform.result import result_dict
+from landform.runs.records import Runs
+
+
+class LimitCheck(NamedTuple):
+    """One limit, at the design. It `binds` if it is what keeps the design from being better."""
+
+    output: str
+    limit: float
+    is_upper: bool
+    value: float
+    passes: bool
+    binds: bool
+
+    @property
+    def text(self) -> str:
+        return f"{self.output} {'<' if self.is_upper else '>'} {self.limit:.10g}"
+
+
+class Tolerance(NamedTuple):
+    """The values that one input may take, by the models, while the others stay as they are.
+
+    Each cause says what lies beyond that end: a broken limit, a constraint, crashes, an objective
+    that is 1% worse, or the input's own bound.
+    """
+
+    low: float
+    high: float
+    low_cause: str
+    high_cause: str
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Optimum:
+    """The best run that passed; or if none did, with `feasible` false, the nearest to passing.
+
+    Args:
+        y: The objective there. If it is noisy, this is the model's estimate from all runs.
+        outputs: By name, what the design gave; the mean, if it was run more than once.
+        noise: The objective's standard deviation between equal runs, or 0 if none was seen.
+        limits: A `LimitCheck` for each.
+        tolerances: A `Tolerance` for each number that was chosen, by name.
+        alternatives: For each choice, the other options that the models expect to pass, and to be
+            less than 1% worse.
+        held: The inputs with a distribution, and the medians that they were held at.
+        more_runs_help: Whether a larger budget is likely to gain 0.1% or more. `advice` says why.
+        runs: All that have ended, first those of other jobs. `passed` says which count as passing,
+            and `row` is the design's.
+        evaluations: The runs that counted toward the budget.
+    """
+
+    objective: str
+    maximize: bool
+    y: float
+    outputs: dict[str, float]
+    feasible: bool
+    noise: float
+    limits: tuple[LimitCheck, ...]
+    tolerances: dict[str, Tolerance]
+    alternatives: dict[str, tuple[Any, ...]]
+    held: dict[str, float]
+    more_runs_help: bool
+    advice: str
+    runs: Runs
+    passed: Flags
+    row: int
+    evaluations: int
+    notes: tuple[str, ...] = ()
+
+    def __repr__(self) -> str:
+        return "\n  ".join([f"Optimum: {self.summary}", *self.notes])
+
+    @property
+    def x(self) -> Any:
+        """The design, as the function got it."""
+        return self.runs.space.decode(self.runs.codes[self.row].copy())
+
+    @property
+    def design(self) -> dict[str, Any]:
+        """The same by name."""
+        space = self.runs.space
+        return dict(zip(space.labels, space.objects(self.runs.codes[self.row]), strict=True))
+
+    @property
+    def binding(self) -> tuple[str, ...]:
+        """The outputs whose limits bind."""
+        return tuple(dict.fromkeys(each.output for each in self.limits if each.binds))
+
+    @property
+    def progress(self) -> Floats:
+        """The best objective that had passed after each of `runs`; NaN until one had."""
+        values = np.where(self.passed, self.runs.y[:, self.runs.column(self.objective)], np.nan)
+        return np.asarray((np.fmax if self.maximize else np.fmin).accumulate(values))
+
+    @property
+    def summary(self) -> str:
+        where, count = self.runs.space.describe(self.runs.codes[self.row]), len(self.runs)
+        if not self.feasible:
+            broken = "; ".join(
+                f"{each.output} = {each.value:.6g}, which needs {each.text}"
+                for each in self.limits
+                if not each.passes
+            )
+            return f"No design passed in {count:,} runs. The nearest is {where}. It has {broken}."
+        best = f"{'highest' if self.maximize else 'lowest'} {self.objective}"
+        value = f"about {self.y:.4g}" if self.noise else f"{self.y:.6g}"
+        passing = " that passes" if self.limits else ""
+        return f"The {best}{passing} in {count:,} runs is {value}, at {where}."
+
+    def to_dict(self) -> dict[str, Any]:
+        """Plain values for JSON. `x` is by name."""
+        plain = "objective maximize y outputs feasible noise limits binding tolerances"
+        rest = "alternatives held more_runs_help advice progress"
+        return result_dict(
+            self,
+            x=self.runs.space.by_name(self.runs.codes[self.row]),
+            **{name: getattr(self, name) for name in f"{plain} {rest}".split()},
+            runs=len(self.runs),
+            failed=len(self.runs.failed),
+        )

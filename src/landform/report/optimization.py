@@ -1,0 +1,81 @@
+"""The best design in words, for the terminal and the page."""
+
+from typing import Any, NamedTuple
+
+from rich.console import Console
+from rich.table import Table
+
+from landform.optimization import LimitCheck, Optimum
+from landform.report.wording import figure, labelled, plain, settings
+
+
+class InputRow(NamedTuple):
+    name: str
+    value: str
+    leeway: str
+    below: str = ""
+    above: str = ""
+
+
+def overview(found: Optimum) -> list[tuple[str, str]]:
+    """What was found and from what, as (label, text)."""
+    crashed, passed = len(found.runs.failed), int(found.passed.sum())
+    runs = f"{len(found.runs):,}, of which {passed:,} {'pass' if found.limits else 'count'}"
+    if passed == len(found.runs) - crashed and not found.limits:
+        runs = f"{len(found.runs):,}"
+    lines = [
+        ("Outputs", settings(found.outputs.items())),
+        *(("Limit", f"{check.text}: {verdict(check)}") for check in found.limits),
+        ("Runs", runs + (f"; {crashed:,} gave no answer" if crashed else "")),
+        ("Outlook", found.advice),
+    ]
+    return lines + [("Note", note) for note in found.notes]
+
+
+def verdict(check: LimitCheck) -> str:
+    gap = figure(abs(check.value - check.limit), 2)
+    if not check.passes:
+        return f"broken, by {gap}"
+    return f"binds, with {gap} to spare" if check.binds else f"met, with {gap} to spare"
+
+
+def input_rows(found: Optimum) -> list[InputRow]:
+    """Each input's value, and how far it may move."""
+    rows = []
+    for name, value in found.runs.space.by_name(found.runs.codes[found.row]).items():
+        shown = str(value) if value is None or is_on_edge(found) else figure(value, 6)
+        if room := found.tolerances.get(name):
+            digits = _telling_digits(room.low, room.high)
+            low, high = figure(room.low, digits), figure(room.high, digits)
+            leeway = "no other value" if low == high else f"{low} to {high}"
+            rows.append(InputRow(name, shown, leeway, room.low_cause, room.high_cause))
+        elif name in found.alternatives:
+            others = ", ".join(map(str, found.alternatives[name]))
+            rows.append(InputRow(name, shown, f"also {others}" if others else "no other option"))
+        else:
+            rows.append(InputRow(name, shown, "held at its median" if name in found.held else ""))
+    return rows
+
+
+def is_on_edge(found: Optimum) -> bool:
+    """A design on a limit could fail once rounded, so it is shown in full."""
+    causes = {cause for room in found.tolerances.values() for cause in room[2:]}
+    return bool(found.binding or causes & {"a constraint", "crashes"})
+
+
+def _telling_digits(low: Any, high: Any) -> int:
+    return next((n for n in range(4, 11) if figure(low, n - 1) != figure(high, n - 1)), 10)
+
+
+def print_optimum(found: Optimum, console: Console | None = None) -> None:
+    """The summary, the limits, and how far each input may move."""
+    table = Table(box=None, pad_edge=False)
+    headings = ["Input", "Value", "May be", "Below that", "Above that"]
+    if not found.tolerances:
+        headings = headings[: 3 if found.alternatives or found.held else 2]
+    for heading in headings:
+        table.add_column(heading)
+    for row in input_rows(found):
+        table.add_row(*map(plain, row[: len(headings)]))
+    parts = plain(found.summary, "bold"), "", labelled(overview(found)), "", table
+    (console or Console()).print(*parts)
