@@ -47,12 +47,17 @@ class CrashModel(NamedTuple):
 
 
 def fit_crashes(
-    x: Floats, crashed: Flags, answered: Flags, last: CrashModel | None = None
+    x: Floats,
+    crashed: Flags,
+    answered: Flags,
+    last: CrashModel | None = None,
+    *,
+    false_alarms: float = _FALSE_ALARMS,
 ) -> CrashModel:
     """From runs in the unit cube; one that is neither `crashed` nor `answered` is pending.
 
     It goes on from the `last` model, whose runs must be the first of these. There is a zone only if
-    the crashes gather more than chance allows, by a permutation test at 1%.
+    the crashes gather more than chance allows, by a permutation test at `false_alarms`, or 1%.
 
     >>> x = np.linspace(0, 1, 30)[:, None]
     >>> fit_crashes(x, x[:, 0] > 0.7, x[:, 0] <= 0.7).contains(np.array([[0.6], [0.8]])).tolist()
@@ -68,7 +73,7 @@ def fit_crashes(
     process, tested = (last.process, last.tested) if last else (None, 0)
     rounds = [1] if process and len(x) < 1.5 * tested else [_FIRST_PASSES] * 2
     if not process or len(x) > _RETEST * tested:
-        if _chance_of_gathering(x[ended], crashed[ended]) > _FALSE_ALARMS:
+        if _chance_of_gathering(x[ended], crashed[ended]) > false_alarms:
             return CrashModel(flaky_rate=rate)
         tested = len(x)
     rate = last.flaky_rate if last and process else rate / 2
