@@ -134,6 +134,51 @@ def timber_floor(joists, depth, breadth, deck, grade):
     return cost, stress / strength, sag / 13, spacing**3 / deck**3 / 14e3
 
 
+def truss(bays, depth, section, material):
+    """A Warren truss over 24 m with rigid joints, under 3 kN/m: mass, utilisation and sag."""
+    area, moment = {
+        "CHS60": (7.1e-4, 2.8e-7),
+        "CHS89": (1.07e-3, 9.6e-7),
+        "CHS114": (1.72e-3, 2.57e-6),
+        "CHS168": (2.57e-3, 8.56e-6),
+    }[section]
+    modulus, strength, density = {
+        "S355": (210e9, 355e6, 7850),
+        "Al6082": (70e9, 250e6, 2700),
+        "SS316": (193e9, 220e6, 8000),
+    }[material]
+    # The joints zigzag from the lower chord to the upper, and each meets the next two.
+    count = 2 * bays + 1
+    joints = np.c_[np.linspace(0, 24, count), np.arange(count) % 2 * depth]
+    stiffness, members = np.zeros((3 * count, 3 * count)), []
+    for a, b in [(a, a + step) for step in (1, 2) for a in range(count - step)]:
+        length = np.hypot(*(joints[b] - joints[a]))
+        c, s = (joints[b] - joints[a]) / length
+        stretch, sway = np.array([-c, -s, 0, c, s, 0]), np.array([s, -c, 0, -s, c, 0]) / length
+        bends, free = np.eye(6)[[2, 5]] - sway, np.r_[3 * a : 3 * a + 3, 3 * b : 3 * b + 3]
+        own = area * np.outer(stretch, stretch) + moment * bends.T @ [[4, 2], [2, 4]] @ bends
+        stiffness[np.ix_(free, free)] += modulus / length * own
+        members.append((length, stretch, free))
+    loads, moved = np.zeros((2, 3 * count))
+    loads[1::6] = -3e3 * 24 / bays
+    free = np.delete(np.arange(3 * count), [0, 1, 3 * count - 2])
+    moved[free] = np.linalg.solve(stiffness[np.ix_(free, free)], loads[free])
+    lengths = np.array([member[0] for member in members])
+    strains = np.array([stretch @ moved[free] for _, stretch, free in members]) / lengths
+    buckling = -strains * area * lengths**2 / (np.pi**2 * moment)
+    use = max(np.abs(strains).max() * modulus / strength, buckling.max())
+    return density * area * lengths.sum(), use, np.abs(moved[1::3]).max() / 0.06
+
+
+TRUSS = Design(
+    truss,
+    {
+        "bays": lf.Integer(4, 12),
+        "depth": (1, 3.5),
+        "section": lf.Choice(["CHS60", "CHS89", "CHS114", "CHS168"]),
+        "material": lf.Choice(["S355", "Al6082", "SS316"]),
+    },
+)
 TUNING = {
     "welded beam": Design(
         welded_beam,
@@ -212,6 +257,7 @@ HELD_OUT = {
         ("depth < 5 * breadth",),
     ),
 }
+DESIGNS = TUNING | HELD_OUT | {"truss": TRUSS}
 # The same constraints as numbers that pass below 1, for the local search and for Optuna.
 RATIOS = {
     "weld <= width": lambda x: x[0] / x[3],

@@ -62,6 +62,7 @@ def test_every_result_has_one_shape():
         "model": lf.Surrogate.fit(runs),
         "analysis": lf.analyze(runs),
         "steering": lf.steer(box, bounds, target=99, budget=30),
+        "optimum": lf.optimize(box, bounds, budget=6),
         "twin": lf.Twin.load(RELEASED / "twin.json"),
     }
     for result in results.values():

@@ -43,6 +43,7 @@ def stress(x):
         lambda f: lf.steer(f, SPACE, target=1, budget=80),
         lambda f: lf.map_boundary(f, SPACE, threshold=300, above=True, budget=40, batch=3),
         lambda f: lf.map_boundary(lambda x: f(x) > 300, SPACE, budget=60),
+        lambda f: lf.optimize(f, SPACE, budget=20, batch=3),
     ],
 )
 def test_no_job_leaves_the_space(job):
@@ -60,6 +61,11 @@ def test_levels_are_used_equally_often_even_beside_a_constraint(method, slack, n
     for column, levels in ((3, 5), (4, 3)):
         counts = Counter(x[:, column])
         assert max(counts.values()) - min(counts.values()) * (len(counts) == levels) <= slack
+
+
+def test_each_inequality_that_must_hold_has_a_slack():
+    space = lf.Space({"a": (0, 9), "b": (0, 9)}, require=["1 < a <= 2 * b", "a > 8 or b > 1"])
+    assert space.slacks(np.array([[3.0, 4], [0, 1]])).tolist() == [[2, 5], [-1, 2]]
 
 
 def test_a_larger_constrained_sobol_design_begins_with_the_smaller():

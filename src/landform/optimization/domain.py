@@ -74,7 +74,8 @@ class Domain:
 
     def keys(self, x: Floats) -> list[bytes]:
         """Equal for points that are the same design, but for rounding."""
-        return [row.tobytes() for row in np.rint(x * _RESOLUTION).astype(np.int64)]
+        unit = self.space.to_unit(self.codes(x))
+        return [row.tobytes() for row in np.rint(unit * _RESOLUTION).astype(np.int64)]
 
     def mutated(self, x: Floats, generator: np.random.Generator) -> Floats:
         """With about one integer or choice of each point changed: to a neighbour, or at random."""

@@ -9,19 +9,18 @@ from landform.optimization.local_models import settled_around
 from landform.optimization.observations import Observations
 from landform.optimization.output_model import OutputModel
 from landform.optimization.result import LimitCheck, Optimum
-from landform.optimization.search import Search, Turn
+from landform.optimization.search import FEWEST_TO_SUSPECT, Search, Turn
 from landform.optimization.tolerances import Surroundings, alternatives_of, tolerances_of
 from landform.result import percent
 from landform.runs.records import Runs
 
 _ON_LIMIT = 0.005  # Tuned. A design this near to a limit, as a share of its size, is on it.
 _WORTH_HAVING = 1e-3  # By convention. A smaller share of the objective is no gain.
-_LEAST_SIZE = 1e-6  # Tuned. Of an objective near 0, as a share of its spread.
+_LEAST_SIZE = 0.01  # Tuned. Of an objective near 0, as a share of its spread.
 _RECENT = 0.25  # Tuned. The share of the runs in which a gain suggests further ones.
-_FEW_PER_INPUT = 5  # Tuned. With fewer runs, no model is trusted to say that nothing is left.
+_FEW_PER_INPUT = 4  # Tuned. With fewer runs, no model is trusted to say that nothing is left.
 _CONTENDERS = 6.0  # Tuned. In standard deviations of the noise.
 _SCATTER = 0.1  # Tuned. A fitted noise of this share of the values' spread is suspicious.
-_FEWEST_TO_FIT_NOISE = 20  # Tuned.
 
 
 def explain(
@@ -35,7 +34,7 @@ def explain(
             "Give a budget, so that some are made."
         )
     turn = Turn(search, runs, refit=True) if search.can_model(runs) else None
-    noise, noise_notes = _noise(ended, runs, turn)
+    noise, noise_notes = _noise(ended, runs, turn, evaluations)
     row, cost = _best(runs, turn, noise)
     same = ended.y[(runs.designs == runs.designs[row]) & runs.answered]
     measured = same[0] + (same - same[0]).mean(axis=0) if runs.passes[row] else ended.y[row]
@@ -73,7 +72,9 @@ def explain(
     )
 
 
-def _noise(ended: Runs, runs: Observations, turn: Turn | None) -> tuple[float, list[str]]:
+def _noise(
+    ended: Runs, runs: Observations, turn: Turn | None, evaluations: int
+) -> tuple[float, list[str]]:
     """The objective's. Without repeats it cannot be told from a rough function, so it is then
     assumed only of runs that were made elsewhere, as a laboratory's are."""
     if runs.noise is not None:
@@ -82,7 +83,8 @@ def _noise(ended: Runs, runs: Observations, turn: Turn | None) -> tuple[float, l
             "design is the run that a model of all runs rates best, and its value is an estimate."
         )
         return (float(runs.noise[0]), [note]) if turn and runs.noisy[0] else (0.0, [])
-    if not turn or runs.answered.sum() < _FEWEST_TO_FIT_NOISE:
+    # A search that has had its say would have repeated a run, had it seen a reason.
+    if not turn or not evaluations < FEWEST_TO_SUSPECT <= runs.answered.sum():
         return 0.0, []
     model = turn.wide.models[0]
     spread = np.sqrt(model.kernel.noise)
@@ -143,11 +145,11 @@ def _outlook(
     if noise:
         return True, "More runs would average out more of the noise, but slowly."
     cost, costs = runs.costs[row] / 2, runs.costs / 2
-    size = max(abs(cost), _LEAST_SIZE * (np.median(costs[runs.passes]) - cost))
+    size = max(abs(cost), _LEAST_SIZE * (np.quantile(costs[runs.passes], 0.9) - cost))
     recent = max(int(_RECENT * len(runs)), domain.d + 1)
     if costs[:-recent].min() - cost > _WORTH_HAVING * size:
         return True, likely + f"the last {recent:,} still improved the design."
-    if turn.expected_gain(seen) / 2 > _WORTH_HAVING * size:
+    if size and turn.expected_gain(seen) / 2 > _WORTH_HAVING * size:
         return True, likely + "the models expect a better design among those not yet run."
     return False, (
         f"More runs are unlikely to help: the last {recent:,} gained under {_WORTH_HAVING:.1%}, "
@@ -177,7 +179,7 @@ def _notes(
         has_zone = turn and turn.wide.risk.zone.has_zone
         notes.append(
             f"{len(failed):,} of {len(ended):,} runs ({percent(len(failed) / len(ended))}) gave no "
-            f"answer{', and gather in a zone that the search avoids' if has_zone else ''}. "
+            f"answer{', and seem to gather in a zone, which the search avoids' if has_zone else ''}. "
             f"In the first, {failed[0].outcome.failure}."
         )
     if runs.noisy[np.isfinite(runs.ranges).any(axis=1)].any():

@@ -11,19 +11,19 @@ from landform.optimization.output_model import OutputModel, Scales, condition, f
 from landform.surrogate.hyperparameters import Prior
 from landform.surrogate.kernel import Weights
 
-_LOG_WEIGHTS = Weights(level=0, plane=0, quadric=-1, bowl=0, smooth=-1.5, noise=-12)  # Tuned.
+_LOG_WEIGHTS = Weights(level=0, plane=0, quadric=-1, bowl=0, smooth=0, noise=-12)  # Tuned.
 _SPREADS = Weights(level=3, plane=3, quadric=3, bowl=3, smooth=4, noise=4)  # Tuned.
 _METRIC_STRENGTH = 0.6  # Tuned.
 _MEMORY = 0.6  # Tuned. The power of the last metric that the next one is expected to be.
-_LENGTH = 2.5  # Tuned. In distances of the neighbours.
-_STEPS = 8  # Tuned.
+_LENGTH = 1.5  # Tuned. In distances of the neighbours.
+_STEPS = 6  # Tuned.
 _SETTLING = 3  # Tuned.
 _REACH = 2.0  # Tuned.
 _NEIGHBOURS_PER_INPUT = 12  # Tuned.
 _MOST_NEIGHBOURS = 200  # Tuned.
 _MOST_ROTATED = 24  # Tuned. With more coordinates, a metric only stretches them.
 _MOST_STRETCH = 1e6  # Tuned.
-_TRUST = 1.5  # Tuned. The trust region's radius, over the distance of the (d + 1)th neighbour.
+_TRUST = 1.2  # Tuned. The trust region's radius, over the distance of the (d + 1)th neighbour.
 _BASIN = 0.1  # Tuned. A share of the diagonal.
 _JUMP = 0.25  # Tuned. A centre that moves by this share of the diagonal forgets its metric.
 _PATIENCE = 4  # Tuned. Runs per input without a gain, after which a basin is finished.

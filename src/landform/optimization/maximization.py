@@ -86,13 +86,10 @@ class Candidates:
             axes = np.zeros((len(lengths), len(real)))
             axes[:, real] = (turn / lengths).T
         problem = _Subproblem(worth, self._domain, start, axes, bool(self._region))
-        edge = problem.solve(np.zeros(len(axes)), np.zeros(len(worth.models)))
+        edge = problem.solve(np.zeros(len(axes)), 0.0)
         steps = edge[None]
-        if worth.limited:
-            spreads = [
-                worth.spreads(k, problem.point(edge))[1][0] for k in range(len(worth.models))
-            ]
-            steps = edge + _BACK_OFF[:, None] * (problem.solve(edge, np.array(spreads)) - edge)
+        if worth.limited or worth.risk.zone.has_zone:
+            steps = edge + _BACK_OFF[:, None] * (problem.solve(edge, 1.0) - edge)
         self.add(start + steps @ axes)
         return np.asarray(problem.point(edge)[0])
 
@@ -140,13 +137,18 @@ class _Subproblem:
     def point(self, u: Floats) -> Floats:
         return (self._start + u @ self._axes).clip(0, 1)[None]
 
-    def solve(self, first: Floats, back_off: Floats) -> Floats:
-        """By SLSQP, with each output's limits moved inward by its `back_off`."""
+    def solve(self, first: Floats, back_off: float) -> Floats:
+        """By SLSQP, with each limit moved inward by so many standard deviations at `first`."""
         values, slopes = self._at(first)
         sizes = np.linalg.norm(slopes, axis=1) + 1e-12 * np.abs(values) + 1e-100
         offsets = _INSIDE * sizes
         offsets[0] = values[0]
-        offsets[1 : 1 + len(self._sides)] += back_off[self._sides[:, 0]]
+        if back_off:
+            x = self.point(first)
+            spreads = [self._worth.spreads(column, x)[1][0] for column, _ in self._sides]
+            if zone := self._worth.risk.zone.process:
+                spreads.append(np.sqrt(zone.posterior.at(x)[1][0] + zone.kernel.noise))
+            offsets[1 : 1 + len(spreads)] += back_off * np.array(spreads)
         if self._in_ball:
             sizes[-1], offsets[-1] = 1.0, 0.0
         real = self._domain.real
@@ -176,7 +178,7 @@ class _Subproblem:
         return np.asarray(found.x if np.abs(found.x).max() < 1e6 else first)
 
     def _at(self, u: Floats) -> tuple[Floats, Floats]:
-        """The cost, and then what must stay positive: margins, slacks and the room in the ball."""
+        """The cost, and then what must stay positive: margins, slacks, and room in the ball."""
         if self._last and self._last[0] == u.tobytes():
             return self._last[1:]
         x, worth = self.point(np.nan_to_num(u)), self._worth
@@ -186,6 +188,10 @@ class _Subproblem:
             sign, (mean, slope) = -1 if is_high else 1, means[column]
             values.append(sign * (mean[0] - worth.ranges[column, is_high]))
             slopes.append(sign * self._axes @ slope[0])
+        if zone := worth.risk.zone.process:
+            mean, slope = zone.posterior.mean.with_slopes(x)
+            values.append(mean[0])
+            slopes.append(self._axes @ slope[0])
         if self._domain.space.require:
             real = self._domain.real
             steps = np.where(x[0, real] < 0.5, _DIFFERENCE, -_DIFFERENCE)

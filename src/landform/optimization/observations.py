@@ -8,6 +8,7 @@ import numpy as np
 from landform.arrays import Flags, Floats, Indices
 
 _PENALTY = 100  # Tuned. A worst value that repeats, this many ranges above the rest, is a penalty.
+_LONE_PENALTY = 1e6  # Tuned. The same for one that has come once.
 
 
 @dataclass(frozen=True, eq=False)
@@ -83,9 +84,10 @@ class Observations:
         for y, ends in zip(tamed.T, self.ranges, strict=True):
             is_worst = y == np.nanmax(y)
             rest = np.r_[y[self.answered & ~is_worst], ends[np.isfinite(ends)]]
-            if is_worst.sum() > 1 and len(rest) > 1:
+            if len(rest) > 1:
                 low, high = float(rest.min()), float(rest.max())
-                if float(np.nanmax(y)) - high > _PENALTY * (high - low) > 0:
+                gap = _PENALTY if is_worst.sum() > 1 else _LONE_PENALTY
+                if float(np.nanmax(y)) - high > gap * (high - low) > 0:
                     y[is_worst] = 2 * high - low
         return tamed
 

@@ -9,6 +9,9 @@ from landform.arrays import Flags, Floats
 from landform.result import result_dict
 from landform.runs.records import Runs
 
+CONSTRAINT = "a constraint"
+CRASHES = "crashes"
+
 
 class LimitCheck(NamedTuple):
     """One limit, at the design. It `binds` if it is what keeps the design from being better."""
@@ -95,6 +98,12 @@ class Optimum:
         return tuple(dict.fromkeys(each.output for each in self.limits if each.binds))
 
     @property
+    def is_on_edge(self) -> bool:
+        """Whether rounding the design could make it fail. It is then shown with all its digits."""
+        causes = {cause for room in self.tolerances.values() for cause in room[2:]}
+        return bool(self.binding or causes & {CONSTRAINT, CRASHES})
+
+    @property
     def progress(self) -> Floats:
         """The best objective that had passed after each of `runs`; NaN until one had."""
         values = np.where(self.passed, self.runs.y[:, self.runs.column(self.objective)], np.nan)
@@ -102,18 +111,22 @@ class Optimum:
 
     @property
     def summary(self) -> str:
-        where, count = self.runs.space.describe(self.runs.codes[self.row]), len(self.runs)
+        space, codes, count = self.runs.space, self.runs.codes[self.row], len(self.runs)
+        where = space.describe(codes)
+        if self.is_on_edge:
+            where = ", ".join(f"{name} = {value}" for name, value in space.by_name(codes).items())
+        runs = f"{count:,} run{'s' if count > 1 else ''}"
         if not self.feasible:
             broken = "; ".join(
                 f"{each.output} = {each.value:.6g}, which needs {each.text}"
                 for each in self.limits
                 if not each.passes
             )
-            return f"No design passed in {count:,} runs. The nearest is {where}. It has {broken}."
+            return f"No design passed in {runs}. The nearest is {where}. It has {broken}."
         best = f"{'highest' if self.maximize else 'lowest'} {self.objective}"
-        value = f"about {self.y:.4g}" if self.noise else f"{self.y:.6g}"
+        value = f"{'about ' if self.noise else ''}{self.y:.6g}"
         passing = " that passes" if self.limits else ""
-        return f"The {best}{passing} in {count:,} runs is {value}, at {where}."
+        return f"The {best}{passing} in {runs} is {value}, at {where}."
 
     def to_dict(self) -> dict[str, Any]:
         """Plain values for JSON. `x` is by name."""

@@ -18,10 +18,11 @@ _FIRST_PASSES = 5  # Tuned. Of the local fit, when it starts from other jobs' ru
 _AMBITION = 1.0  # Tuned.
 _GLOBAL_EVERY = 3  # Tuned.
 _MIXED_LOCAL_EVERY = 3  # Tuned.
+_FALSE_ZONES = 0.2  # Tuned. A false zone costs little, and runs along an edge hide a true one.
 _LEADERS = 5  # Tuned.
 _MOST_EXPECTED = 64  # Tuned. Pending runs that the models allow for.
 _UNEXPLAINED = 0.3  # Tuned. A model that misses by this share of the spread suggests noise.
-_FEWEST_TO_SUSPECT = 16  # Tuned.
+FEWEST_TO_SUSPECT = 16  # Tuned.
 _REPEATS = 3  # Tuned.
 _LIKELY = 0.9  # Tuned. The chance to pass again that a design needs under noise.
 _ABOVE_NOISE = 10.0  # Tuned. Local runs must differ by so many standard deviations of the noise.
@@ -57,7 +58,9 @@ class Search:
                 self._near = fit_neighbourhood(so_far, self._near)
             answered = so_far.answered
             if is_cold or not answered[-1] or checkpoint(count) == count:
-                self._zone = fit_crashes(so_far.x, ~answered, answered, self._zone)
+                self._zone = fit_crashes(
+                    so_far.x, ~answered, answered, self._zone, false_alarms=_FALSE_ZONES
+                )
         self._learned = len(runs)
         return self._near, CrashRisk.of(runs, self._zone)
 
@@ -176,7 +179,9 @@ class Turn:
         x = self._anywhere(worth, seen, np.random.default_rng(0))
         if x is None or worth.best is None:
             return 0.0
-        gain = np.exp(worth(x[None])[0])
+        # What the model would expect of the design itself is only its own blur.
+        blur = worth.models[0].at(self._runs.x[self.trusted[:1]])[1][0]
+        gain = max(np.exp(worth(x[None])[0]) - blur, 0)
         before, after = worth.models[0].scale.inverse(worth.best - np.array([0, gain]))
         return float(before) - float(after)
 
@@ -192,7 +197,7 @@ class Turn:
         """The best run, if the search has stalled and noise may be the cause. Once a repeat has
         agreed there are no more, and otherwise a few measure the noise."""
         runs, best = self._runs, int(self._runs.order[0])
-        if len(runs) < _FEWEST_TO_SUSPECT or not runs.eligible[best]:
+        if len(runs) < FEWEST_TO_SUSPECT or not runs.eligible[best]:
             return None
         if (pending == runs.x[best]).all(axis=1).any() or runs.repeats >= _REPEATS:
             return None

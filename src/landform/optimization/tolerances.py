@@ -8,7 +8,7 @@ from landform.arrays import Floats, Indices
 from landform.optimization.domain import Domain
 from landform.optimization.goal import Goal
 from landform.optimization.output_model import OutputModel
-from landform.optimization.result import Tolerance
+from landform.optimization.result import CONSTRAINT, CRASHES, Tolerance
 from landform.surrogate.crashes import CrashModel
 
 _WORSE = 0.01  # By convention.
@@ -60,19 +60,22 @@ class Surroundings(NamedTuple):
     @property
     def names(self) -> list[str]:
         limits = map(str, self.goal.limits.sides)
-        return ["a constraint", "crashes", *limits, f"{_WORSE:.0%} worse", "its bound"]
+        return [CONSTRAINT, CRASHES, *limits, f"{_WORSE:.0%} worse", "its bound"]
 
 
 def tolerances_of(around: Surroundings) -> tuple[dict[str, Tolerance], set[str]]:
-    """By input; and the causes that at once stop a move that would improve the design."""
-    domain, found, stopping = around.domain, {}, set()
+    """By input; and the causes that at once stop a move that would improve the design. What stops
+    an integer's next step may have much room to spare, so it counts only if nothing else does."""
+    domain, found = around.domain, {}
+    stopping: dict[bool, set[str]] = {True: set(), False: set()}
     for column in np.flatnonzero(domain.movable & domain.cube.numeric).tolist():
         (low, below, stops_low), (high, above, stops_high) = (
             _walk(around, column, end) for end in (0.0, 1.0)
         )
         found[domain.space.labels[domain.cube.free[column]]] = Tolerance(low, high, below, above)
-        stopping |= {cause for cause, stops in [(below, stops_low), (above, stops_high)] if stops}
-    return found, stopping
+        ends = (below, stops_low), (above, stops_high)
+        stopping[bool(domain.real[column])] |= {cause for cause, stops in ends if stops}
+    return found, stopping[True] or stopping[False]
 
 
 def _walk(around: Surroundings, column: int, end: float) -> tuple[Any, str, bool]:

@@ -43,7 +43,7 @@ def input_rows(found: Optimum) -> list[InputRow]:
     """Each input's value, and how far it may move."""
     rows = []
     for name, value in found.runs.space.by_name(found.runs.codes[found.row]).items():
-        shown = str(value) if value is None or is_on_edge(found) else figure(value, 6)
+        shown = str(value) if value is None or found.is_on_edge else figure(value, 6)
         if room := found.tolerances.get(name):
             digits = _telling_digits(room.low, room.high)
             low, high = figure(room.low, digits), figure(room.high, digits)
@@ -55,12 +55,6 @@ def input_rows(found: Optimum) -> list[InputRow]:
         else:
             rows.append(InputRow(name, shown, "held at its median" if name in found.held else ""))
     return rows
-
-
-def is_on_edge(found: Optimum) -> bool:
-    """A design on a limit could fail once rounded, so it is shown in full."""
-    causes = {cause for room in found.tolerances.values() for cause in room[2:]}
-    return bool(found.binding or causes & {"a constraint", "crashes"})
 
 
 def _telling_digits(low: Any, high: Any) -> int:
