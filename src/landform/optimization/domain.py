@@ -38,7 +38,7 @@ class Domain:
         self.cube = cube = Cube(space)
         self.movable = ~np.isin(cube.free, list(self.medians))
         self.real = self.movable & cube.continuous
-        self.d = len(self._held.free)
+        self.d, self.has_levels = len(self._held.free), bool((self.real != self.movable).any())
         self.middle = cube.inward(self._held.from_unit(np.full(len(space), 0.5)))
 
     @property

@@ -179,7 +179,7 @@ def _notes(
         has_zone = turn and turn.wide.risk.zone.has_zone
         notes.append(
             f"{len(failed):,} of {len(ended):,} runs ({percent(len(failed) / len(ended))}) gave no "
-            f"answer{', and seem to gather in a zone, which the search avoids' if has_zone else ''}. "
+            f"answer{', in a zone that the search learned to avoid' if has_zone else ''}. "
             f"In the first, {failed[0].outcome.failure}."
         )
     if runs.noisy[np.isfinite(runs.ranges).any(axis=1)].any():

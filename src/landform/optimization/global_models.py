@@ -17,8 +17,8 @@ _LENGTH = 0.5  # Tuned.
 _STEPS = 40  # Tuned.
 _REACH = 5.0  # Tuned.
 _GROWTH = 1.1  # Tuned. That of the runs between two fits of the kernels.
-_MOST_FITTED = 120  # Tuned.
-_MOST_SITES = 240  # Tuned.
+_MOST_FITTED = 100  # Tuned.
+_MOST_SITES = 160  # Tuned.
 
 
 class GlobalModels:

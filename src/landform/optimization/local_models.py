@@ -11,7 +11,7 @@ from landform.optimization.output_model import OutputModel, Scales, condition, f
 from landform.surrogate.hyperparameters import Prior
 from landform.surrogate.kernel import Weights
 
-_LOG_WEIGHTS = Weights(level=0, plane=0, quadric=-1, bowl=0, smooth=0, noise=-12)  # Tuned.
+_LOG_WEIGHTS = Weights(level=0, plane=0, quadric=-1, bowl=0, smooth=0, noise=-16)  # Tuned.
 _SPREADS = Weights(level=3, plane=3, quadric=3, bowl=3, smooth=4, noise=4)  # Tuned.
 _METRIC_STRENGTH = 0.6  # Tuned.
 _MEMORY = 0.6  # Tuned. The power of the last metric that the next one is expected to be.

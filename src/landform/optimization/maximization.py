@@ -4,8 +4,9 @@ from typing import NamedTuple
 
 import numpy as np
 from scipy.optimize import minimize
+from scipy.spatial.distance import cdist
 
-from landform.arrays import Floats
+from landform.arrays import Flags, Floats
 from landform.optimization.acquisition import Acquisition
 from landform.optimization.domain import Domain
 
@@ -18,6 +19,7 @@ _GLOBAL_ROUNDS = 4  # Tuned.
 _POLISHED = 3  # Tuned. Settings of the integers and choices.
 _POLISH_STEPS = 20  # Tuned.
 _BACK_OFF = np.array([0.0, 0.5, 1, 1.5, 2, 3])  # Tuned. From a limit, in standard deviations.
+_APART = 0.5  # Tuned. A share of a step's length.
 _GLOBAL_STEP = 0.5  # Tuned.
 _DIFFERENCE = 1e-6  # Tuned. The step for the slopes of a constraint.
 _INSIDE = 1e-7  # Tuned. How far within a constraint the polish stays, in its own steps.
@@ -28,6 +30,13 @@ class Region(NamedTuple):
 
     centre: Floats
     metric: Floats
+    pending: Floats
+
+    def holds(self, x: Floats) -> Flags:
+        """Runs of one batch keep apart, or the next region would shrink to their distance."""
+        u, others = (x - self.centre) @ self.metric, (self.pending - self.centre) @ self.metric
+        steps = np.linalg.norm(u, axis=1)
+        return (steps < 1.01) & (cdist(u, others).min(axis=1, initial=np.inf) > _APART * steps)
 
 
 class Candidates:
@@ -54,7 +63,7 @@ class Candidates:
     def add(self, x: Floats) -> None:
         x = self._domain.valid(x)
         if self._region:
-            x = x[np.linalg.norm((x - self._region.centre) @ self._region.metric, axis=1) < 1.01]
+            x = x[self._region.holds(x)]
         x = x[[key not in self._seen for key in self._domain.keys(x)]]
         values = np.r_[self.values, self._worth(x)]
         order = np.argsort(-values, kind="stable")
@@ -66,7 +75,7 @@ class Candidates:
         x = around[generator.integers(len(around), size=count)]
         steps = generator.normal(size=(count, d)) / np.sqrt(d)
         x = x + widest * 10 ** generator.uniform(-1.7, 0, (count, 1)) * steps @ self._axes
-        if not self._region and not self._domain.cube.continuous.all():
+        if not self._region and self._domain.has_levels:
             x = self._domain.mutated(x, generator)
         self.add(x)
 

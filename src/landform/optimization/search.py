@@ -17,8 +17,10 @@ _FIRST_WIDTH = 0.6  # Tuned. The share of each range that the first runs are spr
 _FIRST_PASSES = 5  # Tuned. Of the local fit, when it starts from other jobs' runs.
 _AMBITION = 1.0  # Tuned.
 _GLOBAL_EVERY = 3  # Tuned.
-_MIXED_LOCAL_EVERY = 3  # Tuned.
+_MIXED_STRIDE = 2  # Tuned.
 _FALSE_ZONES = 0.2  # Tuned. A false zone costs little, and runs along an edge hide a true one.
+_BATCH_STEP = 4.0  # Tuned.
+_BATCH_WIDENING = 3.0  # Tuned.
 _LEADERS = 5  # Tuned.
 _MOST_EXPECTED = 64  # Tuned. Pending runs that the models allow for.
 _UNEXPLAINED = 0.3  # Tuned. A model that misses by this share of the spread suggests noise.
@@ -36,7 +38,7 @@ class Search:
         self.domain, self._inherited, self._replayed = domain, inherited, replayed
         self.wide = GlobalModels(domain.ratios)
         self._learned, self._zone = 0, CrashModel()
-        self._near: Neighbourhood | None = None
+        self._near: tuple[int, Neighbourhood | None] = 0, None  # With its count of runs.
 
     @property
     def fewest(self) -> int:
@@ -47,22 +49,35 @@ class Search:
         y = runs.y[runs.answered]
         return len(y) >= self.fewest and bool((y != y[0]).any())
 
-    def learn(self, runs: Observations) -> tuple[Neighbourhood | None, CrashRisk]:
+    def stride(self, runs: Observations) -> int:
+        """One in so many steps is local. With limits or levels, the global models do more."""
+        is_plain = not np.isfinite(runs.ranges).any() and not self.domain.has_levels
+        return 1 if is_plain else _MIXED_STRIDE
+
+    def learn(self, runs: Observations) -> CrashRisk:
         first = max(self._learned + 1, self._inherited, len(runs) - self._replayed)
         for count in range(first, len(runs) + 1):
             so_far = runs.first(count)
             if not self.can_model(so_far):
                 continue
             is_cold = count == first > max(self._learned + 1, self.fewest)
-            for _ in range(_FIRST_PASSES if is_cold else 1):
-                self._near = fit_neighbourhood(so_far, self._near)
+            if not self.domain.is_listed and (is_cold or count % self.stride(runs) == 0):
+                for _ in range(_FIRST_PASSES if is_cold else 1):
+                    self._near = count, fit_neighbourhood(so_far, self._near[1])
             answered = so_far.answered
             if is_cold or not answered[-1] or checkpoint(count) == count:
                 self._zone = fit_crashes(
                     so_far.x, ~answered, answered, self._zone, false_alarms=_FALSE_ZONES
                 )
         self._learned = len(runs)
-        return self._near, CrashRisk.of(runs, self._zone)
+        return CrashRisk.of(runs, self._zone)
+
+    def near(self, runs: Observations) -> Neighbourhood | None:
+        """For the runs that it has learned from."""
+        count, near = self._near
+        if count == len(runs) or self.domain.is_listed:
+            return near
+        return fit_neighbourhood(runs, near)
 
     def propose(
         self, runs: Observations, pending: Floats, count: int, generator: np.random.Generator
@@ -73,7 +88,7 @@ class Search:
             return self._design(runs, seen, count, generator), None
         if runs.noisy.any() and not self.domain.real.any():
             seen = set(self.domain.keys(pending))  # Another run of a design then says more of it.
-        turn = Turn(self, runs)
+        turn = Turn(self, runs, count + len(pending))
         repeat = turn.repeat(pending)
         chosen = np.empty((0, self.domain.cube.d))
         for _ in range(count - (repeat is not None)):
@@ -105,9 +120,15 @@ class Search:
 class Turn:
     """What one batch is chosen from. Each model is made when it is first needed."""
 
-    def __init__(self, search: Search, runs: Observations, *, refit: bool = False) -> None:
+    def __init__(
+        self, search: Search, runs: Observations, batch: int = 1, *, refit: bool = False
+    ) -> None:
         self._search, self._domain, self._runs, self._refit = search, search.domain, runs, refit
-        self.near, self._risk = search.learn(runs)
+        self._risk, self._batch = search.learn(runs), batch
+
+    @cached_property
+    def near(self) -> Neighbourhood | None:
+        return self._search.near(self._runs)
 
     @cached_property
     def _unranked(self) -> Acquisition:
@@ -134,37 +155,62 @@ class Turn:
         return worth._replace(best=float(worth.models[0].posterior.mean(x).min()))
 
     @cached_property
-    def local(self) -> Acquisition | None:
+    def _local(self) -> Acquisition | None:
         """None if every basin is finished, or if noise hides what is left to gain."""
         runs, near = self._runs, self.near
         if not near:
             return None
         for column, each in enumerate(near.models):
-            y = runs.y[each.rows, column]
-            noise = 0 if runs.noise is None else runs.noise[column]
+            y, noise = runs.y[each.rows, column], 0 if runs.noise is None else runs.noise[column]
             if noise and np.median(y) - y.min() < _ABOVE_NOISE * noise:
                 return None
         worth = Acquisition.of([each.model for each in near.models], runs, self._risk)
         if not runs.passes[near.centre]:
             return worth
-        model, rows = worth.models[0], near.models[0].rows
-        best = float(model.posterior.mean(runs.x[[near.centre]])[0])
-        # Asking for as much again as the last runs gained keeps the steps long in a valley.
-        earlier = model.values[runs.passes[rows] & (rows < len(runs) - self._domain.d - 1)]
-        gain = max(earlier.min() - model.values[0], 0) if len(earlier) else 0.0
-        return worth._replace(best=best - _AMBITION * gain)
+        return worth._replace(best=float(worth.models[0].posterior.mean(runs.x[[near.centre]])[0]))
 
     def choose(
         self, pending: Floats, seen: set[bytes], generator: np.random.Generator
     ) -> Floats | None:
-        runs, domain = self._runs, self._domain
         expected = pending[-_MOST_EXPECTED:]
-        if self.near and self._is_local(len(runs) + len(pending)) and self.local:
-            region = Region(runs.x[self.near.centre], self.near.metric)
-            found = Candidates(self.local.expecting(expected), domain, seen, generator, region)
+        if self._is_local(len(self._runs) + len(pending)) and self.near and self._local:
+            worth, region = (
+                self._ambitious(self._local, self.near, pending),
+                self._region(self.near, pending),
+            )
+            found = Candidates(worth.expecting(expected), self._domain, seen, generator, region)
             if (x := best_in_region(found, region.centre)) is not None:
                 return x
         return self._anywhere(self.wide.expecting(expected), seen, generator)
+
+    def _ambitious(self, worth: Acquisition, near: Neighbourhood, pending: Floats) -> Acquisition:
+        """Asking for as much again as the last runs gained keeps the steps long in a valley. A
+        batch leaves that to all but its first run."""
+        runs, own = self._runs, near.models[0]
+        earlier = own.model.values[
+            runs.passes[own.rows] & (own.rows < len(runs) - self._domain.d - 1)
+        ]
+        if worth.best is None or not len(earlier) or (self._batch > 1 and not len(pending)):
+            return worth
+        return worth._replace(
+            best=worth.best - _AMBITION * max(earlier.min() - own.model.values[0], 0)
+        )
+
+    def _region(self, near: Neighbourhood, pending: Floats) -> Region:
+        """A batch cannot lengthen its steps one by one, so it reaches past the last batch's step,
+        and ever further from run to run."""
+        runs, centre, metric = self._runs, self._runs.x[near.centre], near.metric
+        earlier = runs.order[
+            np.isin(runs.order, near.models[0].rows) & (runs.order < len(runs) - self._batch)
+        ]
+        if self._batch > 1 and len(earlier):
+            step = np.linalg.norm((centre - runs.x[earlier[0]]) @ metric)
+            metric = (
+                metric
+                / max(1, _BATCH_STEP * step)
+                / _BATCH_WIDENING ** (len(pending) / self._batch)
+            )
+        return Region(centre, metric, pending[-_MOST_EXPECTED:])
 
     def _anywhere(
         self, worth: Acquisition, seen: set[bytes], generator: np.random.Generator
@@ -187,11 +233,9 @@ class Turn:
 
     def _is_local(self, place: int) -> bool:
         runs, domain = self._runs, self._domain
-        if domain.is_listed:
-            return False
-        if np.isfinite(runs.ranges).any() or not domain.real.all():
-            return place % _MIXED_LOCAL_EVERY == 0
-        return place % _GLOBAL_EVERY > 0 or runs.stall < domain.d + 2
+        if (stride := self._search.stride(runs)) > 1:
+            return place % stride == 0
+        return place % _GLOBAL_EVERY > 0 or runs.stall < domain.d + 1 + self._batch
 
     def repeat(self, pending: Floats) -> int | None:
         """The best run, if the search has stalled and noise may be the cause. Once a repeat has
