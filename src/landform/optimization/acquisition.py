@@ -110,8 +110,7 @@ class Acquisition(NamedTuple):
         """With runs at x still to come, so that a batch spreads out."""
         if not len(x):
             return self
-        best = self.best
-        if best is not None:
-            is_likely = self.log_chance_to_pass(x) > np.log(0.5)
-            best = float(self.models[0].posterior.mean(x[is_likely]).min(initial=best))
+        is_likely = self.log_chance_to_pass(x) > np.log(0.5)
+        costs = [*self.models[0].posterior.mean(x[is_likely]).tolist(), self.best]
+        best = min((cost for cost in costs if cost is not None), default=None)
         return self._replace(models=[model.expecting(x) for model in self.models], best=best)

@@ -50,15 +50,16 @@ def explain(
             models = [(*wide, own.model) for wide, own in zip(models, near, strict=True)]
         around = Surroundings(domain, goal, runs.x[row], y, models, turn.wide.risk.zone)
     tolerances, stopping = tolerances_of(around) if around else ({}, set())
+    checks = _checks(goal, outputs, runs.sizes, stopping)
     helps, advice = _outlook(runs, search, turn, row, noise)
     return Optimum(
         objective=goal.objective,
         maximize=goal.maximize,
         y=float(y[0] * goal.signs[0]),
         outputs=outputs,
-        feasible=bool(runs.passes[row]),
+        feasible=all(check.passes for check in checks),
         noise=noise,
-        limits=_checks(goal, outputs, runs.sizes, stopping),
+        limits=checks,
         tolerances=tolerances,
         alternatives=alternatives_of(around) if around else {},
         held=held,

@@ -6,6 +6,7 @@ from typing import Any
 
 import numpy as np
 
+from landform.arrays import Flags
 from landform.blackbox import as_blackbox
 from landform.blackbox.adaptive import Adaptive
 from landform.blackbox.strategy import Proposal
@@ -105,8 +106,7 @@ class Optimization(Adaptive[Optimum]):
 
     def choose(self, count: int, generator: np.random.Generator) -> Proposal | None:
         ended, _, runs, search = self._view()
-        is_pending = np.array([run.state == "pending" for run in self.runs.runs], bool)
-        waiting = self.runs.codes[is_pending]
+        waiting = self.runs.codes[self._is_pending()]
         pending = self._domain.cube.inward(waiting[self._domain.is_held(waiting)])
         x, repeat = search.propose(runs, pending, count, generator)
         codes = self._domain.codes(x)
@@ -120,7 +120,15 @@ class Optimization(Adaptive[Optimum]):
             raise InputError(f"no run has an answer yet{crashes}")
         evaluations = min(self.evaluations, self.budget or self.evaluations)
         with serial_products(2):
-            return explain(ended, goal, runs, search, evaluations, len(self.runs.pending))
+            return explain(ended, goal, runs, search, evaluations, len(self.runs) - len(ended))
+
+    def _is_pending(self) -> Flags:
+        """Also a run that was told with only some of the outputs that are needed."""
+        known, y = self.runs, self.runs.y
+        failed = np.array([run.state == "failed" for run in known.runs], bool)
+        if not np.isnan(y).all():
+            y = y[:, list(map(known.column, Goal.of(known.outputs, *self._wanted).outputs))]
+        return np.asarray(np.isnan(y).any(axis=1) & ~failed)
 
     def _view(self) -> tuple[Runs, Goal | None, Observations, Search]:
         """The runs that have ended: first other jobs', and then its own, in an order that parallel
@@ -129,7 +137,7 @@ class Optimization(Adaptive[Optimum]):
         own = np.array([run.job == self._job for run in known.runs], bool)
         places = np.where(own, [run.place for run in known.runs], -1)
         rows = np.argsort(places, kind="stable")
-        rows = rows[[known.runs[row].state != "pending" for row in rows.tolist()]]
+        rows = rows[~self._is_pending()[rows]]
         records = [known.runs[row] for row in rows.tolist()]
         ended = replace(known, codes=known.codes[rows], y=known.y[rows], _runs=records)
         goal, y, ranges = None, np.full((len(rows), 1), np.nan), np.array([[-np.inf, np.inf]])
