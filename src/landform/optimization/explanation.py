@@ -5,12 +5,13 @@ import numpy as np
 from landform.arrays import Flags, Floats
 from landform.errors import InputError
 from landform.optimization.goal import Goal
+from landform.optimization.learner import Learner
 from landform.optimization.local_models import settled_around
 from landform.optimization.observations import Observations
 from landform.optimization.output_model import OutputModel
 from landform.optimization.result import LimitCheck, Optimum
-from landform.optimization.search import FEWEST_TO_SUSPECT, Search, Turn
 from landform.optimization.tolerances import Surroundings, alternatives_of, tolerances_of
+from landform.optimization.turn import FEWEST_TO_SUSPECT, Turn
 from landform.result import percent
 from landform.runs.records import Runs
 
@@ -24,16 +25,16 @@ _SCATTER = 0.1  # Tuned. A fitted noise of this share of the values' spread is s
 
 
 def explain(
-    ended: Runs, goal: Goal, runs: Observations, search: Search, evaluations: int, pending: int
+    ended: Runs, goal: Goal, runs: Observations, learner: Learner, evaluations: int, pending: int
 ) -> Optimum:
-    domain = search.domain
+    domain = learner.domain
     held = {domain.space.labels[at]: value for at, value in domain.medians.items()}
     if not (runs.eligible & runs.answered).any():
         raise InputError(
             f"no run with an answer has {_listed(held)}, where a design is judged. "
             "Give a budget, so that some are made."
         )
-    turn = Turn(search, runs, refit=True) if search.can_model(runs) else None
+    turn = Turn(learner, runs, refit=True) if learner.can_model(runs) else None
     noise, noise_notes = _noise(ended, runs, turn, evaluations)
     row, cost = _best(runs, turn, noise)
     same = ended.y[(runs.designs == runs.designs[row]) & runs.answered]
@@ -51,7 +52,7 @@ def explain(
         around = Surroundings(domain, goal, runs.x[row], y, models, turn.wide.risk.zone)
     tolerances, stopping = tolerances_of(around) if around else ({}, set())
     checks = _checks(goal, outputs, runs.sizes, stopping)
-    helps, advice = _outlook(runs, search, turn, row, noise)
+    helps, advice = _outlook(runs, learner, turn, row, noise)
     return Optimum(
         objective=goal.objective,
         maximize=goal.maximize,
@@ -131,9 +132,9 @@ def _checks(
 
 
 def _outlook(
-    runs: Observations, search: Search, turn: Turn | None, row: int, noise: float
+    runs: Observations, learner: Learner, turn: Turn | None, row: int, noise: float
 ) -> tuple[bool, str]:
-    domain, likely = search.domain, "More runs are likely to help: "
+    domain, likely = learner.domain, "More runs are likely to help: "
     seen = set(domain.keys(runs.x[runs.eligible]))
     if domain.is_listed and seen.issuperset(domain.keys(domain.pool)) and not noise:
         return False, "More runs cannot help: every design has been run."
@@ -183,7 +184,7 @@ def _notes(
             f"answer{', in a zone that the search learned to avoid' if has_zone else ''}. "
             f"In the first, {failed[0].outcome.failure}."
         )
-    if runs.noisy[np.isfinite(runs.ranges).any(axis=1)].any():
+    if runs.has_noisy_limit:
         notes.append(
             "An output with a limit is noisy, so a further run of the design may fail. Designs "
             "that the models expect to pass again were preferred."

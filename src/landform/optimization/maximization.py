@@ -20,13 +20,14 @@ _POLISHED = 3  # Tuned. Settings of the integers and choices.
 _POLISH_STEPS = 20  # Tuned.
 _BACK_OFF = np.array([0.0, 0.5, 1, 1.5, 2, 3])  # Tuned. From a limit, in standard deviations.
 _APART = 0.5  # Tuned. A share of a step's length.
+_RIM = 1.01  # Tuned. The polish may end a little outside the ball.
 _GLOBAL_STEP = 0.5  # Tuned.
 _DIFFERENCE = 1e-6  # Tuned. The step for the slopes of a constraint.
 _INSIDE = 1e-7  # Tuned. How far within a constraint the polish stays, in its own steps.
 
 
 class Region(NamedTuple):
-    """The points centre + u · axes with |u| ≤ 1, where `axes` is the inverse of the `metric`."""
+    """The unit ball of a `metric` around the `centre`, with the runs that are `pending`."""
 
     centre: Floats
     metric: Floats
@@ -36,7 +37,8 @@ class Region(NamedTuple):
         """Runs of one batch keep apart, or the next region would shrink to their distance."""
         u, others = (x - self.centre) @ self.metric, (self.pending - self.centre) @ self.metric
         steps = np.linalg.norm(u, axis=1)
-        return (steps < 1.01) & (cdist(u, others).min(axis=1, initial=np.inf) > _APART * steps)
+        apart = cdist(u, others).min(axis=1, initial=np.inf)
+        return np.asarray((steps < _RIM) & (apart > _APART * steps))
 
 
 class Candidates:
@@ -53,7 +55,8 @@ class Candidates:
         self._worth, self._domain, self._seen = worth, domain, seen
         self._generator, self._region = generator, region
         d = domain.cube.d
-        self._axes: Floats = np.linalg.inv(region.metric) if region else _GLOBAL_STEP * np.eye(d)
+        self._metric = region.metric if region else np.eye(d) / _GLOBAL_STEP
+        self._axes: Floats = np.asarray(np.linalg.inv(self._metric))
         self.x, self.values = np.empty((0, d)), np.empty(0)
 
     @property
@@ -90,8 +93,7 @@ class Candidates:
             return start
         axes = self._axes
         if not real.all():
-            metric = self._region.metric if self._region else np.linalg.inv(axes)
-            turn, lengths, _ = np.linalg.svd(metric[real], full_matrices=False)
+            turn, lengths, _ = np.linalg.svd(self._metric[real], full_matrices=False)
             axes = np.zeros((len(lengths), len(real)))
             axes[:, real] = (turn / lengths).T
         problem = _Subproblem(worth, self._domain, start, axes, bool(self._region))

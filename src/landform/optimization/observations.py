@@ -116,6 +116,10 @@ class Observations:
         )
 
     @property
+    def has_noisy_limit(self) -> bool:
+        return bool(self.noisy[np.isfinite(self.ranges).any(axis=1)].any())
+
+    @property
     def noisy(self) -> Flags:
         """The outputs whose repeats disagree by more than rounding."""
         if self.noise is None:

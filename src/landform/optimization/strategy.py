@@ -14,9 +14,10 @@ from landform.errors import InputError
 from landform.optimization.domain import Domain
 from landform.optimization.explanation import explain
 from landform.optimization.goal import Goal, check_goal
+from landform.optimization.learner import Learner
 from landform.optimization.observations import Observations
 from landform.optimization.result import Optimum
-from landform.optimization.search import Search
+from landform.optimization.search import propose
 from landform.parallel import serial_products
 from landform.runs.limits import rules_of
 from landform.runs.records import Output, Runs
@@ -96,7 +97,7 @@ class Optimization(Adaptive[Optimum]):
         self._wanted = objective, maximize, limits
         self._domain = Domain(space, self.seed)
         self._replayed = _REPLAYED if follow and budget else _WARM_UP
-        self._search: Search | None = None
+        self._learner: Learner | None = None
         rules = sorted(map(str, rules_of((), limits)))
         self.settings = f"{objective} {bool(maximize)} {rules} {self.seed}"
         if outputs:
@@ -105,22 +106,22 @@ class Optimization(Adaptive[Optimum]):
             self.settings = f"{goal.objective} {goal.maximize} {goal.limits} {self.seed}"
 
     def choose(self, count: int, generator: np.random.Generator) -> Proposal | None:
-        ended, _, runs, search = self._view()
+        ended, _, runs, learner = self._view()
         waiting = self.runs.codes[self._is_pending()]
         pending = self._domain.cube.inward(waiting[self._domain.is_held(waiting)])
-        x, repeat = search.propose(runs, pending, count, generator)
+        x, repeat = propose(learner, runs, pending, count, generator)
         codes = self._domain.codes(x)
         # From its codes, since the way through the cube may round.
         return Proposal(codes if repeat is None else np.r_[ended.codes[[repeat]], codes])
 
     def result(self) -> Optimum:
-        ended, goal, runs, search = self._view()
+        ended, goal, runs, learner = self._view()
         if goal is None:
             crashes = f": all {len(ended):,} failed" if len(ended) else ""
             raise InputError(f"no run has an answer yet{crashes}")
         evaluations = min(self.evaluations, self.budget or self.evaluations)
         with serial_products(2):
-            return explain(ended, goal, runs, search, evaluations, len(self.runs) - len(ended))
+            return explain(ended, goal, runs, learner, evaluations, len(self.runs) - len(ended))
 
     def _is_pending(self) -> Flags:
         """Also a run that was told with only some of the outputs that are needed."""
@@ -130,7 +131,7 @@ class Optimization(Adaptive[Optimum]):
             y = y[:, list(map(known.column, Goal.of(known.outputs, *self._wanted).outputs))]
         return np.asarray(np.isnan(y).any(axis=1) & ~failed)
 
-    def _view(self) -> tuple[Runs, Goal | None, Observations, Search]:
+    def _view(self) -> tuple[Runs, Goal | None, Observations, Learner]:
         """The runs that have ended: first other jobs', and then its own, in an order that parallel
         runs do not change. There is no goal until one has answered."""
         known, domain = self.runs, self._domain
@@ -152,5 +153,5 @@ class Optimization(Adaptive[Optimum]):
         # Its own runs may have been told at a rounded median.
         eligible = domain.is_held(ended.codes) | own[rows]
         runs = Observations(domain.cube.inward(ended.codes), y, eligible, ranges)
-        self._search = self._search or Search(domain, int((~own[rows]).sum()), self._replayed)
-        return ended, goal, runs, self._search
+        self._learner = self._learner or Learner(domain, int((~own[rows]).sum()), self._replayed)
+        return ended, goal, runs, self._learner
