@@ -91,7 +91,7 @@ def test_the_objective_may_have_a_limit_of_its_own():
 def test_a_crash_zone_is_avoided_even_if_it_hides_the_optimum():
     found = lf.optimize(lambda x: np.nan if x[0] > 0.6 else bowl(x), SQUARE, budget=40)
     assert found.y == pytest.approx(1.04, abs=0.015)
-    assert len(found.runs.failed) < 18 and "gave no answer" in found.notes[0]
+    assert len(found.runs.failed) < 13 and "gave no answer" in found.notes[0]
 
 
 def test_the_answer_is_not_the_luckiest_run():

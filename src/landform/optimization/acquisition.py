@@ -14,7 +14,8 @@ from landform.surrogate.crashes import CrashModel
 _CAUTION = 2.0  # Tuned. The power of the chance to pass, which keeps runs on the passing side.
 _CRASH_CAUTION = 3.0  # Tuned. That of the chance of an answer.
 _CRASH_NEIGHBOURS = 200  # Tuned.
-_IN_ZONE = -1e6  # Tuned. No gain makes up for lying in the zone.
+_MOST_RISK = 0.15  # Tuned. Of lying in the zone.
+_IN_ZONE = -1e200  # Below any logarithm of a gain, so that none makes up for a greater risk.
 
 
 def log_expected_improvement(means: Floats, spreads: Floats, best: float) -> Floats:
@@ -66,7 +67,7 @@ class CrashRisk(NamedTuple):
         )
         chance = self.zone.chance(x)
         total = np.log(crash / (crash + answer)) + np.log1p(-chance.clip(max=1 - 1e-9))
-        return np.asarray(total + _IN_ZONE * (chance > 0.5))
+        return np.where(chance > _MOST_RISK, _IN_ZONE * chance, total)
 
 
 class Acquisition(NamedTuple):
