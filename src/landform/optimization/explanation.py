@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from landform.arrays import Flags, Floats
+from landform.arrays import Flags
 from landform.errors import InputError
 from landform.optimization.goal import Goal
 from landform.optimization.learner import Learner
@@ -21,6 +21,7 @@ _LEAST_SIZE = 0.01  # Tuned. Of an objective near 0, as a share of its spread.
 _RECENT = 0.25  # Tuned. The share of the runs in which a gain suggests further ones.
 _FEW_PER_INPUT = 4  # Tuned. With fewer runs, no model is trusted to say that nothing is left.
 _CONTENDERS = 6.0  # Tuned. In standard deviations of the noise.
+_DOUBT = 4.0  # Tuned. The factor by which a few repeats may misjudge the noise.
 _SCATTER = 0.1  # Tuned. A fitted noise of this share of the values' spread is suspicious.
 
 
@@ -51,7 +52,7 @@ def explain(
             models = [(*wide, own.model) for wide, own in zip(models, near, strict=True)]
         around = Surroundings(domain, goal, runs.x[row], y, models, turn.wide.risk.zone)
     tolerances, stopping = tolerances_of(around) if around else ({}, set())
-    checks = _checks(goal, outputs, runs.sizes, stopping)
+    checks = _checks(goal, outputs, runs, stopping)
     helps, advice = _outlook(runs, learner, turn, row, noise)
     return Optimum(
         objective=goal.objective,
@@ -79,53 +80,51 @@ def _noise(
 ) -> tuple[float, list[str]]:
     """The objective's. Without repeats it cannot be told from a rough function, so it is then
     assumed only of runs that were made elsewhere, as a laboratory's are."""
-    if runs.noise is not None:
-        note = (
-            f"The objective is noisy: equal runs differ by about {runs.noise[0]:.2g}. So the "
-            "design is the run that a model of all runs rates best, and its value is an estimate."
-        )
-        return (float(runs.noise[0]), [note]) if turn and runs.noisy[0] else (0.0, [])
-    # A search that has had its say would have repeated a run, had it seen a reason.
-    if not turn or not evaluations < FEWEST_TO_SUSPECT <= runs.answered.sum():
+    if not turn:
         return 0.0, []
     model = turn.wide.models[0]
     spread = np.sqrt(model.kernel.noise)
-    if spread < _SCATTER * model.values.std():
+    low, high = model.scale.inverse(np.quantile(model.values, 0.25) + np.array([-spread, spread]))
+    fitted = float(high / 2 - low / 2)
+    consequence = "the design is the run that a model rates best, and its value is an estimate."
+    if runs.noise is not None:
+        # The repeated runs were the luckiest, so they overstate it, but a few may agree by chance.
+        noise = float(np.clip(fitted, runs.noise[0] / _DOUBT, runs.noise[0] * _DOUBT))
+        note = f"The objective is noisy, with a standard deviation near {noise:.2g}. So "
+        return (noise, [note + consequence]) if runs.noisy[0] else (0.0, [])
+    # A search that has had its say would have repeated a run, had it seen a reason.
+    is_untested = evaluations < FEWEST_TO_SUSPECT <= runs.answered.sum()
+    if not is_untested or spread < _SCATTER * model.values.std():
         return 0.0, []
     note = "The objective looks noisy or rough, and no run was repeated to tell which. "
     if any(run.outcome.seconds for run in ended.runs):
         return 0.0, [note + "If it is noisy, the best run was partly lucky."]
-    low, high = model.scale.inverse(np.quantile(model.values, 0.25) + np.array([-spread, spread]))
-    note += "So the design is the run that a model rates best, and its value is an estimate."
-    return float(high / 2 - low / 2), [note]
+    return fitted, [f"{note}So {consequence}"]
 
 
 def _best(runs: Observations, turn: Turn | None, noise: float) -> tuple[int, float]:
     """The design's row, and its cost. Noise decides neither that it passes nor that it is best."""
-    rows = turn.trusted if turn else runs.order[:0]
-    if not turn or not len(rows):
-        return int(runs.order[0]), float(runs.y[runs.order[0], 0])
+    rows = turn.trusted if turn and len(turn.trusted) else runs.order[:1]
     costs = runs.y[rows, 0]
-    if not noise:
+    if not turn or not noise or not runs.passes[rows[0]]:
         return int(rows[0]), float(costs[0])
-    model = turn.wide.models[0]
-    # One or two repeats may agree by chance, so the model's own noise counts too.
+    model, reach = turn.wide.models[0], _CONTENDERS * noise
     means, spreads = model.at(runs.x[rows])
-    fitted = model.scale.inverse(means.min() + np.sqrt(model.kernel.noise) * np.array([0, 1]))
-    reach = _CONTENDERS * max(noise, min(fitted[1] - fitted[0], _CONTENDERS * noise))
     at = np.where(costs <= costs[0] + reach, means + spreads, np.inf).argmin()
     estimate = model.scale.inverse(means[[at]])[0].clip(costs[at] - reach, costs[at] + reach)
     return int(rows[at]), float(estimate)
 
 
 def _checks(
-    goal: Goal, outputs: dict[str, float], sizes: Floats, stopping: set[str]
+    goal: Goal, outputs: dict[str, float], runs: Observations, stopping: set[str]
 ) -> tuple[LimitCheck, ...]:
-    checks = []
+    checks, near = [], _ON_LIMIT * runs.sizes
+    if runs.noise is not None:
+        near = np.maximum(near, _DOUBT * runs.noise)
     for side in goal.limits.sides:
         value = outputs[side.output]
         passes = bool(side.margins(np.array(value)) > 0)
-        is_near = abs(value - side.threshold) < _ON_LIMIT * sizes[goal.column(side)]
+        is_near = abs(value - side.threshold) < near[goal.column(side)]
         binds = passes and bool(is_near or str(side) in stopping)
         checks.append(LimitCheck(side.output, side.threshold, side.above, value, passes, binds))
     return tuple(checks)
@@ -181,8 +180,8 @@ def _notes(
         has_zone = turn and turn.wide.risk.zone.has_zone
         notes.append(
             f"{len(failed):,} of {len(ended):,} runs ({percent(len(failed) / len(ended))}) gave no "
-            f"answer{', in a zone that the search learned to avoid' if has_zone else ''}. "
-            f"In the first, {failed[0].outcome.failure}."
+            f"answer. In the first, {failed[0].outcome.failure}."
+            + (" They seem to gather in a zone, which the search avoids." if has_zone else "")
         )
     if runs.has_noisy_limit:
         notes.append(
