@@ -199,12 +199,11 @@ def explanations():
     harness.header("`more_runs_help`", "Cases", "Twice the runs gained 0.1%")
     cases = []
     for name, seed in product(HELD_OUT, SEEDS):
-        early, late = own_design(name, seed, 25), own_design(name, seed)
+        early, late = own_design(name, seed), own_design(name, seed, 100)
         cases.append((early.more_runs_help, not early.feasible or late.y < 0.999 * early.y))
-    for seed, problem in enumerate(problems("BBOB", 4, (8,))):
-        early = lf.optimize(problem, problem.bounds, budget=40, rng=seed)
-        gain = np.diff(10 ** own_errors(*SUITES[1])[seed, [79, 39]])[0]
-        cases.append((early.more_runs_help, gain > 1e-3 * abs(early.y)))
+    for seed, problem in enumerate(problems("BBOB", 4, (11,))):
+        early, late = (lf.optimize(problem, problem.bounds, budget=n, rng=seed) for n in (40, 80))
+        cases.append((early.more_runs_help, early.y - late.y > 1e-3 * abs(early.y)))
     for said in (True, False):
         gained = [gain for helps, gain in cases if helps == said]
         harness.row(said, len(gained), sum(gained))

@@ -50,7 +50,7 @@ def test_a_larger_budget_continues_a_smaller_one(best_can, tmp_path):
     for budget in (9, 14):
         box = lf.BlackBox(can, journal=tmp_path / "can.journal")
         found = lf.optimize(box, CAN, budget=budget, limits=LIMITS)
-        assert (found.evaluations, found.more_runs_help) == (budget, budget == 9)
+        assert found.evaluations == budget and found.more_runs_help
         np.testing.assert_array_equal(found.runs.x, best_can.runs.x[:budget])
     assert lf.optimize(box, CAN, budget=0, limits=LIMITS).y == found.y
 

@@ -19,7 +19,8 @@ _ON_LIMIT = 0.005  # Tuned. A design this near to a limit, as a share of its siz
 _WORTH_HAVING = 1e-3  # By convention. A smaller share of the objective is no gain.
 _LEAST_SIZE = 0.01  # Tuned. Of an objective near 0, as a share of its spread.
 _RECENT = 0.25  # Tuned. The share of the runs in which a gain suggests further ones.
-_FEW_PER_INPUT = 4  # Tuned. With fewer runs, no model is trusted to say that nothing is left.
+_FEW_PER_INPUT = 8  # Tuned. With fewer runs, no model is trusted to say that nothing is left.
+_RUGGED = 0.15  # Tuned. Nor is one that leaves this share of the spread unexplained.
 _CONTENDERS = 6.0  # Tuned. In standard deviations of the noise.
 _DOUBT = 4.0  # Tuned. The factor by which a few repeats may misjudge the noise.
 _SCATTER = 0.1  # Tuned. A fitted noise of this share of the values' spread is suspicious.
@@ -152,6 +153,11 @@ def _outlook(
         return True, likely + f"the last {recent:,} still improved the design."
     if size and turn.expected_gain(seen) / 2 > _WORTH_HAVING * size:
         return True, likely + "the models expect a better design among those not yet run."
+    if turn.wide.models[0].unexplained_afar > _RUGGED:
+        return True, (
+            f"More runs may help: the last {recent:,} gained little, but the objective is too "
+            "rugged for the models to rule out a better region."
+        )
     return False, (
         f"More runs are unlikely to help: the last {recent:,} gained under {_WORTH_HAVING:.1%}, "
         "and the models expect no more. They could miss a better region that no run has touched."

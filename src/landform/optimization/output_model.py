@@ -8,12 +8,14 @@ from landform.arrays import Floats
 from landform.surrogate.hyperparameters import Prior, fit_hyperparameters
 from landform.surrogate.kernel import Kernel, KernelExpansion
 from landform.surrogate.output_warp import OutputWarp
-from landform.surrogate.posterior import Posterior, inverse_cholesky
+from landform.surrogate.posterior import Posterior, Sites, inverse_cholesky
+from landform.surrogate.thinning import farthest_points
 
 _SHIFT_QUANTILES = (0.1, 0.5)  # Tuned.
 _WARP_COST = 1.0  # Tuned. What a bent scale must gain in log likelihood.
 _LEAST_SHIFT = 1e-25  # Tuned. In ranges of the runs.
 _MOST_SHIFT = 1e3  # Tuned. A larger one would round the differences between runs away.
+_APART = 0.1  # Tuned. A share of the diagonal.
 _FIRST_STEP = 10  # Tuned. Over the number of runs, with which the gradient grows.
 
 
@@ -58,14 +60,23 @@ class OutputModel(NamedTuple):
         )
 
     @property
+    def _left_out_errors(self) -> Floats:
+        sites = Sites(self.posterior.mean.knots, self.values, np.zeros(len(self.values)))
+        return self.values - self.posterior.leave_one_out(sites)[0]
+
+    @property
     def unexplained(self) -> float:
-        """The error of leaving one run out, over the spread of the values."""
-        root = self.posterior.root
-        errors = self.posterior.mean.coefficients / np.einsum("ij,ij->j", root, root)
-        return float(
-            np.median(np.abs(errors))
-            / (np.median(np.abs(self.values - np.median(self.values))) or np.inf)
-        )
+        """The usual error of leaving one run out, over the usual spread of the values."""
+        spread = np.median(np.abs(self.values - np.median(self.values)))
+        return float(np.median(np.abs(self._left_out_errors)) / (spread or np.inf))
+
+    @property
+    def unexplained_afar(self) -> float:
+        """The same in mean squares, for runs that lie far apart, since a crowd predicts itself."""
+        knots = self.posterior.mean.knots
+        rows = farthest_points(knots, len(knots), _APART * np.sqrt(knots.shape[1]))
+        error = np.sqrt(np.mean(self._left_out_errors[rows] ** 2))
+        return float(error / (self.values[rows].std() or np.inf))
 
 
 class Scales:
