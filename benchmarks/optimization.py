@@ -1,6 +1,7 @@
 """`optimize` beside other optimizers, on held-out problems. It takes about half an hour.
 
-python benchmarks/optimization.py [continuous] [mixed] [batches] [rough] [explanations] [speed]
+Words on the command line pick parts: continuous, mixed, batches, rough, explanations, outlook and
+speed.
 """
 
 import harness  # isort: skip
@@ -73,10 +74,10 @@ def continuous():
     for suite, d, instances in SUITES:
         rows = [("landform", k, own_errors(suite, d, instances)) for k in (10, 15, 20)]
         for name in peers.CONTINUOUS:
-            # It is slow, so it gets one instance, and only where there are few inputs.
+            # It is slow, so it gets one instance, with two inputs.
             if name != "Optuna GP":
                 rows.append((name, 30, peer_errors(name, suite, d, instances)))
-            elif suite == "BBOB" and d <= 4:
+            elif suite == "BBOB" and d == 2:
                 rows.append((name, 30, peer_errors(name, suite, d, instances[:1])))
         for name, k, errors in rows:
             last = np.array(errors)[:, k * d - 1]
@@ -196,10 +197,13 @@ def explanations():
         f"\nOf {len(errors)} ends of tolerances, within 0.1% and 1% of the input's range:", end=" "
     )
     print(*(f"{np.mean(np.array(errors) < share):.0%}" for share in (1e-3, 1e-2)))
+
+
+def outlook():
     harness.header("`more_runs_help`", "Cases", "Twice the runs gained 0.1%")
     cases = []
-    for name, seed in product(HELD_OUT, SEEDS):
-        early, late = own_design(name, seed), own_design(name, seed, 100)
+    for name in HELD_OUT:
+        early, late = own_design(name, 0), own_design(name, 0, 100)
         cases.append((early.more_runs_help, not early.feasible or late.y < 0.999 * early.y))
     for seed, problem in enumerate(problems("BBOB", 4, (11,))):
         early, late = (lf.optimize(problem, problem.bounds, budget=n, rng=seed) for n in (40, 80))
@@ -244,6 +248,6 @@ def speed():
 
 
 if __name__ == "__main__":
-    for part in (continuous, mixed, batches, rough, explanations, speed):
+    for part in (continuous, mixed, batches, rough, explanations, outlook, speed):
         if part.__name__ in sys.argv[1:] or len(sys.argv) == 1:
             part()
