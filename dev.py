@@ -50,8 +50,16 @@ def test():
 
 
 def benchmark(name):
-    peers = ("orivex==0.1.0", "cma", "smt", "optuna", "SALib", "torchjd[quadprog-projector]")
-    peers += ("openturns",)
+    peers = (
+        "orivex==0.1.0",
+        "cma",
+        "smt",
+        "openturns",
+        "optuna",
+        "Py-BOBYQA",
+        "SALib",
+        "torchjd[quadprog-projector]",
+    )
     commands = environment(
         "benchmark", "--constraint", "constraints.txt", "--editable", ".[all]", *peers
     )

@@ -14,6 +14,7 @@ PACKAGES = {
     "landform.neat": None,
     "landform.neat.torch": ["NEAT", "backward"],
     "landform.reliability": None,
+    "landform.optimization": ["LimitCheck", "Tolerance"],
     "landform.report": None,
 }
 INTRO = """# API reference

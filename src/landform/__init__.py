@@ -18,6 +18,7 @@ if TYPE_CHECKING:
     from landform.campaign import Campaign
     from landform.ela import Design, FeatureInfo, Features, feature_costs, features, list_features
     from landform.errors import InputError, LandformError, RunError
+    from landform.optimization import Optimum, optimize
     from landform.ranking import sensitivity
     from landform.reliability import Reliability, failure_probability
     from landform.report import write_report
@@ -45,6 +46,7 @@ __all__ = [
     "Integer",
     "LandformError",
     "LogScale",
+    "Optimum",
     "Output",
     "Problem",
     "Reliability",
@@ -64,6 +66,7 @@ __all__ = [
     "features",
     "list_features",
     "map_boundary",
+    "optimize",
     "read_journal",
     "read_runs",
     "read_table",
@@ -76,7 +79,7 @@ __all__ = [
 ]
 
 # Names load on first use, so that the command starts quickly.
-_PACKAGES = ("blackbox", "boundary", "feedback", "neat", "reliability", "report")
+_PACKAGES = ("blackbox", "boundary", "feedback", "neat", "optimization", "reliability", "report")
 _HOMES = {
     "analysis.atlas": ("Atlas",),
     "analysis.batch": ("feature_table",),
@@ -92,6 +95,7 @@ _HOMES = {
     "campaign": ("Campaign",),
     "ela": ("Design", "FeatureInfo", "Features", "feature_costs", "features", "list_features"),
     "errors": ("InputError", "LandformError", "RunError"),
+    "optimization": ("Optimum", "optimize"),
     "ranking": ("sensitivity",),
     "reliability": ("Reliability", "failure_probability"),
     "report": ("write_report",),

@@ -15,6 +15,7 @@ from landform.cli.boundary import boundary
 from landform.cli.campaign import ask, tell
 from landform.cli.export import export
 from landform.cli.features import features
+from landform.cli.optimize import optimize
 from landform.cli.reliability import reliability
 from landform.cli.sample import sample
 from landform.cli.steer import steer
@@ -37,6 +38,7 @@ for command in (
     steer,
     boundary,
     reliability,
+    optimize,
     twin,
     ask,
     tell,

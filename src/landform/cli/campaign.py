@@ -6,7 +6,8 @@ from typing import TYPE_CHECKING, Annotated, Any, Literal
 from typer import Argument, Option, echo
 
 from landform.cli import measuring as shared
-from landform.cli.boundary import FailsAbove, FailsBelow, Mapped
+from landform.cli.boundary import FailsAbove, FailsBelow
+from landform.cli.optimize import Maximize
 from landform.cli.reliability import Tolerance
 from landform.cli.running import AsJson, JournalFile, ProblemFile, Seed, echo_json
 from landform.errors import InputError, printable
@@ -19,17 +20,22 @@ if TYPE_CHECKING:
 def ask(
     problem: ProblemFile,
     job: Annotated[
-        Literal["sample", "boundary", "reliability"], Argument(help="What the runs are for.")
+        Literal["sample", "boundary", "reliability", "optimize"],
+        Argument(help="What the runs are for."),
     ],
     out: Annotated[Path, Option(metavar="FILE.csv", help="The table to fill in.")],
     n: Annotated[int, Option("--n", metavar="N", help="How many new points.")] = 1,
     pending: Annotated[
         bool, Option("--pending", help="Write the points that are still to be told, and no new.")
     ] = False,
-    objective: Mapped = None,
+    objective: Annotated[
+        str | None,
+        Option(metavar="NAME", help="The output to optimize, or the one limit to look at."),
+    ] = None,
     fails_below: FailsBelow = None,
     fails_above: FailsAbove = None,
     tolerance: Tolerance = None,
+    maximize: Maximize = None,
     seed: Seed = 0,
     journal: JournalFile = None,
     as_json: AsJson = False,
@@ -40,7 +46,13 @@ def ask(
     loaded, options = _load(problem, journal), dict[str, Any]()
     if tolerance is not None and job != "reliability":
         raise InputError("--tolerance is for reliability")
-    if job != "sample":
+    if maximize is not None and job != "optimize":
+        raise InputError("--maximize and --minimize are for optimize")
+    if job == "optimize":
+        if (fails_below, fails_above) != (None, None):
+            raise InputError("optimize takes its limits from the problem file")
+        options = {"objective": objective, "maximize": maximize}
+    elif job != "sample":
         from landform.runs.limits import limit_of
 
         options = limit_of(loaded.outputs, objective, fails_below, fails_above)

@@ -106,12 +106,18 @@ def next_retries(
 
 
 def fit_crashes(
-    x: Floats, crashed: Flags, answered: Flags, last: CrashModel | None = None
+    x: Floats,
+    crashed: Flags,
+    answered: Flags,
+    last: CrashModel | None = None,
+    *,
+    false_alarms: float = _FALSE_ALARMS,
 ) -> CrashModel:
     """From runs in the unit cube; one that is neither `crashed` nor `answered` is pending.
 
     It goes on from the `last` model, whose runs must be the first of these. There is a zone if the
-    crashes gather more than chance allows, by a permutation test at 1%; or if retries crashed too.
+    crashes gather more than chance allows, by a permutation test at `false_alarms`; or if retries
+    crashed too.
 
     >>> x = np.linspace(0, 1, 30)[:, None]
     >>> fit_crashes(x, x[:, 0] > 0.7, x[:, 0] <= 0.7).contains(np.array([[0.6], [0.8]])).tolist()
@@ -129,9 +135,9 @@ def fit_crashes(
     rounds = [1] if process and len(x) < 1.5 * tested else [_FIRST_PASSES] * 2
     if not process or len(x) > _RETEST * tested:
         rows = np.union1d(found.first, np.flatnonzero(answered))
-        level = _FALSE_ALARMS
+        level = false_alarms
         if found.is_repeatable:
-            level = 1.0 if len(found.first) <= _TOO_FEW else _IF_REPEATABLE
+            level = 1.0 if len(found.first) <= _TOO_FEW else max(level, _IF_REPEATABLE)
         if _chance_of_gathering(x[rows], crashed[rows]) > level:
             is_open = len(found.first) <= _TOO_FEW and not found.recovered
             return CrashModel(flaky_rate=rate, unexplained=is_open * len(found.first))
