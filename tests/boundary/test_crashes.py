@@ -44,6 +44,17 @@ def test_failures_that_strike_anywhere_make_no_zone(seed):
     assert found.volume == pytest.approx(0.3, abs=0.005)
 
 
+def test_a_small_zone_is_found_among_failures_that_strike_anywhere():
+    luck = np.random.default_rng(0)
+
+    def f(x):
+        return np.nan if x[0] + x[1] < 0.35 or luck.random() < 0.1 else 0.8 - x[1]
+
+    found = lf.map_boundary(f, SQUARE, budget=80, batch=2)
+    assert found.contains([[0.1, 0.1], [0.6, 0.4]]).tolist() == [True, False]
+    assert found.volume_interval[0] < 0.2 + 0.35**2 / 2 < found.volume_interval[1]
+
+
 def test_random_failures_in_a_table_are_seldom_taken_for_a_zone():
     generator = np.random.default_rng(0)
     tables = [(generator.random((40, 3)), generator.random(40) < 0.2) for _ in range(150)]

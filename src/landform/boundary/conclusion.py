@@ -18,7 +18,7 @@ from landform.boundary.observations import Observations
 from landform.boundary.parts import Accuracy
 from landform.boundary.validation import validate
 from landform.runs.limits import Limits
-from landform.surrogate.crashes import CrashModel
+from landform.surrogate.crashes import CrashModel, retries
 
 _SHARP = 0.015  # Tuned. Corners are not looked for where a smooth map is wrong on so little.
 _HINTED = 0.15  # Tuned.
@@ -110,6 +110,12 @@ def accuracy(
     if any(each.by_labels for each in conclusions):  # Only luck finds a separate region then.
         unfound = min(_UNFOUND / (uniform.sum() + 2), rarer / 2)
         below, above = (below, above + unfound) if volume <= 0.5 else (below + unfound, above)
+    # Among failures that strike anywhere, a zone is easily overlooked or drawn too large.
+    stray = runs.crashed & ~crashes.contains(runs.x)
+    if stray.any():
+        tried = retries(runs.x, runs.crashed, runs.answered)
+        above += float(stray[tried.first[tried.recovered == 0]].sum() / len(runs) / 2)
+        below += min(float(weights @ crashes.contains(x)), crashes.flaky_rate) / 2
     halfway = float(weights @ np.minimum(before, 1 - before))
     ends = (0.0, 1.0)
     if (

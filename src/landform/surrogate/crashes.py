@@ -23,6 +23,7 @@ _TOO_FEW = 5  # Tuned. Crashes, for that test to see a zone.
 RETRY_STEP = 1e-3  # Tuned.
 _CONFIRMED = 3  # Tuned. Retries.
 _RUNS_PER_RETRY = 50  # Tuned. After those, since an outage can take them all.
+_RETRY_SHARE = 0.15  # Tuned. Of the runs, at most.
 _SHUFFLES = 999
 _MOST_TESTED = 400  # Tuned.
 _NEAR = (0.3, 0.05)  # Tuned. The shares of all pairs of runs that count as near each other.
@@ -64,30 +65,37 @@ class CrashModel(NamedTuple):
 
 
 class Retries(NamedTuple):
-    """`first` has each crash's row, unless it only retried an earlier one."""
+    """`first` has each crash's row, unless it only retried an earlier one. The other arrays count
+    the retries of each: all, those that crashed again, and those that answered."""
 
     first: Indices
-    tried: Indices  # For each of those, how often it was retried.
-    failed: int  # The retries that crashed again.
-    recovered: int  # Those that answered.
+    tried: Indices
+    failed: Indices
+    recovered: Indices
+    rate: float  # Of first crashes, among the runs that are no retries.
 
     @property
     def is_repeatable(self) -> bool:
-        return self.failed >= _CONFIRMED and not self.recovered
+        return bool(self.failed.sum() >= _CONFIRMED and not self.recovered.any())
+
+    @property
+    def is_certain(self) -> Flags:
+        """Where so many retries crashed that chance would hardly do that to any of these."""
+        by_chance = len(self.first) * self.rate**self.failed
+        return (self.recovered == 0) & (self.failed >= _CONFIRMED) & (by_chance < _FALSE_ALARMS)
 
 
 def retries(x: Floats, crashed: Flags, answered: Flags) -> Retries:
     """A later run within `RETRY_STEP` of a crash, along each input, counts as its retry."""
-    rows, is_retry, first, tried = np.flatnonzero(crashed), np.zeros(len(x), bool), [], []
+    rows, is_retry, counts = np.flatnonzero(crashed), np.zeros(len(x), bool), []
     near = KDTree(x).query_ball_point(x[rows], 1.01 * RETRY_STEP, p=np.inf) if len(rows) else []
     for row, others in zip(rows, near, strict=True):
         if not is_retry[row]:
             later = [other for other in others if other > row]
             is_retry[later] = True
-            first.append(row)
-            tried.append(len(later))
-    counts = (int((is_retry & kind).sum()) for kind in (crashed, answered))
-    return Retries(np.array(first, np.intp), np.array(tried, np.intp), *counts)
+            counts.append((row, len(later), crashed[later].sum(), answered[later].sum()))
+    first, tried, failed, recovered = np.array(counts, np.intp).reshape(-1, 4).T
+    return Retries(first, tried, failed, recovered, len(first) / max((~is_retry).sum(), 1))
 
 
 def next_retries(
@@ -98,10 +106,15 @@ def next_retries(
     They are not the same points, so that a crash which hangs on the last digits shows as luck.
     """
     found = retries(x, crashed, answered)
-    due = (_CONFIRMED if not model.has_zone else 0) + len(x) // _RUNS_PER_RETRY - found.tried.sum()
-    if found.recovered or (model.has_zone and not found.failed) or not len(found.first):
-        due = 0
-    rows = found.first[np.argsort(found.tried, kind="stable")[: max(due, 0)]]
+    is_open = (found.recovered == 0) & (found.tried == found.failed)
+    if model.has_zone:
+        due = found.is_repeatable * (len(x) // _RUNS_PER_RETRY + _CONFIRMED - found.tried.sum())
+    elif found.recovered.any():  # A small zone may hide among the failures that strike anywhere.
+        due = int(_RETRY_SHARE * len(x)) + _CONFIRMED - found.tried.sum()
+    else:
+        due = _CONFIRMED + len(x) // _RUNS_PER_RETRY - found.tried.sum()
+    turns = -found.failed if found.recovered.any() else found.failed
+    rows = found.first[is_open][np.argsort(turns[is_open], kind="stable")[: max(due, 0)]]
     return np.clip(x[rows] + generator.uniform(-RETRY_STEP, RETRY_STEP, x[rows].shape), 0, 1)
 
 
@@ -138,8 +151,8 @@ def fit_crashes(
         level = false_alarms
         if found.is_repeatable:
             level = 1.0 if len(found.first) <= _TOO_FEW else max(level, _IF_REPEATABLE)
-        if _chance_of_gathering(x[rows], crashed[rows]) > level:
-            is_open = len(found.first) <= _TOO_FEW and not found.recovered
+        if not found.is_certain.any() and _chance_of_gathering(x[rows], crashed[rows]) > level:
+            is_open = len(found.first) <= _TOO_FEW and not found.recovered.any()
             return CrashModel(flaky_rate=rate, unexplained=is_open * len(found.first))
         tested = len(x)
     rate = last.flaky_rate if last and process else rate / 2
@@ -147,6 +160,7 @@ def fit_crashes(
         rate = 0.0 if found.is_repeatable else rate
         # An answer rules the zone out there, while a crash may be bad luck.
         flips = np.where(ended, crashed * rate / (1 + rate), 0.5)
+        flips[found.first[found.is_certain]] = 0
         signs = Signs(np.where(crashed, -1.0, 1.0), flips)
         process = fit_classification(x, signs, np.eye(x.shape[1]), process, passes)
         in_zone = ndtr(-process.z_scores(x))[ended] * (1 - _FLOOR)
