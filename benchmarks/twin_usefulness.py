@@ -10,7 +10,10 @@ import numpy as np
 import twin_protocol as protocol
 from scipy import optimize, stats
 
-RUNS, CALLS_AN_INPUT = 7, 200
+RUNS = 7
+CALLS_AN_INPUT = 200
+SHORT_CALLS_AN_INPUT = 150
+SHORT_LIST = ["Nelder-Mead", "Powell", "L-BFGS-B", "Differential evolution", "DIRECT"]
 
 
 class SpentError(Exception):
@@ -56,15 +59,24 @@ def history(optimizer, f, d, seed):
     return np.minimum.accumulate(values)
 
 
-def losses(f, best, d):
+def losses(f, best, d, runs=RUNS):
     """For each optimizer, log₁₀ of its error so far, averaged over calls and runs. The error is a
-    share of the way from the optimum to the median value, and counts down to 1e-8."""
+    share of the way from the optimum to the median value, and counts down to 1e-8. The short
+    test's losses follow those of the seven."""
     found = np.array(
-        [[history(each, f, d, run) for run in range(RUNS)] for each in OPTIMIZERS.values()]
+        [
+            # DIRECT draws no random numbers.
+            [history(each, f, d, 0)] * runs
+            if name == "DIRECT"
+            else [history(each, f, d, run) for run in range(runs)]
+            for name, each in OPTIMIZERS.items()
+        ]
     )
     best = min(best, found.min())
     errors = (found - best) / (np.median(f(protocol.design(d, 0)[0])) - best)
-    return np.log10(errors.clip(1e-8, 1)).mean(axis=(1, 2))
+    logs = np.log10(errors.clip(1e-8, 1))
+    short = logs[[*map(list(OPTIMIZERS).index, SHORT_LIST)], :, : SHORT_CALLS_AN_INPUT * d]
+    return np.r_[logs.mean(axis=(1, 2)), short.mean(axis=(1, 2))]
 
 
 def compare(real, twins):

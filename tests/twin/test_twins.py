@@ -185,7 +185,7 @@ def test_slopes_agree_with_differences_of_the_exact_features():
     names = ["ela_meta.quad_simple.cond", "ela_distr.skewness", "disp.ratio_mean_25"]
     generator, box = np.random.default_rng(0), as_space([(0, 1)] * 3)
     target, waves = as_target(dict.fromkeys(names, 1.0)), model.draw_waves(3, generator)
-    bench = stages.Bench(trials.fresh(target, box, 4000, "lhs", generator), waves)
+    bench = stages.SyntheticBench(trials.fresh(target, box, 4000, "lhs", generator), waves)
     ground = bench.trial.points, bench.waves, generator
     (vector,) = starts.retextured(starts.draw_start(*ground), 1, *ground)
     stage = stages.Offsets([bench], names, np.ones(3))

@@ -1,25 +1,36 @@
-"""`synthesize`: a twin of runs, of a problem or of bare features."""
+"""`synthesize`: a twin of runs, of a function or of bare features."""
 
 import math
 from collections.abc import Mapping
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 
 from landform.analysis.repeats import average_repeats
 from landform.arrays import check_flag
-from landform.blackbox import Problem
+from landform.blackbox import BlackBox, Problem
+from landform.blackbox.box import as_blackbox
 from landform.blackbox.problem import is_problem_file
-from landform.blackbox.sources import load_table
+from landform.blackbox.sampling import Sampling
+from landform.blackbox.sources import default_runs, load_table
+from landform.blackbox.strategy import Stepwise
 from landform.ela import Design, Features
 from landform.ela.request import Select, resolve
 from landform.errors import InputError, check_count, check_number
 from landform.files import has_suffix, read_json
-from landform.space import Bounds, Seed, Space, as_space, check_seed
+from landform.space import Bounds, Seed, Space, as_seed, as_space, check_seed
+from landform.twin import searches
 from landform.twin.function import Twin
+from landform.twin.searches import Searched
+from landform.twin.surface import Inputs
 from landform.twin.target import Target, as_target
+
+if TYPE_CHECKING:
+    from landform.runs.tables import Table
+    from landform.twin.synthesis import Original
 
 POINTS_AN_INPUT = 250  # Tuned.
 _ENOUGH_POINTS = 4_000
@@ -39,18 +50,21 @@ def synthesize(
     rng: Seed = 0,
     **reading: Any,
 ) -> Twin:
-    """Build a cheap function whose landscape features match a target (after Prager et al. 2023).
+    """Build a cheap function that stands in for another. It needs the `torch` extra.
 
-    At each step the exact features give the error e and the soft ones the sensitivity J. Feature i
+    A twin of runs is their `Surrogate`, plus a texture where its errors call for one. A twin of
+    bare features is a synthetic landscape (after Prager et al. 2023). The texture or landscape is
+    trained: the exact features give the error e and the soft ones the sensitivity J, feature i
     proposes the move eᵢ · [(J Jᵀ + λ²)⁻¹ J]ᵢ, and NEAT steps on the proposals. The result is then
-    verified; `Twin.report` says whether the target was reached. It needs the `torch` extra.
+    verified, and `Twin.summary` says what it is good for.
 
     Args:
-        target: A `Features`; a mapping from exact feature name to value, or a JSON file of one; or
-            what `analyze` takes: a table, a journal, or a problem, which is run first.
+        target: A table or a journal; a problem, function or `BlackBox`, which is run first; or a
+            `Features`, a mapping from exact feature name to value, or a JSON file of one.
         bounds: The twin's box. Runs bring their own, or else their range is taken.
-        n: How many points the features were measured on: by default those of the `Features`, else
-            250 an input. For a problem, how many runs to make.
+        n: For a problem or function, how many runs to make; a quarter go to scans and local
+            searches. For features, how many points they were measured on: by default those of the
+            `Features`, else 250 per input.
         spread: By name, the unit in which a feature's error counts; by default its range over BBOB.
         select: For runs, which of their features to match; by default the default groups.
         maximize: Whether higher is better. A `Features`, a problem and a journal know.
@@ -77,6 +91,7 @@ def synthesize(
     if has_suffix(target, ".json"):
         target, own_bounds, own_n = _read_target(Path(target))
         bounds, n = own_bounds if bounds is None else bounds, n or own_n
+    original = None
     if isinstance(target, Mapping) or getattr(target, "ndim", 0) == 1:
         misplaced = [*reading] if select is None else [*reading, "select"]
         if misplaced:
@@ -84,20 +99,26 @@ def synthesize(
                 f"{misplaced[0]} is for runs; this target is already a set of features"
             )
         wanted, box, n = _of_features(target, bounds, n, maximize)
-        original = synthesis.Original()
+        synthesis.check_inputs(box)
+        _check_points(n)
     else:
-        wanted, box, original = _of_runs(target, bounds, n, select, maximize, rng, reading)
-        n = len(original.x)
-    synthesis.check_inputs(box)
-    if not synthesis.LEAST_POINTS <= n <= synthesis.MAX_POINTS:
-        raise InputError(
-            f"a twin needs features of {synthesis.LEAST_POINTS} to {synthesis.MAX_POINTS:,} "
-            f"distinct points: got {n:,}"
-        )
+        resolve([*units] or None, None, tensors=False, function=True)  # Before any run is spent.
+        wanted, original = _of_runs(target, bounds, n, select, maximize, rng, reading)
     if others := [name for name in units if name not in wanted.values]:
         resolve(others, wanted.options, tensors=False, function=True)  # Refuses a misspelt one.
     units = {name: unit for name, unit in units.items() if name not in others}
-    return synthesis.build(wanted, box, n, original, units, Rule(players, alpha), rng)
+    if original:
+        return synthesis.of_runs(wanted, original, units, Rule(players, alpha), rng)
+    return synthesis.of_features(wanted, box, n or 0, units, Rule(players, alpha), rng)
+
+
+def _check_points(n: int) -> None:
+    from landform.twin.synthesis import LEAST_POINTS, MAX_POINTS
+
+    if not LEAST_POINTS <= n <= MAX_POINTS:
+        raise InputError(
+            f"a twin needs features of {LEAST_POINTS} to {MAX_POINTS:,} distinct points: got {n:,}"
+        )
 
 
 def _checked_spread(spread: Any) -> dict[str, float]:
@@ -153,35 +174,111 @@ def _of_runs(
     maximize: bool | None,
     rng: Seed,
     reading: dict[str, Any],
-) -> tuple[Target, Space, Any]:
+) -> tuple[Target, "Original"]:
     from landform.twin import synthesis
 
     resolve(select, None, tensors=False)  # A misspelt name must not cost any runs.
-    source = Problem.load(source) if is_problem_file(source) else source
-    if isinstance(source, Problem):
-        synthesis.check_inputs(as_space(source.bounds if bounds is None else bounds))
-    table = load_table(source, reading, bounds=bounds, maximize=maximize, n=n, rng=rng)
+    if maximize is not None:
+        check_flag("maximize", maximize)
+    table, live = _sampled(source, bounds, n, maximize, rng, reading)
     x, y, noise = average_repeats(table.x, table.y)
-    notes = list(table.notes)
+    notes, evaluations = list(table.notes), table.rows
     if noise:
         notes.append(
             f"Averaged {noise.runs:,} runs at {noise.points:,} repeated points. They show noise "
             f"with a standard deviation of {noise.sd:.3g}, which the twin does not add."
         )
+    error = noise.sd * (len(x) / len(table.x)) ** 0.5 if noise else 0.0
     if len(x) > (most := max(_ENOUGH_POINTS, POINTS_AN_INPUT * x.shape[1])):
         notes.append(f"Used a random {most:,} of the {len(x):,} points.")
         rows = np.random.default_rng(rng).permutation(len(x))[:most]
         x, y = x[rows], y[rows]
     if y.min() == y.max():
         raise InputError(f"{table.objective} is {y[0]:g} in every run, so it has no landscape")
-    design = Design(replace(table, x=x).named_x(), bounds=table.ranges)
-    for name, places in table.categories.items():
-        levels = ", ".join(f"{level} at {place:.4g}" for level, place in places.items())
-        notes.append(f"The twin takes {name} as a number: {levels}.")
-    box = table.ranges or Space.box(x.min(axis=0), x.max(axis=0), table.inputs)
-    features = design.features(y, select, maximize=table.maximize)
-    return (
-        as_target(features),
-        box,
-        synthesis.Original(table.objective, x, y, (*notes, *design.notes)),
+    inputs, table = _inputs_of(table), replace(table, x=x, y=y)
+    synthesis.check_inputs(inputs.box)
+    _check_points(len(x))
+    design = Design(table.named_x(), bounds=inputs.box)
+    target = as_target(design.features(y, select, maximize=table.maximize))
+    searched = Searched.nothing(len(inputs.box.free))
+    if live:
+        steps = partial(searches.search, table=table, inputs=inputs, seed=as_seed(rng))
+        needs = live.blackbox.needs(reading.get("objective"))
+        searched = live.blackbox.drive(Stepwise(steps, live.space, "twin", live.budget, needs))
+        failed = f", of which {searched.failed:,} failed" if searched.failed else ""
+        notes.append(f"Scans and local searches took {searched.runs:,} of the runs{failed}.")
+    notes += [*_differences(table), *design.notes]
+    return target, synthesis.Original(
+        table, inputs, searched, error, evaluations + searched.runs, tuple(notes)
     )
+
+
+class _Live(NamedTuple):
+    """A function that can still be run, and the budget that its sample has left."""
+
+    blackbox: BlackBox
+    space: Space
+    budget: int
+
+
+def _sampled(
+    source: Any,
+    bounds: Bounds | None,
+    n: int | None,
+    maximize: bool | None,
+    rng: Seed,
+    reading: dict[str, Any],
+) -> tuple["Table", _Live | None]:
+    """The source's runs. A problem or a function is run first, on most of the budget."""
+    from landform.twin.synthesis import check_inputs
+
+    source = Problem.load(source, run=n != 0) if is_problem_file(source) else source
+    if isinstance(source, Problem):
+        blackbox, space, can_run = source.blackbox, source.bounds, source.can_run
+    elif callable(source):
+        if bounds is None:
+            raise InputError("a twin of a function needs bounds: one (low, high) pair per input")
+        if others := sorted(reading.keys() - {"objective", "missing"}):
+            raise InputError(f"{others[0]} is for tables; this target is a function")
+        blackbox, space, can_run, bounds = as_blackbox(source), as_space(bounds), True, None
+    else:
+        return load_table(source, reading, bounds=bounds, maximize=maximize, n=n, rng=rng), None
+    check_inputs(space if bounds is None else as_space(bounds))
+    needs = blackbox.needs(reading.get("objective"))
+    if n is None:
+        n = default_runs(len(space)) if can_run else 0
+    can_search = n >= searches.LEAST_BUDGET and set(space.free) - set(space.discrete)
+    kept = int(searches.SHARE * n) if can_search and bounds is None else 0
+    n -= kept
+    if not isinstance(source, Problem):
+        source, n = blackbox.drive(Sampling(space, n, rng=rng, needs=needs)), None
+    table = load_table(source, reading, bounds=bounds, maximize=maximize, n=n, rng=rng)
+    return table, _Live(blackbox, space, kept) if kept else None
+
+
+def _inputs_of(table: "Table") -> Inputs:
+    space = table.space
+    box = table.ranges or Space.box(table.x.min(axis=0), table.x.max(axis=0), table.inputs)
+    integers = tuple(space.labels[at] for at in space.whole if at not in space.choices)
+    return Inputs(box, integers, table.categories)
+
+
+def _differences(table: "Table") -> list[str]:
+    """Where the twin's box is not the original's space."""
+    notes = [
+        f"To an optimizer, {name} is the nearest of these numbers: "
+        + ", ".join(f"{level} at {place:.4g}" for level, place in places.items())
+        + "."
+        for name, places in table.categories.items()
+    ]
+    if table.space.require:
+        notes.append(
+            f"The twin does not enforce {' and '.join(table.space.require)}. Beyond that it "
+            "extrapolates, and its best point may lie there."
+        )
+    if table.crashed is not None and len(table.crashed):
+        notes.append(
+            "The twin never fails: where runs did, it extrapolates. To keep optimizers away from "
+            'there, count failed runs as the worst (missing="worst").'
+        )
+    return notes

@@ -43,6 +43,11 @@ class Kriging:
         variances = self._posterior.at(x)[1] + self.mean.kernel.noise
         return np.sqrt(self.variance * variances + self.scatter)
 
+    @property
+    def polynomial(self) -> tuple[float, Floats, Floats]:
+        """The mean's level, plane and quadric, in the kernel's whitened coordinates."""
+        return self._polynomial
+
     @cached_property
     def _polynomial(self) -> tuple[float, Floats, Floats]:
         """The kernel's polynomial terms, summed once: large ones cancel, with noise at each sum."""

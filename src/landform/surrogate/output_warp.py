@@ -71,6 +71,12 @@ class OutputWarp(NamedTuple):
         return np.asarray(y.clip(-LARGEST, LARGEST))
 
     @property
+    def limits(self) -> tuple[bool, float, float, float]:
+        """Whether the power is signed; the least v if not; the last curved v, and its slope."""
+        bottom, top = boxcox([_LEAST_BASE, self._last_base], self.power).tolist()
+        return self.power > _LEAST_SIGNED_POWER, bottom, top, self._last_slope
+
+    @property
     def _half_range(self) -> float:
         return self.end / 2 - self.start / 2
 

@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from landform.arrays import Floats
+from landform.arrays import Floats, Indices
 from landform.errors import InputError
 from landform.files import PathLike
 from landform.result import result_dict
@@ -119,6 +119,11 @@ class Surrogate:
     def encoded(self, codes: Floats) -> Floats:
         """The columns that its regressor sees."""
         return self._model.encoding(self._span.to_unit(codes))
+
+    @property
+    def column_inputs(self) -> Indices:
+        """For each of those columns, the input that it comes from."""
+        return self._model.encoding.inputs
 
     def _unit(self, x: Any) -> tuple[Floats, bool]:
         codes = self.space.rows("x", x)

@@ -8,7 +8,6 @@ import numpy as np
 from landform import neat
 from landform.arrays import Floats
 from landform.feedback import Pipeline
-from landform.twin import model
 from landform.twin.scoring import Candidate, Judge
 from landform.twin.stages import Bench, Offsets
 
@@ -27,8 +26,7 @@ def descend(
     start: Candidate, rates: Floats, benches: Sequence[Bench], judge: Judge, rule: Rule
 ) -> Candidate:
     """One step at each rate. Each feature proposes its own part of a damped Gauss-Newton move."""
-    judge, d = judge.trained, benches[0].trial.points.shape[1]
-    reach = np.concatenate([np.full(*each) for each in model.layout(d).values()])
+    judge, reach = judge.trained, benches[0].reach
     vector, steps, still = start.vector, list(start.steps), np.zeros(len(reach))
     state, slopes = neat.init(still, neat.Config()), None
     for rate in rates:

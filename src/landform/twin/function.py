@@ -1,69 +1,33 @@
 """`Twin`: the finished function, and its file. Neither needs Torch."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass
-from functools import cached_property
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
-from landform.arrays import Floats, saved_array
+from landform.arrays import saved_array
 from landform.files import PathLike
-from landform.parallel import spans
 from landform.result import result_dict
 from landform.saved import Format, SavedSpace
-from landform.space import Space
-from landform.twin import model
+from landform.space import Seed
+from landform.twin import exporting, model
+from landform.twin.landscape import Landscape
+from landform.twin.optimizers import Optimizer, OptimizerRanking, rank_optimizers
 from landform.twin.records import Optimum, Trace, Verification
+from landform.twin.surface import Inputs, Surface
 
-_POINTS_AT_ONCE = 1024  # Tuned.
 _BOX_KEYS = "inputs", "named", "bounds", "log_inputs"
-
-
-@dataclass(frozen=True, eq=False)
-class Surface:
-    """offset + gain × the model, on a box. A negative gain makes higher values the better."""
-
-    box: Space
-    parameters: model.Parameters
-    waves: model.Waves
-    offset: float = 0.0
-    gain: float = 1.0
-
-    @cached_property
-    def free(self) -> list[int]:
-        return self.box.free
-
-    @cached_property
-    def _straight(self) -> tuple[Floats, Floats]:
-        low, high = (self.box.straightened(end)[self.free] for end in (self.box.low, self.box.high))
-        return low, 2 / (high - low)
-
-    def on_cube(self, points: Floats) -> Floats:
-        """The model's own values, where lower is better."""
-        y = np.empty(len(points))
-        for rows in spans(len(points), _POINTS_AT_ONCE):
-            y[rows] = model.heights(self.parameters, points[rows], self.waves.at(points[rows]))
-        return y
-
-    def __call__(self, x: Floats) -> Floats:
-        box, free, (low, stretch) = self.box, self.free, self._straight
-        inside = np.minimum(np.maximum(x, box.low), box.high)
-        straight = box.straightened(inside) if box.logs else inside
-        y = self.on_cube((straight[:, free] - low) * stretch - 1)
-        if (inside != x).any():
-            # It worsens outside the box, so an optimizer that ignores bounds finds nothing there.
-            y += np.abs((x - inside)[:, free] / (box.high - box.low)[free]).sum(axis=1)
-        return self.offset + self.gain * y
 
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Twin:
-    """A cheap function with the landscape features of a target; see `synthesize`.
+    """A cheap function that stands in for another; see `synthesize`.
 
-    It imitates structure and does not predict the original's values. Call it on one point, shape
-    (d,), for a float, or on shape (m, d) for an array. Outside its bounds, it has the value of the
-    nearest point inside, worsened in proportion to the distance.
+    A twin of runs agrees with them. A twin of features has only the same kind of landscape. Call
+    it on one point, shape (d,), for a float, or on shape (m, d) for an array. Outside its bounds,
+    it has the value of the nearest point inside, worsened in proportion to the distance.
     """
 
     surface: Surface
@@ -71,7 +35,7 @@ class Twin:
     optimum: Optimum
     report: Verification
     trace: Trace
-    evaluations: int = 0  # The runs that its target was measured on.
+    evaluations: int = 0  # The runs behind it.
 
     __name__ = "twin"  # ioh and others label a function by it.
 
@@ -88,8 +52,13 @@ class Twin:
     def maximize(self) -> bool:
         return self.surface.gain < 0
 
+    @property
+    def best(self) -> dict[str, Any]:
+        """`optimum.x` by name, with integers and the options of choices."""
+        return self.surface.inputs.by_name(self.optimum.x)
+
     def __call__(self, x: Any) -> Any:
-        points = self.surface.box.rows("x", x)
+        points = self.surface.inputs.rows(x)
         return self.surface(points) if points.ndim == 2 else float(self.surface(points[None])[0])
 
     def __repr__(self) -> str:
@@ -112,7 +81,53 @@ class Twin:
             objective=self.objective,
             maximize=self.maximize,
             optimum=self.optimum,
+            best=self.best,
             report=self.report.to_dict(),
+        )
+
+    def rank_optimizers(
+        self,
+        optimizers: Mapping[str, Optimizer],
+        *,
+        budget: int | None = None,
+        repeats: int = 30,
+        rng: Seed = 0,
+    ) -> OptimizerRanking:
+        """Run each optimizer on the twin, and rank them by their loss, with 95% intervals.
+
+        The loss is log₁₀((best so far − optimum) / (median − optimum)), cut to [−8, 0] and averaged
+        over the calls: the area under the convergence curve, much as in Hansen et al. (2021).
+
+        Args:
+            optimizers: By name, a function of (f, bounds, seed) that minimises f. It is stopped
+                when the budget is spent, and restarted with another seed if it ends sooner.
+            budget: The calls of f in each repeat; by default 200 per input.
+            repeats: How often each optimizer spends that budget.
+
+        >>> from scipy.optimize import direct
+        >>> from landform import sample, synthesize
+        >>> def blind(f, bounds, seed):
+        ...     f(sample(bounds, 100, method="random", rng=seed))
+        >>> twin = synthesize(lambda x: (x[0] - 0.3) ** 2, [(0, 1)], n=40, select="ela_meta")
+        >>> optimizers = {"blind": blind, "DIRECT": lambda f, bounds, seed: direct(f, bounds)}
+        >>> twin.rank_optimizers(optimizers, budget=100, repeats=5).ranking
+        ['DIRECT', 'blind']
+        """
+        return rank_optimizers(
+            self.surface, self.optimum, self.report, optimizers, budget, repeats, rng
+        )
+
+    def to_ioh(self, name: str = "twin") -> Any:
+        """A problem of ioh, with the twin's bounds, direction and optimum."""
+        return exporting.as_ioh(self.surface, self.optimum, name)
+
+    def export(self, path: PathLike) -> Path:
+        """Write a Python file that needs only NumPy, with `twin(x)`, `BOUNDS` and `OPTIMUM_X`.
+
+        It replaces no file but an exported twin.
+        """
+        return exporting.write_module(
+            path, self.surface, self.objective, self.optimum, self.summary
         )
 
     def save(self, path: PathLike) -> Path:
@@ -120,8 +135,9 @@ class Twin:
         surface = self.surface
         saved = SavedTwin(
             SavedSpace.of(surface.box),
-            dict(surface.parameters),
-            surface.waves,
+            surface.inputs.integers,
+            surface.inputs.places,
+            surface.shape,
             surface.offset,
             surface.gain,
             self.objective,
@@ -141,8 +157,9 @@ class Twin:
 @dataclass(frozen=True)
 class SavedTwin:
     space: SavedSpace
-    parameters: dict[str, Floats]
-    waves: model.Waves
+    integers: tuple[str, ...]
+    places: Mapping[str, Mapping[str, float]]
+    shape: model.Synthetic | Landscape
     offset: float
     gain: float
     objective: str
@@ -156,18 +173,31 @@ def _from_version_1(old: dict[str, Any]) -> dict[str, Any]:
     return old | {"space": {key: old[key] for key in _BOX_KEYS}, "evaluations": 0}
 
 
-FORMAT = Format("twin", SavedTwin, 10**7, (), {1: _from_version_1})
+def _from_version_2(old: dict[str, Any]) -> dict[str, Any]:
+    shape = {"kind": "features", "parameters": old["parameters"], "waves": old["waves"]}
+    return old | {"integers": [], "places": {}, "shape": shape}
+
+
+FORMAT = Format("twin", SavedTwin, 10**8, (), {1: _from_version_1, 2: _from_version_2})
 
 
 def _from_saved(saved: SavedTwin) -> Twin:
-    box, count, trace = saved.space.space(), len(model.BANDS) * model.WAVES_A_BAND, saved.trace
+    box, shape, trace = saved.space.space(), saved.shape, saved.trace
     d, steps = len(box.free), (len(trace.error), len(trace.names))
-    sizes = {name: size for name, (size, _) in model.layout(d).items()}
-    parameters = {name: saved_array(name, saved.parameters[name], sizes[name]) for name in sizes}
-    saved_array("frequencies", saved.waves.frequencies, d, count)
-    saved_array("phases", saved.waves.phases, count)
-    saved_array("optimum", saved.optimum.x, len(box))
+    if not {*saved.integers, *saved.places} <= set(box) or not all(saved.places.values()):
+        raise ValueError("its integers and choices are not among its inputs")
+    if isinstance(shape, Landscape):
+        shape.trend(np.zeros((2, d)))  # Its arrays must fit together.
+    else:
+        count = len(model.BANDS) * model.WAVES_A_BAND
+        for name, (size, _) in model.layout(d).items():
+            saved_array(name, shape.parameters[name], size)
+        saved_array("frequencies", shape.waves.frequencies, d, count)
+        saved_array("phases", shape.waves.phases, count)
     error = saved_array("error", trace.error, *steps)
     trace = Trace(trace.names, error, saved_array("sensitivity", trace.sensitivity, *steps))
-    surface = Surface(box, parameters, saved.waves, saved.offset, saved.gain)
+    surface = Surface(Inputs(box, saved.integers, saved.places), shape, saved.offset, saved.gain)
+    saved_array(
+        "its best value", surface(saved_array("optimum", saved.optimum.x, len(box))[None]), 1
+    )
     return Twin(surface, saved.objective, saved.optimum, saved.report, trace, saved.evaluations)

@@ -1,10 +1,11 @@
-"""The twin's formula, on the cube [−1, 1]^d. It is written once, for NumPy and for Torch.
+"""The shape of a twin of features, on the cube [−1, 1]^d, written once for NumPy and for Torch.
 
 Saved twins hold only its parameters, so a change to the formula needs a new format version.
 """
 
 from collections.abc import Mapping
-from typing import Any, NamedTuple
+from dataclasses import dataclass
+from typing import Any, Literal, NamedTuple
 
 import numpy as np
 
@@ -122,3 +123,15 @@ def heights(parameters: Parameters, points: Floats, waves: Floats) -> Floats:
     """The twin's values, before they get the user's units. Lower is better."""
     y: Floats = warped(np, parameters, terraced(parameters, terrain(np, parameters, points, waves)))
     return y
+
+
+@dataclass(frozen=True, eq=False)
+class Synthetic:
+    """The finished shape."""
+
+    parameters: dict[str, Floats]
+    waves: Waves
+    kind: Literal["features"] = "features"
+
+    def __call__(self, points: Floats) -> Floats:
+        return heights(self.parameters, points, self.waves.at(points))

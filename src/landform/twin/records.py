@@ -2,17 +2,34 @@
 
 import math
 from collections.abc import Sequence
-from dataclasses import asdict, dataclass
+from dataclasses import dataclass
 from typing import Any, Literal, NamedTuple
 
 import numpy as np
 
 from landform.arrays import Floats
+from landform.result import as_json
 
 Role = Literal["trained", "verified only", "held out"]
 
 TOLERANCE = 3.0
 """The largest gap, in units of sampling noise, at which a feature matches."""
+
+
+Trust = Literal["high", "medium", "low"]
+_GOOD_SHARE = 0.8  # Tuned. Of the features, for a twin to count as having them.
+_GOOD_CORRELATION = 0.9  # Tuned.
+_ENOUGH_RUNS = 30  # Tuned. Per input, to tell roughness from a shape that was missed.
+
+
+class Agreement(NamedTuple):
+    """How a twin of runs agrees with them. `correlation` is Spearman's, between the runs and a
+    twin whose surrogate has not seen them. A `resolved` twin needed no texture."""
+
+    correlation: float
+    runs_per_input: float
+    resolved: bool
+    parts: tuple[str, ...]
 
 
 class Optimum(NamedTuple):
@@ -77,6 +94,7 @@ class Verification:
     skipped: dict[str, str]
     method: str
     notes: tuple[str, ...]
+    agreement: Agreement | None = None
 
     def named(self, role: Role) -> list[str]:
         return [name for name, check in self.features.items() if check.role == role]
@@ -91,19 +109,53 @@ class Verification:
         return not self.missed
 
     @property
+    def _matched(self) -> int:
+        return sum(check.matches for check in self.features.values())
+
+    @property
+    def has_features(self) -> bool:
+        """Whether nearly all match. Among sixty, a few are off by chance."""
+        judged = len(self.features) - len(self.named("held out"))
+        return judged - len(self.missed) >= _GOOD_SHARE * judged
+
+    @property
+    def trust(self) -> Trust:
+        """How far it ranks optimizers as the original does; docs/performance.md has the rates."""
+        found = self.agreement
+        if found and found.resolved and found.correlation >= _GOOD_CORRELATION:
+            return "high" if found.runs_per_input >= _ENOUGH_RUNS else "medium"
+        return "medium" if found and found.runs_per_input >= _ENOUGH_RUNS else "low"
+
+    @property
     def summary(self) -> str:
+        """What the twin is good for, and why, in one line."""
+        counts = f"{self._matched} of {len(self.features)} features match"
+        if self.agreement is None:
+            if not self.has_features:
+                return f"Not a stand-in for this target: only {counts}."
+            return f"Good as a test function of this kind, but not for predicting: {counts}."
+        use = {
+            "high": "Good for choosing and tuning an optimizer",
+            "medium": "Good for a shortlist of optimizers, but not for fine tuning",
+            "low": "Too few runs to choose an optimizer by",
+        }[self.trust]
+        return f"{use}: rank correlation {self.agreement.correlation:.2f} on new runs; {counts}."
+
+    @property
+    def counts(self) -> str:
+        """The features within sampling noise, by role."""
         roles: tuple[Role, ...] = ("trained", "verified only", "held out")
-        counts = [
+        return ", ".join(
             f"{sum(self.features[name].matches for name in names)} of {len(names)} {role}"
             for role in roles
             if (names := self.named(role))
-        ]
-        verdict = "reached" if self.reached else "not reached"
-        return f"Target {verdict}. Features within sampling noise: {', '.join(counts)}."
+        )
 
     def to_dict(self) -> dict[str, Any]:
         """Plain values for JSON."""
-        return {"reached": self.reached, "missed": self.missed, **asdict(self)}
+        own = {"reached": self.reached, "missed": self.missed, "trust": self.trust}
+        fields: dict[str, Any] = own | as_json(self)
+        return fields
 
     def __repr__(self) -> str:
         width = max(map(len, self.features))

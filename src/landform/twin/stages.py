@@ -1,5 +1,6 @@
 """A twin as a feedback stage: from its parameters to its features."""
 
+from abc import ABC, abstractmethod
 from collections.abc import Sequence
 
 import numpy as np
@@ -16,20 +17,45 @@ except ImportError as error:
     raise MissingExtraError("torch") from error
 
 
-class Bench:
-    """A trial, with the waves at its points worked out once."""
+class Bench(ABC):
+    """A family of shapes at the points of one trial, with what is fixed there worked out once."""
 
-    def __init__(self, trial: Trial, waves: model.Waves) -> None:
-        self.trial, self.waves = trial, waves.at(trial.points)
+    trial: Trial
+    reach: Floats  # How far each parameter may be expected to move in training.
 
-    def heights(self, vector: Floats) -> Floats:
-        points = self.trial.points
-        return model.heights(model.unpack(vector, points.shape[1]), points, self.waves)
+    @abstractmethod
+    def heights(self, vector: Floats) -> Floats: ...
+
+    @abstractmethod
+    def with_slopes(self, vector: Floats) -> tuple[Floats, Floats]:
+        """The heights without plateaus, and their slopes; shape (points, parameters)."""
 
     def offsets(self, y: Floats, names: Sequence[str]) -> Floats:
         """Exact features minus the target's. Where only the twin's is undefined, it is NaN."""
         wanted = self.trial.wanted(names)
         return np.where(np.isnan(wanted), 0.0, self.trial.measure(y, names) - wanted)
+
+
+class SyntheticBench(Bench):
+    def __init__(self, trial: Trial, waves: model.Waves) -> None:
+        self.trial, self.waves, d = trial, waves.at(trial.points), trial.points.shape[1]
+        self.reach = np.concatenate([np.full(*each) for each in model.layout(d).values()])
+
+    def heights(self, vector: Floats) -> Floats:
+        points = self.trial.points
+        return model.heights(model.unpack(vector, points.shape[1]), points, self.waves)
+
+    def with_slopes(self, vector: Floats) -> tuple[Floats, Floats]:
+        n, d = self.trial.points.shape
+        # With a copy of the parameters for each point, one backward pass gives every row.
+        copies = {
+            name: part.expand(n, -1).requires_grad_()
+            for name, part in model.unpack(torch.from_numpy(vector.copy()), d).items()
+        }
+        points, waves = map(torch.from_numpy, (self.trial.points, self.waves))
+        y = model.warped(torch, copies, model.terrain(torch, copies, points, waves))
+        moves = torch.autograd.grad(y.sum(), list(copies.values()), materialize_grads=True)
+        return y.detach().numpy(), torch.cat(moves, dim=1).numpy()
 
 
 class Offsets(Stage):
@@ -51,18 +77,9 @@ class Offsets(Stage):
 
     def jacobian(self, x: Floats, output: Floats) -> Floats:
         bench = self._benches[0]
-        n, d = bench.trial.points.shape
         with torch.inference_mode(False), torch.enable_grad():
-            # With a copy of the parameters for each point, one backward pass gives every row.
-            copies = {
-                name: part.expand(n, -1).requires_grad_()
-                for name, part in model.unpack(torch.from_numpy(x.copy()), d).items()
-            }
-            points, waves = map(torch.from_numpy, (bench.trial.points, bench.waves))
-            y = model.warped(torch, copies, model.terrain(torch, copies, points, waves))
-            moves = torch.autograd.grad(y.sum(), list(copies.values()), materialize_grads=True)
-            slopes = torch.from_numpy(feature_slopes(bench.trial, y.detach(), self._names))
-        jacobian: Floats = torch.cat([slopes @ part for part in moves], dim=1).numpy()
+            y, moves = bench.with_slopes(x)
+            jacobian = feature_slopes(bench.trial, torch.from_numpy(y), self._names) @ moves
         return jacobian / self._units[:, None]
 
 

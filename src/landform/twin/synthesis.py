@@ -6,31 +6,45 @@ from functools import partial
 from typing import NamedTuple
 
 import numpy as np
+from scipy.stats import rankdata
 
 from landform.arrays import Floats
 from landform.errors import InputError
+from landform.runs.tables import Table
 from landform.space import Seed, Space
 from landform.twin import model, trials, verification
 from landform.twin.descent import Rule
-from landform.twin.function import Surface, Twin
-from landform.twin.optimum import best_point
-from landform.twin.records import Optimum, Verification
+from landform.twin.fitting import fit_smooth
+from landform.twin.function import Twin
+from landform.twin.landscape import Landscape
+from landform.twin.optimum import lowest_point
+from landform.twin.records import Agreement, Check, Optimum, Trace, Verification
+from landform.twin.sample import Sample
+from landform.twin.searches import Searched
+from landform.twin.surface import Inputs, Surface
 from landform.twin.target import Target
+from landform.twin.texture import Scans, find_terraces, find_texture
+from landform.twin.texture_training import train_texture
 from landform.twin.training import DESIGNS, train
 from landform.twin.trials import Trial
 
 MAX_INPUTS = 50  # A limit, set above real use.
 MAX_POINTS = 20_000  # A limit, set above real use.
 LEAST_POINTS = 20  # Tuned.
+_OPTIMUM_SAMPLE = 15_000  # Tuned. A twin of runs costs more per point, and has good hints.
+_HINTS = 3  # Tuned.
 
 
 class Original(NamedTuple):
-    """What the twin stands for: its name, its distinct runs if any are known, and notes on them."""
+    """What a twin of runs stands for. The table has distinct points, whose means still have an
+    error of `noise`; `evaluations` counts all the runs behind it."""
 
-    objective: str = "y"
-    x: Floats | None = None
-    y: Floats | None = None
-    notes: tuple[str, ...] = ()
+    table: Table
+    inputs: Inputs
+    searched: Searched
+    noise: float
+    evaluations: int
+    notes: tuple[str, ...]
 
 
 def check_inputs(box: Space) -> None:
@@ -38,62 +52,124 @@ def check_inputs(box: Space) -> None:
         raise InputError(f"a twin needs from 1 to {MAX_INPUTS} inputs that vary: got {d}")
 
 
-def build(
-    target: Target,
-    box: Space,
-    n: int,
-    original: Original,
-    spread: Mapping[str, float],
-    rule: Rule,
-    rng: Seed,
+def of_features(
+    target: Target, box: Space, n: int, spread: Mapping[str, float], rule: Rule, rng: Seed
 ) -> Twin:
-    """Train on designs of n points, or on the runs' own design where fresh ones are unlike it."""
-    free = box.free
-    varying, generator = box.part(free), np.random.default_rng(rng)
-    x, y, sign = original.x, original.y, -1 if target.maximize else 1
-    kind = "lhs" if x is None else trials.method_like(varying, x[:, free], generator)
-    whole, draws = None, [partial(trials.fresh, target, varying, n, kind or "lhs", generator)]
-    if x is not None and y is not None and kind is None:
-        some = partial(trials.subsample, target, varying, x[:, free], sign * y)
-        whole = trials.on_points(target, varying, x[:, free])
-        training = [some(0.8, generator) if at % 2 else whole for at in range(DESIGNS)]
-        # A statistic varies between halves of a sample as much as between samples.
-        draws.insert(0, partial(some, 0.5, generator))
-        method = (
-            f"Measured on the runs' own {n:,} points, which training also used, because they are "
-            f"not evenly spread. The noise is that of {verification.DESIGNS} random halves."
-        )
-    else:
-        training = [draws[0]() for _ in range(DESIGNS)]
-        designs = "Sobol designs" if kind == "sobol" else "Latin hypercubes"
-        method = f"Measured on {verification.DESIGNS} fresh {designs} of {n:,} points."
+    """Train a synthetic shape on designs of n points."""
+    varying, generator = box.part(box.free), np.random.default_rng(rng)
+    draw = partial(trials.fresh, target, varying, n, "lhs", generator)
+    training = [draw() for _ in range(DESIGNS)]
     spread = trials.spreads(training[0], spread)
     vector, waves, trace = train(training, spread, rule, generator)
-
-    bare = Surface(varying, model.unpack(vector, len(free)), waves)
-    if x is not None and y is not None:
-        offset, gain = _spanning(bare(x[:, free]), sign * y)
-    else:
-        offset, gain = _units_of(target, bare, training)
-    lower_better = replace(bare, offset=offset, gain=gain)
-    checks = verification.verify(lower_better, target, spread, draws, whole)
-    surface = replace(bare, box=box, offset=sign * offset, gain=sign * gain)
-    best = best_point(surface, generator)
-    report = Verification(checks, dict(target.skipped), method, original.notes)
-    optimum = Optimum(best, float(surface(best[None])[0]))
-    return Twin(surface, original.objective, optimum, report, trace, 0 if x is None else len(x))
+    shape = model.Synthetic(model.unpack(vector, len(varying)), waves)
+    offset, gain = _units_of(target, Surface(Inputs(varying), shape), training)
+    sign = -1 if target.maximize else 1
+    surface = Surface(Inputs(box), shape, sign * offset, sign * gain)
+    checks = verification.verify(surface.varying, target, spread, [draw], None)
+    report = Verification(checks, dict(target.skipped), _on_fresh("lhs", n), ())
+    centre = np.tanh(shape.parameters["centre"])[None]
+    best = lowest_point(surface.formula.on_cube, centre, generator)
+    return Twin(surface, "y", _optimum(surface, best), report, trace)
 
 
-def _spanning(heights: Floats, y: Floats) -> tuple[float, float]:
-    """The offset and gain that give the heights the range of y."""
-    gain = float(np.ptp(y) / (np.ptp(heights) or 1.0))
-    return float(y.min() - gain * heights.min()), gain
+def of_runs(
+    target: Target, original: Original, spread: Mapping[str, float], rule: Rule, rng: Seed
+) -> Twin:
+    """The runs' surrogate, with a basin, plateaus and a trained texture where they call for one."""
+    table, inputs, found = original.table, original.inputs, original.searched
+    generator, free, sign = (
+        np.random.default_rng(rng),
+        inputs.box.free,
+        -1 if target.maximize else 1,
+    )
+    offset = sign * float(np.min(sign * np.r_[table.y, found.y]))
+    above = sign * (table.y - offset)
+    gain = sign * float(np.median(above[above > 0]))
+    sample = Sample(inputs.cube.to_cube(table.x), (table.y - offset) / gain)
+    searched = Sample(found.points, (found.y - offset) / gain)
+    scans = Scans(found.scan_points, (found.scan_y - offset) / gain)
+    smooth = fit_smooth(table, inputs, sample, searched, offset, gain)
+
+    own = trials.on_points(target, inputs.box.part(free), table.x[:, free])
+    spread = trials.spreads(own, spread)
+    hints = np.r_[(sample + searched).best_points(_HINTS), smooth.lowest[None]]
+    shape, trace, predicted = (
+        smooth.landscape,
+        Trace.of(target.named("trained"), []),
+        smooth.predicted,
+    )
+    terraces = find_terraces(sample, table.y, scans, smooth.lowest, generator)
+    trough, noise = hints[-1 if shape.basin else 0], original.noise / abs(gain)
+    texture = find_texture(sample, smooth, scans, trough, noise, generator)
+    if texture and not (terraces and terraces.width > sample.spacing / 4):
+        if smooth.is_fine or noise:  # The features cannot see it, or would put the noise back.
+            shape = replace(shape, texture=texture)
+        else:
+            shape, trace = train_texture(smooth, texture, own, spread, rule, generator)
+    if shape.texture:
+        predicted = shape.texture.added(predicted, shape.texture.waves(sample.points))
+    surface = Surface(inputs, replace(shape, terraces=terraces), offset, gain)
+
+    checks, method = _verified(surface, own, sign * table.y, spread, generator)
+    agreement = Agreement(
+        _rank_correlation(predicted, sample.heights),
+        len(sample) / len(free),
+        smooth.is_fine and not shape.texture,
+        _parts(replace(shape, terraces=terraces)),
+    )
+    best = lowest_point(surface.formula.on_cube, hints, generator, _OPTIMUM_SAMPLE)
+    report = Verification(checks, dict(target.skipped), method, original.notes, agreement)
+    optimum = _optimum(surface, best)
+    return Twin(surface, table.objective, optimum, report, trace, original.evaluations)
+
+
+def _verified(
+    surface: Surface,
+    own: Trial,
+    y: Floats,
+    spread: Mapping[str, float],
+    generator: np.random.Generator,
+) -> tuple[dict[str, Check], str]:
+    """On fresh designs, or on the runs' own where fresh ones are unlike it."""
+    target, box, n = own.target, surface.box.part(surface.box.free), len(y)
+    kind = trials.method_like(box, own.x, generator)
+    fresh = partial(trials.fresh, target, box, n, kind or "lhs", generator)
+    if kind:
+        checks = verification.verify(surface.varying, target, spread, [fresh], None)
+        return checks, _on_fresh(kind, n)
+    # A statistic varies between halves of a sample as much as between samples.
+    half = partial(trials.subsample, target, box, own.x, y, 0.5, generator)
+    return verification.verify(surface.varying, target, spread, [half, fresh], own), (
+        f"Measured on the runs' own {n:,} points, which the twin was also fitted to, because they "
+        f"are not evenly spread. The noise is that of {verification.DESIGNS} random halves."
+    )
+
+
+def _on_fresh(kind: str, n: int) -> str:
+    designs = "Sobol designs" if kind == "sobol" else "Latin hypercubes"
+    return f"Measured on {verification.DESIGNS} fresh {designs} of {n:,} points."
+
+
+def _rank_correlation(one: Floats, other: Floats) -> float:
+    return float(np.corrcoef(rankdata(one), rankdata(other))[0, 1]) if np.ptp(one) else 0.0
+
+
+def _parts(shape: Landscape) -> tuple[str, ...]:
+    form = "polynomial" if shape.trend.form.kind == "polynomial" else "Gaussian process"
+    others = {"basin": shape.basin, "texture": shape.texture, "plateaus": shape.terraces}
+    return form, *(name for name, part in others.items() if part)
+
+
+def _optimum(surface: Surface, point: Floats) -> Optimum:
+    x = surface.inputs.from_cube(point[None])
+    return Optimum(x[0], float(surface(x)[0]))
 
 
 def _units_of(target: Target, bare: Surface, training: list[Trial]) -> tuple[float, float]:
     """Values of about 0 to 1, unless unscaled features give away the original's units."""
     heights = np.array([bare(trial.x) for trial in training])
-    offset, gain = _spanning(heights, np.array([0.0, 1.0]))
+    gain = float(1 / (np.ptp(heights) or 1.0))
+    offset = -gain * float(heights.min())
     if target.scale != "none":
         return offset, gain
 

@@ -10,7 +10,7 @@ from landform.twin import model
 from landform.twin.descent import Rule, descend
 from landform.twin.records import Trace
 from landform.twin.scoring import Candidate, Judge
-from landform.twin.stages import Bench
+from landform.twin.stages import SyntheticBench
 from landform.twin.starts import draw_start, is_textured, retextured
 from landform.twin.trials import Trial
 
@@ -25,7 +25,7 @@ def train(
     """The parameters and waves of the best candidate, and the steps that it took."""
     target, d = trials[0].target, trials[0].points.shape[1]
     waves = model.draw_waves(d, generator)
-    by_trial = {trial: Bench(trial, waves) for trial in dict.fromkeys(trials)}
+    by_trial = {trial: SyntheticBench(trial, waves) for trial in dict.fromkeys(trials)}
     benches, judge = [by_trial[trial] for trial in trials], Judge.of(target, spread)
     ground = trials[0].points, benches[0].waves, generator
 

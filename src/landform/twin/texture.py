@@ -1,0 +1,147 @@
+"""What a twin of runs adds to its trend: only the roughness and plateaus that the runs demand."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from landform.arrays import Floats
+from landform.twin.fitting import Smooth
+from landform.twin.landscape import Terraces, Texture
+from landform.twin.sample import Sample
+from landform.twin.searches import SCAN_STEPS
+
+SKEWS = np.linspace(-0.8, 1.2, 21)  # Tuned.
+_GROWTHS = np.geomspace(0.01, 300, 19)  # Tuned.
+_QUANTILES = (0.005, 0.02, 0.1, 0.3, 0.5, 0.7, 0.9)  # Tuned. The low ones decide an optimum.
+_DRAWS = 4000  # Tuned.
+_LEAST_FREQUENCY = 15.0  # Tuned. In radians per half-box.
+_FIRST_BAND = 0.7  # Tuned. In radians per distance between neighbouring runs.
+_BANDS = 3.0 ** np.arange(4)  # Tuned.
+_FALL = 0.8  # Tuned. The bands' sizes fall with this power of their frequency.
+_SLOW_SHARE = 0.5  # Tuned. Of the errors, where the function is smooth between its runs.
+_NOISE_FREQUENCY = 1e9  # Above any finite-difference step's.
+_ROUGH_RATIO = 2.5  # Tuned. By which the curvature grows from one step of a scan to the next.
+_ROUNDING = 1e-7  # Tuned. As a share of the best runs' spread.
+_CELL_STEPS = 4.0  # Tuned. A plateau is so many times as wide as a step that mostly stays on it.
+_LEAST_TIES = 3  # Tuned.
+_PRINTED_DIGITS = 7  # Tuned. Ties among values with fewer are put down to printing.
+
+
+class Scans(NamedTuple):
+    """Triples of points in a line, and their heights; see `Searched`."""
+
+    points: Floats
+    heights: Floats
+
+    def bends(self, heights: Floats) -> Floats:
+        """At each step, the median size of the second difference over the complete scans."""
+        complete = heights[np.isfinite(self.heights).all(axis=(1, 2))]
+        return np.asarray(np.median(abs(complete @ [1, -2, 1]), axis=0))
+
+    @property
+    def are_usable(self) -> bool:
+        return bool(np.isfinite(self.heights).all(axis=(1, 2)).sum() >= 2)
+
+
+class _Spectrum(NamedTuple):
+    frequencies: Floats
+    sizes: Floats
+
+
+def find_terraces(
+    sample: Sample, y: Floats, scans: Scans, centre: Floats, generator: np.random.Generator
+) -> Terraces | None:
+    """Plateaus as wide as the scans show, or as the ties among the sample's values y imply."""
+    (n, d), width = sample.points.shape, 0.0
+    counts = np.unique(y, return_counts=True)[1][1:-1]  # An end may be a cut-off.
+    # A grid has ties by symmetry, or through an input that plays no part.
+    is_scattered = min(len(np.unique(column)) for column in sample.points.T) > n / 2
+    is_printed = all(float(f"{value:.{_PRINTED_DIGITS}g}") == value for value in y.tolist())
+    if is_scattered and not is_printed and (counts > 1).sum() >= _LEAST_TIES:
+        cells = n * (n - 1) / (counts * (counts - 1)).sum()
+        width = 2 * cells ** (-1 / d)
+    elif scans.are_usable:
+        ties = (scans.heights[..., ::2] == scans.heights[..., 1:2]).mean(axis=(0, 2))
+        width = _CELL_STEPS * SCAN_STEPS[ties >= 0.5].max(initial=0)
+    return Terraces(centre, _rotation(d, generator), float(width)) if width else None
+
+
+def find_texture(
+    sample: Sample,
+    smooth: Smooth,
+    scans: Scans,
+    trough: Floats,
+    noise: float,
+    generator: np.random.Generator,
+) -> Texture | None:
+    """One with the size, growth and skew of the errors, less the `noise` that repeats show.
+
+    Its bands share d orthogonal directions, and all have a trough at one point. So it is bounded
+    and has many nearly equal minima, where a sum of random waves has a few freak ones.
+    """
+    share = max(1 - (noise / (smooth.error or 1)) ** 2, 0) ** 0.5
+    spectrum = _scanned(sample, smooth, scans) if scans.are_usable else None
+    if spectrum is None and (smooth.is_fine or not share):
+        return None
+    if spectrum is None and smooth.is_white and not scans.are_usable:
+        first = max(_LEAST_FREQUENCY, _FIRST_BAND / sample.spacing)
+        spectrum = _Spectrum(first * _BANDS, _BANDS**-_FALL)
+    elif spectrum is None:
+        spectrum, share = _Spectrum(np.array([1 / sample.spacing]), np.ones(1)), share * _SLOW_SHARE
+    d = len(trough)
+    lengths = spectrum.frequencies.repeat(d) * 2 ** generator.uniform(
+        -0.5, 0.5, len(spectrum[0]) * d
+    )
+    frequencies = np.tile(_rotation(d, generator), len(spectrum.sizes)) * lengths
+    weights = spectrum.sizes.repeat(d) * (2 / d) ** 0.5 / np.linalg.norm(spectrum.sizes)
+    bottom = float(smooth.landscape.smooth(smooth.lowest[None])[0])
+    texture = Texture(frequencies, np.pi - trough @ frequencies, weights, 1.0, 0.0, 0.0, bottom)
+    if smooth.is_fine:  # Only the scans have seen it.
+        return texture._replace(size=float(np.linalg.norm(spectrum.sizes)))
+    texture = _like_errors(texture, sample, smooth.predicted, generator)
+    return texture._replace(size=share * texture.size)
+
+
+def _rotation(d: int, generator: np.random.Generator) -> Floats:
+    return np.linalg.qr(generator.normal(size=(d, d)))[0]
+
+
+def _scanned(sample: Sample, smooth: Smooth, scans: Scans) -> _Spectrum | None:
+    """The scales at which the errors bend more sharply than at the scale above, and than the trend.
+
+    On a smooth function, second differences shrink with the square of the step.
+    """
+    d = sample.points.shape[1]
+    trend = smooth.landscape.smooth(scans.points.reshape(-1, d)).reshape(scans.heights.shape)
+    bends = scans.bends(scans.heights - trend)
+    own_bends = scans.bends(scans.heights)
+    curvatures = own_bends / SCAN_STEPS**2
+    is_rough = np.r_[False, curvatures[1:] > _ROUGH_RATIO * curvatures[:-1]]
+    is_rough &= (bends > scans.bends(trend)) & (own_bends > _ROUNDING * sample.spread)
+    if not is_rough.any():
+        return None
+    # Each step sees its own band and all finer ones. Independent values differ by 1.65 sd.
+    sizes = np.sqrt(np.maximum(bends**2 - np.r_[bends[1:], 0] ** 2, 0.1 * bends**2)) / 1.65
+    frequencies = np.r_[2 * d**0.5 / SCAN_STEPS[:-1], _NOISE_FREQUENCY]
+    used = is_rough | (np.arange(len(bends)) < is_rough.argmax()) & (not smooth.is_fine)
+    return _Spectrum(frequencies[used], sizes[used])
+
+
+def _like_errors(
+    texture: Texture, sample: Sample, predicted: Floats, generator: np.random.Generator
+) -> Texture:
+    """The likeliest growth in the better half of the runs, and the errors' quantiles there."""
+    rows = np.argsort(predicted, kind="stable")[: len(sample) // 2]
+    errors, h = (sample.heights - predicted)[rows], np.maximum(predicted[rows] - texture.bottom, 0)
+    scales = 1 + _GROWTHS[:, None] * h / (1 + h)
+    sizes = np.sqrt(np.mean((errors / scales) ** 2, axis=1)) + 1e-300
+    best = int(np.argmin(np.log(sizes) + np.log(scales).mean(axis=1)))
+    wanted = np.quantile(errors / scales[best], _QUANTILES)
+    waves = np.cos(generator.uniform(0, 2 * np.pi, (_DRAWS, len(texture.phases))))
+    drawn = [texture._replace(skew=skew).added(np.zeros(_DRAWS), waves) for skew in SKEWS]
+    shapes = np.quantile(drawn, _QUANTILES, axis=1).T
+    fits = shapes @ wanted / np.linalg.norm(shapes, axis=1)
+    size = fits.max() / np.linalg.norm(shapes[fits.argmax()])
+    return texture._replace(
+        size=float(max(size, 0)), growth=float(_GROWTHS[best]), skew=float(SKEWS[fits.argmax()])
+    )
