@@ -68,3 +68,14 @@ def twin_of_eight(f, d, rng, **options):
 def twin_of_one_sample(f, d, rng, **options):
     x = lf.sample(box(d), 250 * d, rng=20_000 + rng)
     return lf.synthesize(lf.features(x, f(x), bounds=box(d)), box(d), rng=rng, **options)
+
+
+@cache
+def twin_of_runs(f, d, rng):
+    x = lf.sample(box(d), 250 * d, rng=20_000 + rng)
+    return lf.synthesize(np.c_[x, f(x)], box(d), rng=rng)
+
+
+@cache
+def twin_of_function(f, d, rng):
+    return lf.synthesize(lf.BlackBox(f, vectorized=True), box(d), n=250 * d, rng=rng)

@@ -26,6 +26,7 @@ if TYPE_CHECKING:
     from landform.steering import steer
     from landform.surrogate.surrogate import Surrogate
     from landform.twin.function import Twin
+    from landform.twin.optimizers import OptimizerRanking
 
 __version__ = "0.1.0"
 __all__ = [
@@ -44,6 +45,7 @@ __all__ = [
     "Integer",
     "LandformError",
     "LogScale",
+    "OptimizerRanking",
     "Output",
     "Problem",
     "RunError",
@@ -97,6 +99,7 @@ _HOMES = {
     "steering": ("steer",),
     "surrogate.surrogate": ("Surrogate",),
     "twin.function": ("Twin",),
+    "twin.optimizers": ("OptimizerRanking",),
 }
 
 

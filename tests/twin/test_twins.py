@@ -1,7 +1,9 @@
 import json
+import runpy
 import subprocess
 import sys
 from dataclasses import replace
+from pathlib import Path
 
 import cma
 import ioh
@@ -63,7 +65,7 @@ def test_the_held_out_family_changes_nothing_and_the_seed_everything(twin):
 def test_an_impossible_target_is_not_reached(impossible, missed):
     report = lf.synthesize(impossible, [(0, 1)] * 2, n=200, players=True).report
     assert not report.reached and report.missed[0].startswith(missed)
-    assert "not reached" in repr(report)
+    assert report.summary.startswith("Not a stand-in") and "off" in repr(report)
 
 
 def test_the_trace_shows_the_error_falling(twin):
@@ -108,8 +110,8 @@ def test_it_loads_and_runs_without_torch(twin, tmp_path):
     ("damage", "message"),
     [
         (lambda text: text[:-200], "cut short"),
-        (lambda text: text.replace('"version": 2', '"version": 3'), "format version 3"),
-        (lambda text: text.replace('"phases"', '"other"'), "lacks waves.phases"),
+        (lambda text: text.replace('"version": 3', '"version": 4'), "format version 4"),
+        (lambda text: text.replace('"phases"', '"other"'), "lacks synthetic.waves.phases"),
         (lambda text: text.replace('"centre": [', '"centre": [0, '), "damaged"),
         (
             lambda text: text.replace('"offset": ', '"offset": NaN, "was": '),
@@ -124,6 +126,23 @@ def test_a_damaged_file_is_refused_and_left_alone(twin, tmp_path, damage, messag
     with pytest.raises(lf.InputError, match=message):
         lf.Twin.load(path)
     assert path.read_text() == text
+
+
+def test_it_exports_as_a_file_with_the_same_values(twin, tmp_path):
+    plain, x = runpy.run_path(str(twin.export(tmp_path / "plain.py"))), lf.sample(BOX, 50, rng=0)
+    assert np.array_equal(plain["twin"](2 * x), twin(2 * x))
+    assert twin.summary.startswith("Good as a test function") and twin.report.trust == "low"
+
+
+def test_a_twin_of_version_2_gives_the_same_values(tmp_path):
+    folder = Path(__file__).parents[1] / "data" / "version_2"
+    old, expected = (
+        lf.Twin.load(folder / "twin.json"),
+        json.loads((folder / "twin_values.json").read_text()),
+    )
+    for each in (old, lf.Twin.load(old.save(tmp_path / "twin.json"))):
+        np.testing.assert_allclose(each(expected["points"]), expected["twin"], rtol=1e-12)
+        assert each.maximize and each.evaluations == 60
 
 
 def test_saving_replaces_only_a_twin(twin, tmp_path):
@@ -143,11 +162,13 @@ def test_a_grid_with_repeats_is_compared_on_its_own_points_and_in_its_units(tmp_
     )
     command = [sys.executable, "-m", "landform", "twin", "runs.csv", "--maximize", "--json"]
     command += ["--out", "twin.json", "--report", "twin.html", "--select", "ela_meta.*r2,nbc"]
+    command += ["--export", "plain.py"]
     printed = json.loads(subprocess.check_output(command, cwd=tmp_path))
     twin = lf.Twin.load(tmp_path / "twin.json")
     values = twin(runs)
-    assert (values.min(), values.max()) == pytest.approx((y.min(), y.max()))
-    assert twin.maximize and twin.optimum.y >= values.max() and twin.optimum.x[2] == 7
+    assert values == pytest.approx(y)
+    assert twin.maximize and twin.optimum.x == pytest.approx([4, 100, 7])
+    assert runpy.run_path(str(tmp_path / "plain.py"))["twin"]([0, 100, 7]) == twin([0, 100, 7])
     name = "ela_meta.lin_simple.adj_r2"
     mine, theirs = (lf.features(runs.iloc[:, :2], each, name)[name] for each in (values, y))
     check = printed["report"]["features"][name]
@@ -155,7 +176,7 @@ def test_a_grid_with_repeats_is_compared_on_its_own_points_and_in_its_units(tmp_
     assert mine == pytest.approx(theirs, abs=0.05)
     assert "own 120 points" in twin.report.method and "Averaged 240" in twin.report.notes[0]
     page = (tmp_path / "twin.html").read_text("utf-8")
-    assert "does not predict points" in page and "<script>" not in page
+    assert "Confirm them with a real run" in page and "<script>" not in page
 
 
 def test_unscaled_features_give_one_input_its_units():

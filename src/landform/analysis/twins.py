@@ -5,12 +5,12 @@ from collections.abc import Mapping
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple, get_args
 
 import numpy as np
 
 from landform.analysis.repeats import average_repeats
-from landform.arrays import check_flag
+from landform.arrays import Missing, check_flag
 from landform.blackbox import BlackBox, Problem
 from landform.blackbox.box import as_blackbox
 from landform.blackbox.problem import is_problem_file
@@ -18,8 +18,8 @@ from landform.blackbox.sampling import Sampling
 from landform.blackbox.sources import default_runs, load_table
 from landform.blackbox.strategy import Stepwise
 from landform.ela import Design, Features
-from landform.ela.request import Select, resolve
-from landform.errors import InputError, check_count, check_number
+from landform.ela.request import Select, feature_names, resolve
+from landform.errors import InputError, check_choice, check_count, check_number
 from landform.files import has_suffix, read_json
 from landform.space import Bounds, Seed, Space, as_seed, as_space, check_seed
 from landform.twin import searches
@@ -177,7 +177,8 @@ def _of_runs(
 ) -> tuple[Target, "Original"]:
     from landform.twin import synthesis
 
-    resolve(select, None, tensors=False)  # A misspelt name must not cost any runs.
+    resolve(select, None, tensors=False)  # A poor choice of features must not cost any runs.
+    as_target(dict.fromkeys(feature_names(select, None), 0.0))
     if maximize is not None:
         check_flag("maximize", maximize)
     table, live = _sampled(source, bounds, n, maximize, rng, reading)
@@ -230,7 +231,7 @@ def _sampled(
     reading: dict[str, Any],
 ) -> tuple["Table", _Live | None]:
     """The source's runs. A problem or a function is run first, on most of the budget."""
-    from landform.twin.synthesis import check_inputs
+    from landform.twin.synthesis import LEAST_POINTS, check_inputs
 
     source = Problem.load(source, run=n != 0) if is_problem_file(source) else source
     if isinstance(source, Problem):
@@ -240,10 +241,13 @@ def _sampled(
             raise InputError("a twin of a function needs bounds: one (low, high) pair per input")
         if others := sorted(reading.keys() - {"objective", "missing"}):
             raise InputError(f"{others[0]} is for tables; this target is a function")
+        if n is not None:
+            check_count("n", n, least=LEAST_POINTS)
         blackbox, space, can_run, bounds = as_blackbox(source), as_space(bounds), True, None
     else:
         return load_table(source, reading, bounds=bounds, maximize=maximize, n=n, rng=rng), None
     check_inputs(space if bounds is None else as_space(bounds))
+    check_choice("missing", reading.get("missing") or "drop", get_args(Missing))
     needs = blackbox.needs(reading.get("objective"))
     if n is None:
         n = default_runs(len(space)) if can_run else 0
@@ -265,12 +269,7 @@ def _inputs_of(table: "Table") -> Inputs:
 
 def _differences(table: "Table") -> list[str]:
     """Where the twin's box is not the original's space."""
-    notes = [
-        f"To an optimizer, {name} is the nearest of these numbers: "
-        + ", ".join(f"{level} at {place:.4g}" for level, place in places.items())
-        + "."
-        for name, places in table.categories.items()
-    ]
+    notes = []
     if table.space.require:
         notes.append(
             f"The twin does not enforce {' and '.join(table.space.require)}. Beyond that it "

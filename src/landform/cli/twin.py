@@ -27,6 +27,10 @@ def twin(
     ],
     out: Annotated[Path, Option(metavar="FILE", help="Where to save the twin, as JSON.")],
     report: ReportFile = None,
+    export: Annotated[
+        Path | None,
+        Option(metavar="FILE.py", help="Also write it as Python that needs only NumPy."),
+    ] = None,
     objective: shared.Objective = None,
     inputs: shared.Inputs = None,
     categorical: shared.Categorical = None,
@@ -47,15 +51,20 @@ def twin(
     *,
     run: RunOptions,
 ) -> None:
-    """Build a cheap function with the same kind of landscape."""
+    """Build a cheap function that stands in for the original."""
     from rich.console import Console
 
     from landform.analysis.twins import synthesize
     from landform.report import check_report_path, write_report
     from landform.report.twin import print_twin
+    from landform.twin import exporting
     from landform.twin.function import FORMAT
 
-    outputs = FORMAT.check_path(out), report and check_report_path(report)
+    outputs = (
+        FORMAT.check_path(out),
+        report and check_report_path(report),
+        export and exporting.check_path(export),
+    )
     with file_or_problem(source, run, outputs, n) as target:
         made = synthesize(
             target,
@@ -68,6 +77,8 @@ def twin(
             ),
         )
     made.save(out)
+    if export:
+        made.export(export)
     if report:
         write_report(made, report)
     if as_json:

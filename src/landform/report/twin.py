@@ -6,26 +6,45 @@ from rich.table import Table
 from landform.report.wording import figure, labelled, plain, settings
 from landform.twin.function import Twin
 
-CAUTION = (
-    "A twin imitates structure and does not predict points. Use it to choose or tune an "
-    "optimizer, never to read off the original's values or best settings."
-)
+_PARTS = {
+    "polynomial": "a polynomial through the runs",
+    "Gaussian process": "a Gaussian process through the runs",
+    "basin": "one basin near the optimum",
+    "texture": "a texture for what the runs do not resolve",
+    "plateaus": "plateaus",
+}
+
+
+def caution(twin: Twin) -> str:
+    if twin.report.agreement is None:
+        return (
+            "A twin of features imitates structure and does not predict points. Never read the "
+            "original's values or best settings from it."
+        )
+    if twin.report.agreement.resolved:
+        return "The twin's values and best point are predictions. Confirm them with a real run."
+    return (
+        "The twin follows the runs in the large, but its small valleys are imitated, and its best "
+        "point may be one of them. For predictions with intervals, use a Surrogate."
+    )
 
 
 def overview(twin: Twin) -> list[tuple[str, str]]:
     """What it is and how it was checked, as (label, text)."""
-    report, (point, value) = twin.report, twin.optimum
-    box = twin.surface.box
-    ranges = [
-        f"{name} ({figure(low)} to {figure(high)}{', log scale' if at in box.logs else ''})"
-        for at, (name, (low, high)) in enumerate(box.items())
-    ]
+    report, inputs = twin.report, twin.surface.inputs
+    parts = report.agreement.parts if report.agreement else ()
+    ranges = []
+    for at, (name, (low, high)) in enumerate(inputs.box.items()):
+        ends = f"{figure(low)} to {figure(high)}{', log scale' if at in inputs.box.logs else ''}"
+        ranges.append(f"{name} ({', '.join(inputs.places.get(name, [ends]))})")
     lines = [
         ("Result", report.summary),
-        ("Checked", report.method),
+        ("Built from", f"{twin.evaluations:,} runs" if twin.evaluations else ""),
+        ("Made of", "; ".join(_PARTS.get(part, part) for part in parts)),
+        ("Matching", f"{report.counts}. {report.method}"),
         ("Objective", f"{twin.objective} ({'higher' if twin.maximize else 'lower'} is better)"),
         ("Inputs", ", ".join(ranges)),
-        ("Twin's best", f"{figure(value, 6)} at {settings(zip(twin.inputs, point, strict=True))}"),
+        ("Twin's best", f"{figure(twin.optimum.y, 6)} at {settings(twin.best.items())}"),
         ("Left out", "; ".join(f"{name} ({why})" for name, why in report.skipped.items())),
     ]
     return [line for line in lines if line[1]] + [("Note", note) for note in report.notes]
@@ -44,4 +63,4 @@ def print_twin(twin: Twin, console: Console) -> None:
     console.print(labelled(overview(twin)))
     if off.rows:
         console.print("", off)
-    console.print(plain(f"\n{CAUTION}", "dim"))
+    console.print(plain(f"\n{caution(twin)}", "dim"))

@@ -9,7 +9,7 @@ from matplotlib.colors import BoundaryNorm
 
 from landform.arrays import Floats
 from landform.report.drawing import BLUE, GREY, ORANGE, axis_label, image, log_axis
-from landform.report.twin import CAUTION, overview
+from landform.report.twin import caution, overview
 from landform.twin.function import Twin
 from landform.twin.records import TOLERANCE, Trace
 
@@ -19,14 +19,14 @@ _MARKED = ORANGE, BLUE, "#3d8b5a"
 
 
 def context(twin: Twin) -> dict[str, Any]:
-    free = twin.surface.free
+    free = twin.surface.box.free
     pairs = list(combinations(free, 2) if len(free) < 5 else pairwise([*free, free[0]]))
     slices = [image(partial(_map, twin, pair), (4.2, 3.4)) for pair in pairs[:_MOST_SLICES]]
     if len(free) < 3:
         slices += [image(partial(_line, twin, at), (4.2, 3.4)) for at in free]
     return {
         "twin": twin,
-        "twin_caution": CAUTION,
+        "twin_caution": caution(twin),
         "twin_overview": overview(twin),
         "twin_gaps": {
             name: None
@@ -52,6 +52,8 @@ def _name_axis(twin: Twin, axes: Any, which: str, at: int) -> None:
     getattr(axes, f"set_{which}label")(axis_label(twin.inputs[at]))
     if at in twin.surface.box.logs:
         log_axis(axes, which)
+    if places := twin.surface.inputs.places.get(twin.inputs[at]):
+        getattr(axes, f"set_{which}ticks")([*places.values()], [*map(axis_label, places)])
 
 
 def _map(twin: Twin, pair: tuple[int, int], axes: Any) -> None:

@@ -1,5 +1,6 @@
 """A twin for other programs: a problem of ioh, or a Python file that needs only NumPy."""
 
+import importlib
 import inspect
 import re
 import textwrap
@@ -17,7 +18,7 @@ from landform.twin.records import Optimum
 from landform.twin.surface import Surface
 
 _MARK = "A twin, exported by landform"
-_HEAD = f'''"""{_MARK} in format version 1. It needs only NumPy 1.22 or later.
+_HEAD = f'''"""{_MARK} in format version 1. It needs only NumPy.
 
 Call `twin(x)` on one point, shape (d,), or on shape (m, d), in the order of INPUTS. A choice is the
 nearest of its numbers in PLACES. Lower is better unless MAXIMIZE.
@@ -88,7 +89,7 @@ def _literal(value: Any) -> str:
 
 
 def as_ioh(surface: Surface, optimum: Optimum, name: str) -> Any:
-    import ioh
+    ioh: Any = importlib.import_module("ioh")  # Its type stubs are incomplete.
 
     if not isinstance(name, str) or not re.fullmatch(r"[\w-]+", name, re.ASCII):
         raise InputError(
@@ -100,11 +101,13 @@ def as_ioh(surface: Surface, optimum: Optimum, name: str) -> Any:
             return float(surface(np.array([x], np.float64))[0])
 
     box = surface.box
-    return Problem(
+    problem = Problem(
         name,
         n_variables=len(box),
         instance=1,
         is_minimization=surface.gain > 0,
-        bounds=ioh.RealBounds(box.low.tolist(), box.high.tolist()),
         optimum=ioh.RealSolution(optimum.x.tolist(), optimum.y),
     )
+    # Its constructor would give every input the bounds of the first.
+    problem.bounds.lb, problem.bounds.ub = box.low.copy(), box.high.copy()
+    return problem

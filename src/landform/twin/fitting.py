@@ -35,6 +35,7 @@ _EFFORT = QUICK._replace(  # Tuned. Every run is held out once, and a point stay
 _EXACT = 1e-7  # Tuned. Errors are measured near the best runs, over the spread of those.
 _FINE = 0.1  # Tuned. A larger error calls for texture.
 _FAINT = 0.003  # Tuned. As a height. Features cannot see a smooth error below this.
+_FALSE_MINIMA = 0.02  # Tuned. A larger error makes them in a flat valley.
 _WHITE = 0.5  # Tuned. The share of its error that a surrogate must put down to noise.
 _LEAST_QUALITY = 0.4  # Tuned. A surrogate that explains less has not found a smooth function.
 _DEPTH = 2.0  # Tuned.
@@ -42,8 +43,6 @@ _DEPTH_MARGIN = 2.0  # Tuned.
 _NO_FLOOR = 1e30
 _APART = 0.25  # Tuned. In distances between neighbouring runs.
 _NEARLY_APART = 0.05  # Tuned. The same, for a basin.
-_BASIN_SHARES = (0.5, 0.15)  # Tuned. Of the runs. The smaller one suits a curved valley.
-_ABOUT_AS_GOOD = 1.5  # Tuned.
 _MOST_BASIN_INPUTS = 20  # Tuned. Its cost grows with the fourth power of their number.
 _RIM_SHARES = (0.04, 0.08, 0.16, 0.3)  # Tuned. The shares of the runs that a basin may take over.
 _CLEAR_GAIN = 0.8  # Tuned.
@@ -75,7 +74,8 @@ def fit_smooth(
     starts = (sample + searched).best_points(3)
     landscape, error = Landscape(trend_at(starts[0]), _NO_FLOOR), sample.error_near_best(predicted)
     own_error = sample.error_near_best(landscape.trend(sample.points))
-    is_white = own_error > _WHITE * error or surrogate.quality < _LEAST_QUALITY
+    is_white = own_error > _WHITE * error
+    is_white |= surrogate.quality < _LEAST_QUALITY and sample.is_scattered
     is_fine = error < _FINE * sample.spread or (error < _FAINT and not is_white)
     if error > _EXACT * sample.spread:
         near = _thinned(searched, _NEARLY_APART * sample.spacing)
@@ -88,6 +88,8 @@ def fit_smooth(
             landscape = replace(landscape, depth=_DEPTH if is_fine or is_white else _depth(sample))
     lowest = polished(replace(inputs.cube, shape=landscape.smooth).on_cube, starts)
     lowest = inputs.cube.rounded(lowest[None])[0]
+    if not (landscape.basin or sample.is_scattered or is_fine):  # There may be wide gaps.
+        landscape = replace(landscape, depth=_depth(sample))
     landscape = replace(landscape, trend=trend_at(lowest))
     return Smooth(landscape, predicted, lowest, error, is_fine, is_white)
 
@@ -164,39 +166,30 @@ def _flattener(
 
 
 def _basin(sample: Sample, searched: Sample, predicted: Floats, is_fine: bool) -> Basin | None:
-    """One that explains the best runs finely, or better than the surrogate does. On a smooth
-    function it need only be about as good, since it has no false minima."""
-    heights, spread, rival = sample.heights, sample.spread, sample.error_near_best(predicted)
-    fits = [_fitted_basin(sample, searched, predicted, share) for share in _BASIN_SHARES[: 1 + is_fine]]
-    error, basin = min(fits, key=lambda fit: fit[0])
-    if basin is None:
+    """One that explains the better half of the runs finely, or better than the surrogate does."""
+    (n, d), heights, spread = sample.points.shape, sample.heights, sample.spread
+    rows, count = np.argsort(predicted + heights, kind="stable")[: n // 2], parameter_count(d)
+    known = Sample(sample.points[rows], heights[rows]) + searched
+    if d > _MOST_BASIN_INPUTS or len(np.unique(known.heights)) < RUNS_PER_PARAMETER * count:
         return None
+    least = float(known.heights.min())
+    basin = fit_basin(known.points, known.heights - least)
+    basin = basin._replace(floor=basin.floor + least)
+    own, rival = basin.heights(sample.points), sample.error_near_best(predicted)
+    # It has seen these runs, and the surrogate has not.
+    error = sample.error_near_best(basin.floor + own) / (1 - count / len(known))
     depth = -(basin.floor + basin.heights(basin.centre.clip(-1, 1)[None])[0]) / spread
-    is_better = error < min((_ABOUT_AS_GOOD if is_fine else _CLEAR_GAIN) * rival, spread)
+    rims = np.quantile(own, _RIM_SHARES).clip(1e-100)
+    if is_fine and _FINE * spread < error < 2 * _FAINT and rival > _FALSE_MINIMA * spread:
+        # A valley too flat for either. The surrogate's errors would fill it with false minima.
+        return basin._replace(rim=float(rims[-1]))
+    is_better = error < min(_CLEAR_GAIN * rival, spread)
     is_plausible = _BASIN_DEPTHS[0] < depth < _BASIN_DEPTHS[1]
     if not (error < min(_FINE * spread, _TOLERATED * rival) or (is_better and is_plausible)):
         return None
-    own = basin.heights(sample.points)
 
     def misfit(option: Basin) -> float:
         errors = (option.joined(own, predicted) - heights) / (heights + spread)
         return float(errors @ errors)
 
-    rims = np.quantile(own, _RIM_SHARES).clip(1e-100)
     return min((basin._replace(rim=float(rim)) for rim in rims), key=misfit)
-
-
-def _fitted_basin(
-    sample: Sample, searched: Sample, predicted: Floats, share: float
-) -> tuple[float, Basin | None]:
-    """To a share of the runs, with its error near the best; None if they are too few."""
-    (n, d), heights = sample.points.shape, sample.heights
-    rows, count = np.argsort(predicted + heights, kind="stable")[: int(share * n)], parameter_count(d)
-    known = Sample(sample.points[rows], heights[rows]) + searched
-    if d > _MOST_BASIN_INPUTS or len(np.unique(known.heights)) < RUNS_PER_PARAMETER * count:
-        return np.inf, None
-    least = float(known.heights.min())
-    basin = fit_basin(known.points, known.heights - least)
-    basin = basin._replace(floor=basin.floor + least)
-    error = sample.error_near_best(basin.floor + basin.heights(sample.points))
-    return error / (1 - count / len(known)), basin  # It has seen these runs; the surrogate has not.

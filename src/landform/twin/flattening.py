@@ -12,7 +12,7 @@ from landform.surrogate.output_warp import OutputWarp
 from landform.surrogate.polynomial_chaos import Expansion
 from landform.twin.trend import Polynomial, Process, Unwarp
 
-_SPLINE_PIECES = 256  # Tuned. The splines are then right to about 1e-6 of the values' spread.
+_SPLINE_PIECES = 256  # Tuned. The splines are then right to 1e-4 of the values' spread.
 _LOGARITHM = 1e-20  # A power that equals the limit at 0, to rounding.
 
 
@@ -34,7 +34,9 @@ def process(kriging: Kriging, anchor: Floats, ends: Floats) -> Process:
     splines = np.empty((len(columns), _SPLINE_PIECES, 4))
     for spline, column in zip(splines, columns, strict=True):
         own = MainEffects(effects.analytic[[column]], effects.rough[[column]])
-        grid = np.r_[np.linspace(*ends[:, column], _SPLINE_PIECES + 1), anchor[column]]
+        grid = np.r_[
+            np.linspace(ends[0, column], ends[1, column], _SPLINE_PIECES + 1), anchor[column]
+        ]
         values = own.sums(grid[:, None], knots[:, [column]], coefficients)
         spline[:] = CubicSpline(np.arange(_SPLINE_PIECES + 1), values[:-1] - values[-1]).c.T
     flat = Process(

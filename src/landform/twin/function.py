@@ -137,7 +137,8 @@ class Twin:
             SavedSpace.of(surface.box),
             surface.inputs.integers,
             surface.inputs.places,
-            surface.shape,
+            surface.shape if isinstance(surface.shape, model.Synthetic) else None,
+            surface.shape if isinstance(surface.shape, Landscape) else None,
             surface.offset,
             surface.gain,
             self.objective,
@@ -159,7 +160,8 @@ class SavedTwin:
     space: SavedSpace
     integers: tuple[str, ...]
     places: Mapping[str, Mapping[str, float]]
-    shape: model.Synthetic | Landscape
+    synthetic: model.Synthetic | None  # It has one of these two shapes.
+    landscape: Landscape | None
     offset: float
     gain: float
     objective: str
@@ -174,15 +176,17 @@ def _from_version_1(old: dict[str, Any]) -> dict[str, Any]:
 
 
 def _from_version_2(old: dict[str, Any]) -> dict[str, Any]:
-    shape = {"kind": "features", "parameters": old["parameters"], "waves": old["waves"]}
-    return old | {"integers": [], "places": {}, "shape": shape}
+    shape = {"parameters": old["parameters"], "waves": old["waves"]}
+    return old | {"integers": [], "places": {}, "synthetic": shape, "landscape": None}
 
 
 FORMAT = Format("twin", SavedTwin, 10**8, (), {1: _from_version_1, 2: _from_version_2})
 
 
 def _from_saved(saved: SavedTwin) -> Twin:
-    box, shape, trace = saved.space.space(), saved.shape, saved.trace
+    box, shape, trace = saved.space.space(), saved.landscape or saved.synthetic, saved.trace
+    if shape is None:
+        raise ValueError("it has no shape")
     d, steps = len(box.free), (len(trace.error), len(trace.names))
     if not {*saved.integers, *saved.places} <= set(box) or not all(saved.places.values()):
         raise ValueError("its integers and choices are not among its inputs")

@@ -5,7 +5,7 @@ change to the formula needs a new format version.
 """
 
 from dataclasses import dataclass
-from typing import Literal, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 
@@ -35,12 +35,14 @@ class Basin(NamedTuple):
         return np.asarray(np.log(np.abs(z) + 1e-150) + self.lean * np.sign(z))
 
     def terms(self, z: Floats) -> Floats:
-        return np.exp(np.minimum(self.powers * self.log_distances(z), _LARGEST_LOG)) + 1e-300
+        logs = np.minimum(self.powers * self.log_distances(z), _LARGEST_LOG)
+        return np.asarray(np.exp(logs) + 1e-300)
 
     def heights(self, points: Floats) -> Floats:
         """Above the floor."""
         sums = self.terms((points - self.centre) @ self.axes).sum(axis=1)
-        return np.exp(np.minimum(self.exponent * np.log(sums) + self.size, _LARGEST_LOG))
+        logs = np.minimum(self.exponent * np.log(sums) + self.size, _LARGEST_LOG)
+        return np.asarray(np.exp(logs))
 
     def joined(self, heights: Floats, trend: Floats) -> Floats:
         """Its own heights below the rim, and the trend far above; no dip of that is deeper."""
@@ -93,7 +95,6 @@ class Landscape:
     basin: Basin | None = None
     texture: Texture | None = None
     terraces: Terraces | None = None
-    kind: Literal["runs"] = "runs"
 
     def smooth(self, points: Floats) -> Floats:
         if self.basin is None:

@@ -5,7 +5,7 @@ Saved twins hold only its parameters, so a change to the formula needs a new for
 
 from collections.abc import Mapping
 from dataclasses import dataclass
-from typing import Any, Literal, NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -131,7 +131,6 @@ class Synthetic:
 
     parameters: dict[str, Floats]
     waves: Waves
-    kind: Literal["features"] = "features"
 
     def __call__(self, points: Floats) -> Floats:
         return heights(self.parameters, points, self.waves.at(points))

@@ -1,5 +1,6 @@
 """Rank a user's optimizers on a twin."""
 
+import inspect
 from collections.abc import Callable, Mapping
 from contextlib import suppress
 from dataclasses import dataclass
@@ -77,10 +78,11 @@ class OptimizerRanking:
 
     @property
     def summary(self) -> str:
-        close = f", but not clearly ahead of {', '.join(self.contenders[1:])}"
+        others = ", ".join(self.contenders[1:])
+        close = f", but not clearly ahead of {others}" if others else ""
         return (
             f"{self.best} is best on the twin over {self.budget:,} calls"
-            f"{close if self.contenders[1:] else ''}. Trust is {self.trust}: {_REASONS[self.trust]}."
+            f"{close}. Trust is {self.trust}: {_REASONS[self.trust]}."
         )
 
     def to_dict(self) -> dict[str, Any]:
@@ -122,7 +124,7 @@ def rank_optimizers(
     if not isinstance(optimizers, Mapping) or not optimizers:
         raise InputError(f"optimizers needs functions by name: got {optimizers!r:.200}")
     for name, optimizer in optimizers.items():
-        if not isinstance(name, str) or not callable(optimizer):
+        if not isinstance(name, str) or not _takes_three(optimizer):
             raise InputError(
                 f"optimizers needs a function of (f, bounds, seed) for each name: got "
                 f"{name!r:.100}: {optimizer!r:.100}"
@@ -149,6 +151,16 @@ def rank_optimizers(
     }
     ranked = dict(sorted(losses.items(), key=lambda item: item[1].mean()))
     return OptimizerRanking(ranked, budget, report.trust, report.notes)
+
+
+def _takes_three(optimizer: Any) -> bool:
+    try:
+        inspect.signature(optimizer).bind(None, None, None)
+    except TypeError:
+        return False
+    except ValueError:  # A compiled function may not tell.
+        return True
+    return True
 
 
 def _history(name: str, optimizer: Optimizer, surface: Surface, budget: int, seed: int) -> Floats:

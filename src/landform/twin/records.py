@@ -122,9 +122,12 @@ class Verification:
     def trust(self) -> Trust:
         """How far it ranks optimizers as the original does; docs/performance.md has the rates."""
         found = self.agreement
-        if found and found.resolved and found.correlation >= _GOOD_CORRELATION:
-            return "high" if found.runs_per_input >= _ENOUGH_RUNS else "medium"
-        return "medium" if found and found.runs_per_input >= _ENOUGH_RUNS else "low"
+        if found is None:
+            return "low"
+        is_enough = found.runs_per_input >= _ENOUGH_RUNS
+        if found.resolved and found.correlation >= _GOOD_CORRELATION:
+            return "high" if is_enough else "medium"
+        return "medium" if is_enough and self.has_features else "low"
 
     @property
     def summary(self) -> str:
@@ -137,7 +140,7 @@ class Verification:
         use = {
             "high": "Good for choosing and tuning an optimizer",
             "medium": "Good for a shortlist of optimizers, but not for fine tuning",
-            "low": "Too few runs to choose an optimizer by",
+            "low": "Only a rough sketch, which needs more runs",
         }[self.trust]
         return f"{use}: rank correlation {self.agreement.correlation:.2f} on new runs; {counts}."
 

@@ -43,6 +43,12 @@ class Sample:
         """The mean distance from a run to its nearest neighbour."""
         return float(KDTree(self.points).query(self.points[:_SPACING_POINTS], k=2)[0][:, 1].mean())
 
+    @cached_property
+    def is_scattered(self) -> bool:
+        """Whether most inputs take many values, as in a sample and unlike on a grid."""
+        counts = [len(np.unique(column)) for column in self.points.T]
+        return bool(np.median(counts) > len(self) / 2)
+
     def error_near_best(self, predicted: Floats) -> float:
         """The root mean square error at the runs that are predicted and known to be the best."""
         rows = np.argsort(predicted + self.heights, kind="stable")[: self.best_count]

@@ -6,7 +6,6 @@ from functools import partial
 from typing import NamedTuple
 
 import numpy as np
-from scipy.stats import rankdata
 
 from landform.arrays import Floats
 from landform.errors import InputError
@@ -32,6 +31,7 @@ MAX_INPUTS = 50  # A limit, set above real use.
 MAX_POINTS = 20_000  # A limit, set above real use.
 LEAST_POINTS = 20  # Tuned.
 _OPTIMUM_SAMPLE = 15_000  # Tuned. A twin of runs costs more per point, and has good hints.
+_FAR = 3.0  # Tuned. In distances between neighbouring runs.
 _HINTS = 3  # Tuned.
 
 
@@ -99,8 +99,8 @@ def of_runs(
         smooth.predicted,
     )
     terraces = find_terraces(sample, table.y, scans, smooth.lowest, generator)
-    trough, noise = hints[-1 if shape.basin else 0], original.noise / abs(gain)
-    texture = find_texture(sample, smooth, scans, trough, noise, generator)
+    noise = original.noise / abs(gain)
+    texture = find_texture(sample, smooth, scans, hints[0], noise, generator)
     if texture and not (terraces and terraces.width > sample.spacing / 4):
         if smooth.is_fine or noise:  # The features cannot see it, or would put the noise back.
             shape = replace(shape, texture=texture)
@@ -118,7 +118,10 @@ def of_runs(
         _parts(replace(shape, terraces=terraces)),
     )
     best = lowest_point(surface.formula.on_cube, hints, generator, _OPTIMUM_SAMPLE)
-    report = Verification(checks, dict(target.skipped), method, original.notes, agreement)
+    notes = original.notes
+    if np.linalg.norm((sample + searched).points - best, axis=1).min() > _FAR * sample.spacing:
+        notes += ("No run is near the twin's best point, so that is an extrapolation.",)
+    report = Verification(checks, dict(target.skipped), method, notes, agreement)
     optimum = _optimum(surface, best)
     return Twin(surface, table.objective, optimum, report, trace, original.evaluations)
 
@@ -151,7 +154,9 @@ def _on_fresh(kind: str, n: int) -> str:
 
 
 def _rank_correlation(one: Floats, other: Floats) -> float:
-    return float(np.corrcoef(rankdata(one), rankdata(other))[0, 1]) if np.ptp(one) else 0.0
+    from scipy.stats import spearmanr
+
+    return float(spearmanr(one, other).statistic) if np.ptp(one) else 0.0
 
 
 def _parts(shape: Landscape) -> tuple[str, ...]:

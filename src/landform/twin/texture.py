@@ -14,10 +14,10 @@ SKEWS = np.linspace(-0.8, 1.2, 21)  # Tuned.
 _GROWTHS = np.geomspace(0.01, 300, 19)  # Tuned.
 _QUANTILES = (0.005, 0.02, 0.1, 0.3, 0.5, 0.7, 0.9)  # Tuned. The low ones decide an optimum.
 _DRAWS = 4000  # Tuned.
-_LEAST_FREQUENCY = 15.0  # Tuned. In radians per half-box.
+_LEAST_FREQUENCY = 30.0  # Tuned. In radians per half-box.
 _FIRST_BAND = 0.7  # Tuned. In radians per distance between neighbouring runs.
 _BANDS = 3.0 ** np.arange(4)  # Tuned.
-_FALL = 0.8  # Tuned. The bands' sizes fall with this power of their frequency.
+_FALL = 0.6  # Tuned. The bands' sizes fall with this power of their frequency.
 _SLOW_SHARE = 0.5  # Tuned. Of the errors, where the function is smooth between its runs.
 _NOISE_FREQUENCY = 1e9  # Above any finite-difference step's.
 _ROUGH_RATIO = 2.5  # Tuned. By which the curvature grows from one step of a scan to the next.
@@ -55,9 +55,9 @@ def find_terraces(
     (n, d), width = sample.points.shape, 0.0
     counts = np.unique(y, return_counts=True)[1][1:-1]  # An end may be a cut-off.
     # A grid has ties by symmetry, or through an input that plays no part.
-    is_scattered = min(len(np.unique(column)) for column in sample.points.T) > n / 2
+    is_continuous = min(len(np.unique(column)) for column in sample.points.T) > n / 2
     is_printed = all(float(f"{value:.{_PRINTED_DIGITS}g}") == value for value in y.tolist())
-    if is_scattered and not is_printed and (counts > 1).sum() >= _LEAST_TIES:
+    if is_continuous and not is_printed and (counts > 1).sum() >= _LEAST_TIES:
         cells = n * (n - 1) / (counts * (counts - 1)).sum()
         width = 2 * cells ** (-1 / d)
     elif scans.are_usable:
@@ -70,32 +70,38 @@ def find_texture(
     sample: Sample,
     smooth: Smooth,
     scans: Scans,
-    trough: Floats,
+    best: Floats,
     noise: float,
     generator: np.random.Generator,
 ) -> Texture | None:
     """One with the size, growth and skew of the errors, less the `noise` that repeats show.
 
-    Its bands share d orthogonal directions, and all have a trough at one point. So it is bounded
-    and has many nearly equal minima, where a sum of random waves has a few freak ones.
+    Its bands share d orthogonal directions. So it is bounded and has many nearly equal minima,
+    where a sum of many random waves has a few freak ones. They all have a trough at the centre of
+    a basin, or at the `best` run of a smooth function.
     """
     share = max(1 - (noise / (smooth.error or 1)) ** 2, 0) ** 0.5
     spectrum = _scanned(sample, smooth, scans) if scans.are_usable else None
-    if spectrum is None and (smooth.is_fine or not share):
+    # On a grid, a smooth surrogate errs where whole lines are held out, and not at the runs.
+    is_smooth = smooth.is_fine or not (smooth.is_white or sample.is_scattered)
+    if spectrum is None and (is_smooth or not share):
         return None
     if spectrum is None and smooth.is_white and not scans.are_usable:
         first = max(_LEAST_FREQUENCY, _FIRST_BAND / sample.spacing)
         spectrum = _Spectrum(first * _BANDS, _BANDS**-_FALL)
     elif spectrum is None:
         spectrum, share = _Spectrum(np.array([1 / sample.spacing]), np.ones(1)), share * _SLOW_SHARE
-    d = len(trough)
+    d, basin = len(best), smooth.landscape.basin
     lengths = spectrum.frequencies.repeat(d) * 2 ** generator.uniform(
         -0.5, 0.5, len(spectrum[0]) * d
     )
     frequencies = np.tile(_rotation(d, generator), len(spectrum.sizes)) * lengths
     weights = spectrum.sizes.repeat(d) * (2 / d) ** 0.5 / np.linalg.norm(spectrum.sizes)
     bottom = float(smooth.landscape.smooth(smooth.lowest[None])[0])
-    texture = Texture(frequencies, np.pi - trough @ frequencies, weights, 1.0, 0.0, 0.0, bottom)
+    phases = np.pi - (smooth.lowest if basin else best) @ frequencies
+    if smooth.is_white and not basin:
+        phases = generator.uniform(0, 2 * np.pi, len(phases))
+    texture = Texture(frequencies, phases, weights, 1.0, 0.0, 0.0, bottom)
     if smooth.is_fine:  # Only the scans have seen it.
         return texture._replace(size=float(np.linalg.norm(spectrum.sizes)))
     texture = _like_errors(texture, sample, smooth.predicted, generator)
