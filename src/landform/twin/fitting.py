@@ -11,6 +11,7 @@ from landform.runs.tables import Table
 from landform.surrogate import forms
 from landform.surrogate.kriging import Kriging
 from landform.surrogate.model import Regressor
+from landform.surrogate.output_warp import moment
 from landform.surrogate.polynomial_chaos import Expansion
 from landform.surrogate.selection import QUICK, Validation
 from landform.surrogate.surrogate import Surrogate, fit_surrogate
@@ -38,6 +39,7 @@ _FAINT = 0.003  # Tuned. As a height. Features cannot see a smooth error below t
 _FALSE_MINIMA = 0.02  # Tuned. A larger error makes them in a flat valley.
 _WHITE = 0.5  # Tuned. The share of its error that a surrogate must put down to noise.
 _LEAST_QUALITY = 0.4  # Tuned. A surrogate that explains less has not found a smooth function.
+_WELLS = -0.3  # Tuned. A skewness.
 _DEPTH = 2.0  # Tuned.
 _DEPTH_MARGIN = 2.0  # Tuned.
 _NO_FLOOR = 1e30
@@ -75,7 +77,8 @@ def fit_smooth(
     landscape, error = Landscape(trend_at(starts[0]), _NO_FLOOR), sample.error_near_best(predicted)
     own_error = sample.error_near_best(landscape.trend(sample.points))
     is_white = own_error > _WHITE * error
-    is_white |= surrogate.quality < _LEAST_QUALITY and sample.is_scattered
+    has_wells = moment(sample.heights, 3) < _WELLS  # They are smooth, but few runs fall in them.
+    is_white |= surrogate.quality < _LEAST_QUALITY and sample.is_scattered and not has_wells
     is_fine = error < _FINE * sample.spread or (error < _FAINT and not is_white)
     if error > _EXACT * sample.spread:
         near = _thinned(searched, _NEARLY_APART * sample.spacing)

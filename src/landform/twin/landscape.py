@@ -52,7 +52,7 @@ class Basin(NamedTuple):
 
 
 class Texture(NamedTuple):
-    """size × (1 + growth × h / (1 + h)) × a skewed sum of cosines, at the height h above `bottom`.
+    """size × (1 + growth h / (1 + h / ceiling)) × a skewed sum of cosines, at h above `bottom`.
 
     The sum t has the variance 1, and its skewed form is (exp(kt − k²/2) − 1) / k.
     """
@@ -62,6 +62,7 @@ class Texture(NamedTuple):
     weights: Floats
     size: float
     growth: float
+    ceiling: float
     skew: float
     bottom: float
 
@@ -71,7 +72,8 @@ class Texture(NamedTuple):
     def added(self, smooth: Floats, waves: Floats) -> Floats:
         h, k = np.maximum(smooth - self.bottom, 0), self.skew or 1e-9
         skewed = np.expm1(k * (waves @ self.weights) - k * k / 2) / k
-        return np.asarray(smooth + self.size * (1 + self.growth * h / (1 + h)) * skewed)
+        scale = 1 + self.growth * h / (1 + h / self.ceiling)
+        return np.asarray(smooth + self.size * scale * skewed)
 
 
 class Terraces(NamedTuple):
@@ -86,6 +88,16 @@ class Terraces(NamedTuple):
         return np.asarray(self.centre + self.width * cells @ self.rotation.T).clip(-1, 1)
 
 
+class QuantileMap(NamedTuple):
+    """A rising broken line through these points, with the slope 1 beyond them."""
+
+    old: Floats
+    new: Floats
+
+    def __call__(self, y: Floats) -> Floats:
+        return np.asarray(y + np.interp(y, self.old, self.new - self.old))
+
+
 @dataclass(frozen=True, eq=False)
 class Landscape:
     """It never falls more than `depth` below the best run, however far the trend extrapolates."""
@@ -95,6 +107,7 @@ class Landscape:
     basin: Basin | None = None
     texture: Texture | None = None
     terraces: Terraces | None = None
+    quantiles: QuantileMap | None = None
 
     def smooth(self, points: Floats) -> Floats:
         if self.basin is None:
@@ -112,4 +125,5 @@ class Landscape:
         y = self.smooth(points)
         if self.texture is not None:
             y = self.texture.added(y, self.texture.waves(points))
-        return self.floored(y)
+        y = self.floored(y)
+        return y if self.quantiles is None else self.quantiles(y)

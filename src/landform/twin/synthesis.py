@@ -1,6 +1,6 @@
 """From a checked target to a verified twin."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import replace
 from functools import partial
 from typing import NamedTuple
@@ -32,6 +32,7 @@ MAX_POINTS = 20_000  # A limit, set above real use.
 LEAST_POINTS = 20  # Tuned.
 _OPTIMUM_SAMPLE = 15_000  # Tuned. A twin of runs costs more per point, and has good hints.
 _FAR = 3.0  # Tuned. In distances between neighbouring runs.
+_WIDE = 0.25  # Tuned. In the same distances. Plateaus this wide explain the errors by themselves.
 _HINTS = 3  # Tuned.
 
 
@@ -90,32 +91,33 @@ def of_runs(
     scans = Scans(found.scan_points, (found.scan_y - offset) / gain)
     smooth = fit_smooth(table, inputs, sample, searched, offset, gain)
 
-    own = trials.on_points(target, inputs.box.part(free), table.x[:, free])
-    spread = trials.spreads(own, spread)
-    hints = np.r_[(sample + searched).best_points(_HINTS), smooth.lowest[None]]
-    shape, trace, predicted = (
-        smooth.landscape,
-        Trace.of(target.named("trained"), []),
-        smooth.predicted,
+    designs = trials.like_runs(
+        target, inputs.box.part(free), table.x[:, free], sign * table.y, generator
     )
+    spread = trials.spreads(designs.own, spread)
+    hints = np.r_[(sample + searched).best_points(_HINTS), smooth.lowest[None]]
     terraces = find_terraces(sample, table.y, scans, smooth.lowest, generator)
-    noise = original.noise / abs(gain)
+    shape, trace = (
+        replace(smooth.landscape, terraces=terraces),
+        Trace.of(target.named("trained"), []),
+    )
+    noise, predicted = original.noise / abs(gain), smooth.predicted
     texture = find_texture(sample, smooth, scans, hints[0], noise, generator)
-    if texture and not (terraces and terraces.width > sample.spacing / 4):
-        if smooth.is_fine or noise:  # The features cannot see it, or would put the noise back.
-            shape = replace(shape, texture=texture)
-        else:
-            shape, trace = train_texture(smooth, texture, own, spread, rule, generator)
+    if texture and not (terraces and terraces.width > _WIDE * sample.spacing):
+        shape = replace(shape, texture=texture)
+        # The features cannot see a faint texture, and would put the noise of repeats back.
+        if not smooth.is_fine and not noise:
+            shape, trace = train_texture(shape, texture, designs, sample, spread, rule)
     if shape.texture:
         predicted = shape.texture.added(predicted, shape.texture.waves(sample.points))
-    surface = Surface(inputs, replace(shape, terraces=terraces), offset, gain)
+    surface = Surface(inputs, shape, offset, gain)
 
-    checks, method = _verified(surface, own, sign * table.y, spread, generator)
+    checks, method = _verified(surface, designs, spread)
     agreement = Agreement(
         _rank_correlation(predicted, sample.heights),
         len(sample) / len(free),
         smooth.is_fine and not shape.texture,
-        _parts(replace(shape, terraces=terraces)),
+        _parts(shape),
     )
     best = lowest_point(surface.formula.on_cube, hints, generator, _OPTIMUM_SAMPLE)
     notes = original.notes
@@ -127,22 +129,16 @@ def of_runs(
 
 
 def _verified(
-    surface: Surface,
-    own: Trial,
-    y: Floats,
-    spread: Mapping[str, float],
-    generator: np.random.Generator,
+    surface: Surface, designs: trials.Designs, spread: Mapping[str, float]
 ) -> tuple[dict[str, Check], str]:
     """On fresh designs, or on the runs' own where fresh ones are unlike it."""
-    target, box, n = own.target, surface.box.part(surface.box.free), len(y)
-    kind = trials.method_like(box, own.x, generator)
-    fresh = partial(trials.fresh, target, box, n, kind or "lhs", generator)
-    if kind:
-        checks = verification.verify(surface.varying, target, spread, [fresh], None)
-        return checks, _on_fresh(kind, n)
+    own, n = designs.own, len(designs.own.x)
+    if designs.method:
+        checks = verification.verify(surface.varying, own.target, spread, [designs.fresh], None)
+        return checks, _on_fresh(designs.method, n)
     # A statistic varies between halves of a sample as much as between samples.
-    half = partial(trials.subsample, target, box, own.x, y, 0.5, generator)
-    return verification.verify(surface.varying, target, spread, [half, fresh], own), (
+    draws: list[Callable[[], Trial]] = [partial(designs.subsample, 0.5), designs.fresh]
+    return verification.verify(surface.varying, own.target, spread, draws, own), (
         f"Measured on the runs' own {n:,} points, which the twin was also fitted to, because they "
         f"are not evenly spread. The noise is that of {verification.DESIGNS} random halves."
     )

@@ -1,5 +1,6 @@
 """What a twin of runs adds to its trend: only the roughness and plateaus that the runs demand."""
 
+from itertools import product
 from typing import NamedTuple
 
 import numpy as np
@@ -12,6 +13,7 @@ from landform.twin.searches import SCAN_STEPS
 
 SKEWS = np.linspace(-0.8, 1.2, 21)  # Tuned.
 _GROWTHS = np.geomspace(0.01, 300, 19)  # Tuned.
+_CEILINGS = np.geomspace(0.3, 30, 5)  # Tuned.
 _QUANTILES = (0.005, 0.02, 0.1, 0.3, 0.5, 0.7, 0.9)  # Tuned. The low ones decide an optimum.
 _DRAWS = 4000  # Tuned.
 _LEAST_FREQUENCY = 30.0  # Tuned. In radians per half-box.
@@ -101,7 +103,7 @@ def find_texture(
     phases = np.pi - (smooth.lowest if basin else best) @ frequencies
     if smooth.is_white and not basin:
         phases = generator.uniform(0, 2 * np.pi, len(phases))
-    texture = Texture(frequencies, phases, weights, 1.0, 0.0, 0.0, bottom)
+    texture = Texture(frequencies, phases, weights, 1.0, 0.0, 1.0, 0.0, bottom)
     if smooth.is_fine:  # Only the scans have seen it.
         return texture._replace(size=float(np.linalg.norm(spectrum.sizes)))
     texture = _like_errors(texture, sample, smooth.predicted, generator)
@@ -136,18 +138,21 @@ def _scanned(sample: Sample, smooth: Smooth, scans: Scans) -> _Spectrum | None:
 def _like_errors(
     texture: Texture, sample: Sample, predicted: Floats, generator: np.random.Generator
 ) -> Texture:
-    """The likeliest growth in the better half of the runs, and the errors' quantiles there."""
-    rows = np.argsort(predicted, kind="stable")[: len(sample) // 2]
-    errors, h = (sample.heights - predicted)[rows], np.maximum(predicted[rows] - texture.bottom, 0)
-    scales = 1 + _GROWTHS[:, None] * h / (1 + h)
-    sizes = np.sqrt(np.mean((errors / scales) ** 2, axis=1)) + 1e-300
+    """The likeliest growth, and the quantiles of the errors in the better half of the runs."""
+    errors, h = sample.heights - predicted, np.maximum(predicted - texture.bottom, 0)
+    growths, ceilings = np.array([*product(_GROWTHS, _CEILINGS)]).T
+    scales = 1 + growths[:, None] * h / (1 + h / ceilings[:, None])
+    sizes = np.mean(abs(errors / scales), axis=1) + 1e-300  # Laplace's law forgives outliers.
     best = int(np.argmin(np.log(sizes) + np.log(scales).mean(axis=1)))
-    wanted = np.quantile(errors / scales[best], _QUANTILES)
+    wanted = np.quantile((errors / scales[best])[predicted <= np.median(predicted)], _QUANTILES)
     waves = np.cos(generator.uniform(0, 2 * np.pi, (_DRAWS, len(texture.phases))))
     drawn = [texture._replace(skew=skew).added(np.zeros(_DRAWS), waves) for skew in SKEWS]
     shapes = np.quantile(drawn, _QUANTILES, axis=1).T
     fits = shapes @ wanted / np.linalg.norm(shapes, axis=1)
     size = fits.max() / np.linalg.norm(shapes[fits.argmax()])
     return texture._replace(
-        size=float(max(size, 0)), growth=float(_GROWTHS[best]), skew=float(SKEWS[fits.argmax()])
+        size=float(max(size, 0)),
+        growth=float(growths[best]),
+        ceiling=float(ceilings[best]),
+        skew=float(SKEWS[fits.argmax()]),
     )

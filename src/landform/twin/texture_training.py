@@ -1,4 +1,4 @@
-"""Steer a texture's size, growth and skew until trend plus texture has the runs' features."""
+"""Steer a texture until trend plus texture has the runs' features and distribution of values."""
 
 from collections.abc import Mapping
 from dataclasses import replace
@@ -7,38 +7,47 @@ import numpy as np
 
 from landform.arrays import Floats
 from landform.twin.descent import Rule, descend
-from landform.twin.fitting import Smooth
-from landform.twin.landscape import Landscape, Texture
+from landform.twin.landscape import Landscape, QuantileMap, Texture
 from landform.twin.records import Trace
+from landform.twin.sample import Sample
 from landform.twin.scoring import Candidate, Judge
 from landform.twin.stages import Bench
 from landform.twin.texture import SKEWS
-from landform.twin.trials import Trial
+from landform.twin.trials import Designs, Trial
 
-_DRAWS = 12  # Tuned.
-_RATES = 1 / (2 + np.arange(8))  # Tuned. 1 / t averages the draws' noise away.
-_REACHES = (0.15, 0.3, 0.1)  # Tuned. Of the log size, the log growth and the skew.
+_DESIGNS = 12  # Tuned.
+_SUBSAMPLE = 0.8  # Tuned.
+_RATES = 1 / (2 + np.arange(8))  # Tuned. 1 / t averages the designs' noise away.
+_REACHES = (0.15, 0.3, 0.3, 0.1)  # Tuned. Of the logs of size, growth and ceiling, and the skew.
 _STEP = 1e-6  # For a forward difference.
+_SHARES = np.array([0, 0.01, 0.04, 0.12, 0.3, 0.5, 0.7, 0.88, 0.96, 0.99, 1])  # Tuned.
+_LEAST_SLOPE = 0.1  # Tuned. A flatter map would make plateaus.
 
 
 def _moved(texture: Texture, vector: Floats) -> Texture:
-    size, growth = np.exp(vector[:2]).tolist()
-    skew = float(np.clip(texture.skew + vector[2], SKEWS[0], SKEWS[-1]))
-    return texture._replace(size=texture.size * size, growth=texture.growth * growth, skew=skew)
+    size, growth, ceiling = np.exp(vector[:3]).tolist()
+    return texture._replace(
+        size=texture.size * size,
+        growth=texture.growth * growth,
+        ceiling=texture.ceiling * ceiling,
+        skew=float(np.clip(texture.skew + vector[3], SKEWS[0], SKEWS[-1])),
+    )
 
 
 class _TextureBench(Bench):
-    """The runs' own points, with one draw of the phases on a trend that has not seen them."""
-
     reach = np.array(_REACHES)
 
-    def __init__(self, trial: Trial, smooth: Smooth, texture: Texture) -> None:
-        self.trial, self._smooth, self._texture = trial, smooth, texture
-        self._waves = texture.waves(trial.points)
+    def __init__(self, trial: Trial, shape: Landscape, texture: Texture) -> None:
+        self.trial, self._shape, self._texture = trial, shape, texture
+        self._smooth, self._waves = shape.smooth(trial.points), texture.waves(trial.points)
+        self.quantiles: QuantileMap | None = None
+
+    def unmapped(self, vector: Floats) -> Floats:
+        return self._shape.floored(_moved(self._texture, vector).added(self._smooth, self._waves))
 
     def heights(self, vector: Floats) -> Floats:
-        y = _moved(self._texture, vector).added(self._smooth.predicted, self._waves)
-        return self._smooth.landscape.floored(y)
+        y = self.unmapped(vector)
+        return self.quantiles(y) if self.quantiles else y
 
     def with_slopes(self, vector: Floats) -> tuple[Floats, Floats]:
         y = self.heights(vector)
@@ -47,18 +56,39 @@ class _TextureBench(Bench):
 
 
 def train_texture(
-    smooth: Smooth,
+    shape: Landscape,
     texture: Texture,
-    trial: Trial,
+    designs: Designs,
+    sample: Sample,
     spread: Mapping[str, float],
     rule: Rule,
-    generator: np.random.Generator,
 ) -> tuple[Landscape, Trace]:
-    """The trial is the runs' own design. Both sides are measured on it, so its luck drops out."""
-    draws = generator.uniform(0, 2 * np.pi, (_DRAWS, len(texture.phases)))
-    benches = [_TextureBench(trial, smooth, texture._replace(phases=each)) for each in draws]
-    judge, start = Judge.of(trial.target, spread).trained, Candidate(np.zeros(len(_REACHES)))
+    """On fresh designs, or on the runs' own and parts of it where fresh ones are unlike it."""
+    trials = [
+        designs.fresh()
+        if designs.method
+        else designs.subsample(_SUBSAMPLE)
+        if at % 2
+        else designs.own
+        for at in range(_DESIGNS)
+    ]
+    benches = [_TextureBench(trial, shape, texture) for trial in trials]
+    judge, start = Judge.of(designs.own.target, spread).trained, Candidate(np.zeros(len(_REACHES)))
+    first = _quantile_map([bench.unmapped(start.vector) for bench in benches], sample.heights)
+    for bench in benches:
+        bench.quantiles = first
     judge = judge.informed(judge.measure([start], benches))
     best = judge.rank([start, descend(start, _RATES, benches, judge, rule)], benches)[0]
-    landscape = replace(smooth.landscape, texture=_moved(texture, best.vector))
-    return landscape, Trace.of(judge.names, best.steps)
+    quantiles = _quantile_map([bench.unmapped(best.vector) for bench in benches], sample.heights)
+    trained = replace(shape, texture=_moved(texture, best.vector), quantiles=quantiles)
+    return trained, Trace.of(judge.names, best.steps)
+
+
+def _quantile_map(drawn: list[Floats], heights: Floats) -> QuantileMap:
+    """From the twin's quantiles toward the runs', as far as they differ beyond sampling noise."""
+    found = np.array([np.quantile(each, _SHARES) for each in drawn])
+    old = np.median(found, axis=0)
+    gaps = np.quantile(heights, _SHARES) - old
+    new = old + gaps * np.maximum(1 - found.var(axis=0) / (gaps**2 + 1e-300), 0)
+    rises = np.r_[0, np.maximum(np.diff(new), _LEAST_SLOPE * np.diff(old)).cumsum()]
+    return QuantileMap(old, rises + np.median(new - rises))

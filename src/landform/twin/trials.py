@@ -1,7 +1,8 @@
 """The designs on which a twin is measured, each with the values that it should show there."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
+from typing import NamedTuple
 
 import numpy as np
 
@@ -86,6 +87,27 @@ def method_like(box: Space, x: Floats, generator: np.random.Generator) -> Method
     methods: tuple[Method, ...] = ("lhs", "sobol")
     least, method = min((distance(method), method) for method in methods)
     return method if least <= 5 else None
+
+
+class Designs(NamedTuple):
+    """The runs' own design, and draws of others. `method` is None if fresh ones are unlike it."""
+
+    own: Trial
+    method: Method | None
+    fresh: Callable[[], Trial]
+    subsample: Callable[[float], Trial]
+
+
+def like_runs(
+    target: Target, box: Space, x: Floats, y: Floats, generator: np.random.Generator
+) -> Designs:
+    method = method_like(box, x, generator)
+    return Designs(
+        on_points(target, box, x),
+        method,
+        lambda: fresh(target, box, len(x), method or "lhs", generator),
+        lambda share: subsample(target, box, x, y, share, generator),
+    )
 
 
 def spreads(trial: Trial, given: Mapping[str, float]) -> dict[str, float]:
