@@ -18,6 +18,7 @@ EIGHT = [
     "fitness_distance.fitness_std",
 ]
 HELD_OUT = ["ic.h_max", "ic.eps_s", "ic.m0"]
+INSTANCES = (1, 5, 6)  # One per seed. Twins were developed on instances 2 and 4.
 TARGET, FRESH = range(25), range(25, 50)  # Seeds of the designs.
 
 
@@ -70,12 +71,15 @@ def twin_of_one_sample(f, d, rng, **options):
     return lf.synthesize(lf.features(x, f(x), bounds=box(d)), box(d), rng=rng, **options)
 
 
-@cache
 def twin_of_runs(f, d, rng):
     x = lf.sample(box(d), 250 * d, rng=20_000 + rng)
     return lf.synthesize(np.c_[x, f(x)], box(d), rng=rng)
 
 
-@cache
 def twin_of_function(f, d, rng):
     return lf.synthesize(lf.BlackBox(f, vectorized=True), box(d), n=250 * d, rng=rng)
+
+
+@cache
+def held_out_twins(make, d, seed):
+    return [make(f, d, 100 * seed + at) for at, f in enumerate(bbob(d, INSTANCES[seed]))]

@@ -4,12 +4,15 @@ import harness  # isort: skip
 
 import warnings
 from contextlib import suppress
+from functools import cache, partial
+from itertools import product
 
 import cma
 import numpy as np
 import twin_protocol as protocol
 from scipy import optimize, stats
 
+DIMENSIONS = (2, 3, 5)
 RUNS = 7
 CALLS_AN_INPUT = 200
 SHORT_CALLS_AN_INPUT = 150
@@ -88,14 +91,64 @@ def compare(real, twins):
     return [*map(np.mean, figures), regrets.mean(axis=0).min()]
 
 
+@cache
+def of_originals(d, instance):
+    return np.array([losses(f, f.args[0].optimum.y, d) for f in protocol.bbob(d, instance)])
+
+
+@cache
+def of_twins(make, d, seed):
+    twins = protocol.held_out_twins(make, d, seed)
+    return np.array([losses(twin.surface, twin.optimum.y, d) for twin in twins])
+
+
+def of_other_instance(d, seed):
+    return of_originals(d, protocol.INSTANCES[seed - 1])
+
+
+def report(label, d, stand_ins, seeds=range(3)):
+    figures, count = [], len(OPTIMIZERS)
+    for seed in seeds:
+        real, found = of_originals(d, protocol.INSTANCES[seed]), stand_ins(d, seed)
+        short = compare(real[:, count:], found[:, count:])[:2]
+        figures.append(compare(real[:, :count], found[:, :count]) + short)
+    cells = [f"{mean:.2f}" for mean in np.mean(figures, axis=0)]
+    for at in (0, 5) if len(seeds) > 1 else ():
+        cells[at] += f" ({np.min(figures, axis=0)[at]:.2f} to {np.max(figures, axis=0)[at]:.2f})"
+    harness.row(label, d, *cells)
+
+
+def report_trust(makers):
+    by_trust, count = {"high": [], "medium": [], "low": []}, len(OPTIMIZERS)
+    for make, d, seed in product(makers, DIMENSIONS, range(3)):
+        pairs = of_originals(d, protocol.INSTANCES[seed]), of_twins(make, d, seed)
+        for twin, real, found in zip(protocol.held_out_twins(make, d, seed), *pairs, strict=True):
+            real, order = real[:count], found[:count].argsort()
+            tau = stats.kendalltau(real, found[:count]).statistic
+            hits = [real.argmin() in order[:first] for first in (1, 3)]
+            by_trust[twin.report.trust].append([tau, *hits])
+    harness.header("Trust", "Twins", "Tau", "Names the winner", "Has it among its first three")
+    for trust, rows in by_trust.items():
+        tau, first, three = np.mean(rows, axis=0)
+        harness.row(trust, len(rows), f"{tau:.2f}", f"{first:.0%}", f"{three:.0%}")
+
+
+def main():
+    makers = {
+        "Twin of a table": protocol.twin_of_runs,
+        "Twin of a function": protocol.twin_of_function,
+    }
+    harness.header(
+        *("Stand-in", "d", "Tau", "Shuffled", "Regret", "Shuffled", "Single best's regret"),
+        *("Short test's tau", "Shuffled"),
+    )
+    for d in DIMENSIONS:
+        for label, make in makers.items():
+            report(label, d, partial(of_twins, make))
+        report("Another instance", d, of_other_instance)
+    report("Twin of features, one seed", 3, partial(of_twins, protocol.twin_of_one_sample), [0])
+    report_trust(makers.values())
+
+
 if __name__ == "__main__":
-    harness.header("Stand-in", "d", "Tau", "Shuffled", "Regret", "Shuffled", "Single best's regret")
-    for d in (2, 3):
-        real, other = (
-            np.array([losses(f, f.args[0].optimum.y, d) for f in protocol.bbob(d, instance)])
-            for instance in (1, 3)
-        )
-        twins = [protocol.twin_of_one_sample(f, d, at) for at, f in enumerate(protocol.bbob(d))]
-        found = np.array([losses(twin, twin.optimum.y, d) for twin in twins])
-        for label, stand_ins in [("Twin", found), ("Another instance of the function", other)]:
-            harness.row(label, d, *(f"{figure:.2f}" for figure in compare(real, stand_ins)))
+    main()

@@ -7,6 +7,7 @@ from functools import cache, partial
 import ioh
 import numpy as np
 import twin_protocol as protocol
+from scipy.stats import spearmanr
 
 SEEDS = 3
 
@@ -50,11 +51,46 @@ def of_one_sample(label, functions, d, **options):
     harness.row(label, d, held_out, f"{floor[1]:.3f}", f"{found[..., 0].mean() / floor[0]:.2f}×")
 
 
+def of_runs(label, make, d, seeds=SEEDS):
+    found, floor, correlations, errors = [], [], [], []
+    x = protocol.design(d, protocol.FRESH[0])[0]
+    for seed in range(seeds):
+        functions = protocol.bbob(d, protocol.INSTANCES[seed])
+        floor.extend(floors(functions, d))
+        for twin, f in zip(protocol.held_out_twins(make, d, seed), functions, strict=True):
+            found.append(protocol.score(twin, f, d))
+            correlations.append(spearmanr(twin(x), f(x)).statistic)
+            errors.append(abs(twin.report.agreement.correlation - correlations[-1]))
+    (eight, ic), (eight_floor, ic_floor) = np.mean(found, axis=0), np.mean(floor, axis=0)
+    harness.row(
+        label,
+        d,
+        f"{np.median(correlations):.3f}",
+        f"{np.quantile(correlations, 0.25):.2f}",
+        f"{np.quantile(errors, 0.9):.2f}",
+        f"{eight / eight_floor:.2f}×",
+        f"{ic:.3f}",
+        f"{ic_floor:.3f}",
+    )
+
+
+def all_of_runs():
+    harness.header(
+        *("Twin of", "d", "Median correlation", "Lower quartile", "Error of its own figure"),
+        *("The eight, to their floor", "`ic`", "Its floor"),
+    )
+    for d in (2, 3, 5):
+        of_runs("A table", protocol.twin_of_runs, d)
+        of_runs("A function", protocol.twin_of_function, d)
+    of_runs("A table, one seed", protocol.twin_of_runs, 10, seeds=1)
+
+
 def many_affine(d):
     return tuple(partial(protocol.vectorised, ioh.problem.ManyAffine(at, d)) for at in range(1, 13))
 
 
 if __name__ == "__main__":
+    all_of_runs()
     harness.header("Target: eight features", "d", "Score", "Floor", "Ratio", "Worst twin", "`ic`")
     for d in (2, 3, 5, 10):
         of_eight("BBOB", protocol.bbob(d), d)

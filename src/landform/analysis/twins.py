@@ -263,8 +263,13 @@ def _sampled(
 def _inputs_of(table: "Table") -> Inputs:
     space = table.space
     box = table.ranges or Space.box(table.x.min(axis=0), table.x.max(axis=0), table.inputs)
-    integers = tuple(space.labels[at] for at in space.whole if at not in space.choices)
-    return Inputs(box, integers, table.categories)
+    numbers = [at for at in space.discrete if at not in space.choices]
+    integers = tuple(space.labels[at] for at in numbers if not (table.x[:, at] % 1).any())
+    places = {}
+    for name, by_text in table.categories.items():
+        choice = space[name]
+        places[name] = {choice.labels[choice.level(text)]: at for text, at in by_text.items()}
+    return Inputs(box, integers, places)
 
 
 def _differences(table: "Table") -> list[str]:

@@ -36,7 +36,7 @@ def overview(twin: Twin) -> list[tuple[str, str]]:
     ranges = []
     for at, (name, (low, high)) in enumerate(inputs.box.items()):
         ends = f"{figure(low)} to {figure(high)}{', log scale' if at in inputs.box.logs else ''}"
-        ranges.append(f"{name} ({', '.join(inputs.places.get(name, [ends]))})")
+        ranges.append(f"{name} ({', '.join(map(str, inputs.places.get(name, [ends])))})")
     lines = [
         ("Result", report.summary),
         ("Built from", f"{twin.evaluations:,} runs" if twin.evaluations else ""),

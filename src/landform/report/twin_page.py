@@ -53,7 +53,9 @@ def _name_axis(twin: Twin, axes: Any, which: str, at: int) -> None:
     if at in twin.surface.box.logs:
         log_axis(axes, which)
     if places := twin.surface.inputs.places.get(twin.inputs[at]):
-        getattr(axes, f"set_{which}ticks")([*places.values()], [*map(axis_label, places)])
+        getattr(axes, f"set_{which}ticks")(
+            [*places.values()], [axis_label(str(each)) for each in places]
+        )
 
 
 def _map(twin: Twin, pair: tuple[int, int], axes: Any) -> None:

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import replace
+from functools import partial
 from typing import NamedTuple
 
 import numpy as np
@@ -22,7 +23,7 @@ from landform.twin.landscape import Basin, Landscape
 from landform.twin.optimum import polished
 from landform.twin.sample import Sample
 from landform.twin.surface import Inputs
-from landform.twin.trend import Trend
+from landform.twin.trend import Columns, Polynomial, Trend, expanded
 
 _EFFORT = QUICK._replace(  # Tuned. Every run is held out once, and a point stays cheap.
     enough=1e-20,
@@ -39,9 +40,11 @@ _FAINT = 0.003  # Tuned. As a height. Features cannot see a smooth error below t
 _FALSE_MINIMA = 0.02  # Tuned. A larger error makes them in a flat valley.
 _WHITE = 0.5  # Tuned. The share of its error that a surrogate must put down to noise.
 _LEAST_QUALITY = 0.4  # Tuned. A surrogate that explains less has not found a smooth function.
+_LONG_TAIL = 100.0  # Tuned. The worst height from which a logarithm is tried.
 _WELLS = -0.3  # Tuned. A skewness.
 _DEPTH = 2.0  # Tuned.
 _DEPTH_MARGIN = 2.0  # Tuned.
+_TRUSTED_DEGREE = 4  # Tuned. An exact fit of a higher one is a series, which diverges outside.
 _NO_FLOOR = 1e30
 _APART = 0.25  # Tuned. In distances between neighbouring runs.
 _NEARLY_APART = 0.05  # Tuned. The same, for a basin.
@@ -63,6 +66,12 @@ class Smooth(NamedTuple):
     is_white: bool  # Whether the errors look like noise, and not like a shape between the runs.
 
 
+class _Fit(NamedTuple):
+    trend_at: Callable[[Floats], Trend]  # Given the point at which it is to be free of rounding.
+    predicted: Floats
+    quality: float
+
+
 def fit_smooth(
     table: Table, inputs: Inputs, sample: Sample, searched: Sample, offset: float, gain: float
 ) -> Smooth:
@@ -70,17 +79,22 @@ def fit_smooth(
     far = _thinned(searched, _APART * sample.spacing)
     x, y = inputs.from_cube(far.points), offset + gain * far.heights
     table = replace(table, x=np.r_[table.x, x], y=np.r_[table.y, y])
-    surrogate, fit = _fit_without_trees(table)
-    predicted = (_held_out(surrogate, fit, table.codes)[: len(sample)] - offset) / gain
-    trend_at = _flattener(surrogate, fit.model.regressor, table, inputs, offset, gain)
+    fit = _fit(table, inputs, sample, offset, gain, knee=0.0)
+    is_exact = sample.error_near_best(fit.predicted) <= _EXACT * sample.spread
+    if not is_exact and sample.heights.max() > _LONG_TAIL:
+        # A surrogate minimises squared errors, so the worst runs would decide it alone.
+        logs = replace(table, y=np.log1p(((table.y - offset) / gain).clip(0) / sample.spread))
+        other = _fit(logs, inputs, sample, 0.0, 1.0, knee=sample.spread)
+        fit = min(fit, other, key=lambda each: sample.error_near_best(each.predicted))
+    trend_at, predicted, quality = fit
     starts = (sample + searched).best_points(3)
     landscape, error = Landscape(trend_at(starts[0]), _NO_FLOOR), sample.error_near_best(predicted)
     own_error = sample.error_near_best(landscape.trend(sample.points))
     is_white = own_error > _WHITE * error
     has_wells = moment(sample.heights, 3) < _WELLS  # They are smooth, but few runs fall in them.
-    is_white |= surrogate.quality < _LEAST_QUALITY and sample.is_scattered and not has_wells
+    is_white |= quality < _LEAST_QUALITY and sample.is_scattered and not has_wells
     is_fine = error < _FINE * sample.spread or (error < _FAINT and not is_white)
-    if error > _EXACT * sample.spread:
+    if not is_exact:
         near = _thinned(searched, _NEARLY_APART * sample.spacing)
         if basin := _basin(sample, near, predicted, is_fine):
             landscape, starts = replace(landscape, basin=basin), basin.centre.clip(-1, 1)[None]
@@ -89,6 +103,8 @@ def fit_smooth(
             is_fine = is_fine or error < _FINE * sample.spread
         else:
             landscape = replace(landscape, depth=_DEPTH if is_fine or is_white else _depth(sample))
+    elif not isinstance(form := landscape.trend.form, Polynomial) or form.degree > _TRUSTED_DEGREE:
+        landscape = replace(landscape, depth=_DEPTH)
     lowest = polished(replace(inputs.cube, shape=landscape.smooth).on_cube, starts)
     lowest = inputs.cube.rounded(lowest[None])[0]
     if not (landscape.basin or sample.is_scattered or is_fine):  # There may be wide gaps.
@@ -110,6 +126,18 @@ def _thinned(searched: Sample, apart: float) -> Sample:
     order = np.argsort(searched.heights, kind="stable")
     rows = order[farthest_points(searched.points[order], len(order), apart)]
     return Sample(searched.points[rows], searched.heights[rows])
+
+
+def _fit(
+    table: Table, inputs: Inputs, sample: Sample, offset: float, gain: float, knee: float
+) -> _Fit:
+    surrogate, fit = _fit_without_trees(table)
+    predicted = (_held_out(surrogate, fit, table.codes)[: len(sample)] - offset) / gain
+    unwarp = flattening.unwarp(fit.model.regressor.warp, offset, gain)
+    form = fit.model.regressor.form
+    assert isinstance(form, Kriging | Expansion)
+    trend_at = partial(flattening.trend, form, _columns(surrogate, table, inputs), unwarp, knee)
+    return _Fit(trend_at, expanded(predicted, knee), surrogate.quality)
 
 
 def _fit_without_trees(table: Table) -> tuple[Surrogate, Validation]:
@@ -136,36 +164,14 @@ def _held_out(surrogate: Surrogate, fit: Validation, codes: Floats) -> Floats:
     return np.array([by_point[bytes(point)] for point in surrogate.encoded(codes)])
 
 
-def _flattener(
-    surrogate: Surrogate,
-    regressor: Regressor,
-    table: Table,
-    inputs: Inputs,
-    offset: float,
-    gain: float,
-) -> Callable[[Floats], Trend]:
-    """Makes the surrogate's trend, given the point at which it is to be free of rounding."""
+def _columns(surrogate: Surrogate, table: Table, inputs: Inputs) -> Columns:
+    """The surrogate's columns are straight in the cube, so two runs tell each one."""
     points, encoded = inputs.cube.to_cube(table.x), surrogate.encoded(table.codes)
     own = np.searchsorted(inputs.box.free, surrogate.column_inputs)
-    columns, firsts, lasts = np.arange(len(own)), encoded.argmin(axis=0), encoded.argmax(axis=0)
-    low, high = points[firsts, own], points[lasts, own]
+    low, high = points[encoded.argmin(axis=0), own], points[encoded.argmax(axis=0), own]
     is_option = table.space.levels[surrogate.column_inputs] > 0
     slopes = np.where(is_option, 0, np.ptp(encoded, axis=0) / (high - low))
-    intercepts = np.where(is_option, high, encoded[firsts, columns] - slopes * low)
-    ends = np.where(is_option, [[0], [1]], intercepts + [[-1], [1]] * slopes)
-    unwarp = flattening.unwarp(regressor.warp, offset, gain)
-
-    def trend_at(anchor: Floats) -> Trend:
-        form = regressor.form
-        if isinstance(form, Expansion):
-            return Trend(own, slopes, intercepts, flattening.polynomial(form, len(own)), unwarp)
-        assert isinstance(form, Kriging)
-        encoded = np.where(
-            is_option, abs(anchor[own] - high) < 1e-9, intercepts + slopes * anchor[own]
-        )
-        return Trend(own, slopes, intercepts, flattening.process(form, encoded, ends), unwarp)
-
-    return trend_at
+    return Columns(own, slopes, np.where(is_option, high, encoded.min(axis=0) - slopes * low))
 
 
 def _basin(sample: Sample, searched: Sample, predicted: Floats, is_fine: bool) -> Basin | None:

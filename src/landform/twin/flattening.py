@@ -10,10 +10,22 @@ from landform.surrogate.kriging import Kriging
 from landform.surrogate.main_effects import MainEffects
 from landform.surrogate.output_warp import OutputWarp
 from landform.surrogate.polynomial_chaos import Expansion
-from landform.twin.trend import Polynomial, Process, Unwarp
+from landform.twin.trend import Columns, Polynomial, Process, Trend, Unwarp
 
 _SPLINE_PIECES = 256  # Tuned. The splines are then right to 1e-4 of the values' spread.
 _LOGARITHM = 1e-20  # A power that equals the limit at 0, to rounding.
+
+
+def trend(
+    form: Kriging | Expansion, columns: Columns, back: Unwarp, knee: float, anchor: Floats
+) -> Trend:
+    """It is free of rounding noise at the `anchor`, a point of the cube."""
+    if isinstance(form, Expansion):
+        return Trend(columns, polynomial(form, len(columns.inputs)), back, knee)
+    ends = np.where(
+        columns.slopes, columns.intercepts + np.outer([-1, 1], columns.slopes), [[0], [1]]
+    )
+    return Trend(columns, process(form, columns(anchor[None])[0], ends), back, knee)
 
 
 def polynomial(expansion: Expansion, columns: int) -> Polynomial:

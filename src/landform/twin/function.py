@@ -12,6 +12,7 @@ from landform.files import PathLike
 from landform.result import result_dict
 from landform.saved import Format, SavedSpace
 from landform.space import Seed
+from landform.space.inputs import Label
 from landform.twin import exporting, model
 from landform.twin.landscape import Landscape
 from landform.twin.optimizers import Optimizer, OptimizerRanking, rank_optimizers
@@ -136,7 +137,7 @@ class Twin:
         saved = SavedTwin(
             SavedSpace.of(surface.box),
             surface.inputs.integers,
-            surface.inputs.places,
+            {name: [*places.items()] for name, places in surface.inputs.places.items()},
             surface.shape if isinstance(surface.shape, model.Synthetic) else None,
             surface.shape if isinstance(surface.shape, Landscape) else None,
             surface.offset,
@@ -159,7 +160,7 @@ class Twin:
 class SavedTwin:
     space: SavedSpace
     integers: tuple[str, ...]
-    places: Mapping[str, Mapping[str, float]]
+    places: Mapping[str, list[tuple[Label, float]]]
     synthetic: model.Synthetic | None  # It has one of these two shapes.
     landscape: Landscape | None
     offset: float
@@ -200,7 +201,8 @@ def _from_saved(saved: SavedTwin) -> Twin:
         saved_array("phases", shape.waves.phases, count)
     error = saved_array("error", trace.error, *steps)
     trace = Trace(trace.names, error, saved_array("sensitivity", trace.sensitivity, *steps))
-    surface = Surface(Inputs(box, saved.integers, saved.places), shape, saved.offset, saved.gain)
+    places = {name: dict(pairs) for name, pairs in saved.places.items()}
+    surface = Surface(Inputs(box, saved.integers, places), shape, saved.offset, saved.gain)
     saved_array(
         "its best value", surface(saved_array("optimum", saved.optimum.x, len(box))[None]), 1
     )

@@ -10,10 +10,9 @@ from typing import NamedTuple
 import numpy as np
 
 from landform.arrays import Floats
-from landform.twin.trend import Trend
+from landform.twin.trend import LARGEST_LOG, Trend
 
 _HANDOVER = 3.0  # Tuned. The trend has taken over at this many times the basin's rim.
-_LARGEST_LOG = 200.0  # So that no power overflows.
 
 
 class Basin(NamedTuple):
@@ -35,13 +34,13 @@ class Basin(NamedTuple):
         return np.asarray(np.log(np.abs(z) + 1e-150) + self.lean * np.sign(z))
 
     def terms(self, z: Floats) -> Floats:
-        logs = np.minimum(self.powers * self.log_distances(z), _LARGEST_LOG)
+        logs = np.minimum(self.powers * self.log_distances(z), LARGEST_LOG)
         return np.asarray(np.exp(logs) + 1e-300)
 
     def heights(self, points: Floats) -> Floats:
         """Above the floor."""
         sums = self.terms((points - self.centre) @ self.axes).sum(axis=1)
-        logs = np.minimum(self.exponent * np.log(sums) + self.size, _LARGEST_LOG)
+        logs = np.minimum(self.exponent * np.log(sums) + self.size, LARGEST_LOG)
         return np.asarray(np.exp(logs))
 
     def joined(self, heights: Floats, trend: Floats) -> Floats:

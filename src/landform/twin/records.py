@@ -19,12 +19,13 @@ TOLERANCE = 3.0
 Trust = Literal["high", "medium", "low"]
 _GOOD_SHARE = 0.8  # Tuned. Of the features, for a twin to count as having them.
 _GOOD_CORRELATION = 0.9  # Tuned.
+_LEAST_CORRELATION = 0.2  # Tuned. Below it, the runs look like noise.
 _ENOUGH_RUNS = 30  # Tuned. Per input, to tell roughness from a shape that was missed.
 
 
 class Agreement(NamedTuple):
     """How a twin of runs agrees with them. `correlation` is Spearman's, between the runs and a
-    twin whose surrogate has not seen them. A `resolved` twin needed no texture."""
+    twin whose surrogate has not seen them. A `resolved` one is accurate near its optimum."""
 
     correlation: float
     runs_per_input: float
@@ -127,7 +128,8 @@ class Verification:
         is_enough = found.runs_per_input >= _ENOUGH_RUNS
         if found.resolved and found.correlation >= _GOOD_CORRELATION:
             return "high" if is_enough else "medium"
-        return "medium" if is_enough and self.has_features else "low"
+        is_alike = self.has_features and found.correlation >= _LEAST_CORRELATION
+        return "medium" if is_enough and is_alike else "low"
 
     @property
     def summary(self) -> str:

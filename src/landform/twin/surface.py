@@ -10,6 +10,7 @@ import numpy as np
 from landform.arrays import Floats
 from landform.plain import with_names
 from landform.space import Choice, Space
+from landform.space.inputs import Label
 from landform.twin.formula import Formula, Levels
 from landform.twin.landscape import Landscape
 from landform.twin.model import Synthetic
@@ -24,7 +25,7 @@ class Inputs:
 
     box: Space
     integers: tuple[str, ...] = ()
-    places: Mapping[str, Mapping[str, float]] = field(default_factory=dict)
+    places: Mapping[str, Mapping[Label, float]] = field(default_factory=dict)
 
     @cached_property
     def cube(self) -> Formula:
@@ -84,7 +85,8 @@ class Inputs:
         """One point as the original takes it, with integers and the options' names."""
         named: dict[str, Any] = dict(zip(self.box.labels, x.tolist(), strict=True))
         for name, places in self.places.items():
-            named[name] = min((abs(at - named[name]), option) for option, at in places.items())[1]
+            gaps = [abs(place - named[name]) for place in places.values()]
+            named[name] = [*places][int(np.argmin(gaps))]
         return named | {name: round(named[name]) for name in self.integers}
 
 

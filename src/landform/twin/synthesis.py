@@ -113,16 +113,14 @@ def of_runs(
     surface = Surface(inputs, shape, offset, gain)
 
     checks, method = _verified(surface, designs, spread)
-    agreement = Agreement(
-        _rank_correlation(predicted, sample.heights),
-        len(sample) / len(free),
-        smooth.is_fine and not shape.texture,
-        _parts(shape),
-    )
     best = lowest_point(surface.formula.on_cube, hints, generator, _OPTIMUM_SAMPLE)
-    notes = original.notes
-    if np.linalg.norm((sample + searched).points - best, axis=1).min() > _FAR * sample.spacing:
+    notes, is_resolved = original.notes, smooth.is_fine and not shape.texture
+    gaps = (sample + searched).points - inputs.cube.rounded(best[None])
+    if np.linalg.norm(gaps, axis=1).min() > _FAR * sample.spacing:
         notes += ("No run is near the twin's best point, so that is an extrapolation.",)
+        is_resolved = False
+    correlation = _rank_correlation(predicted, sample.heights)
+    agreement = Agreement(correlation, len(sample) / len(free), is_resolved, _parts(shape))
     report = Verification(checks, dict(target.skipped), method, notes, agreement)
     optimum = _optimum(surface, best)
     return Twin(surface, table.objective, optimum, report, trace, original.evaluations)

@@ -13,6 +13,7 @@ import numpy as np
 from landform.arrays import Floats, Indices
 
 _CELLS_AT_ONCE = 2**15  # Tuned. They fit the processor's cache.
+LARGEST_LOG = 200.0  # So that no power overflows.
 _LARGEST_EXPONENT = 40.0  # exp(−40) is below the rounding of 1.
 
 
@@ -133,21 +134,35 @@ class Unwarp(NamedTuple):
         return np.asarray((base + (v - inside) / self.top_slope) * self.scale + self.shift)
 
 
-@dataclass(frozen=True, eq=False)
-class Trend:
-    """Each column of the form is intercept + slope × one of the point's `inputs`. A slope of 0
-    marks an option of a choice: its column is 1 where the input equals the intercept."""
+class Columns(NamedTuple):
+    """Each is intercept + slope × one of the point's `inputs`. A slope of 0 marks an option of a
+    choice: its column is 1 where the input equals the intercept."""
 
     inputs: Indices
     slopes: Floats
     intercepts: Floats
-    form: Polynomial | Process
-    unwarp: Unwarp
 
-    def columns(self, points: Floats) -> Floats:
+    def __call__(self, points: Floats) -> Floats:
         own = points[:, self.inputs]
         u = self.intercepts + self.slopes * own
         return u if self.slopes.all() else np.where(self.slopes, u, abs(own - u) < 1e-9)
 
+
+class Trend(NamedTuple):
+    """With a `knee`, the form was fitted to log(1 + height / knee)."""
+
+    columns: Columns
+    form: Polynomial | Process
+    unwarp: Unwarp
+    knee: float
+
     def __call__(self, points: Floats) -> Floats:
-        return self.unwarp(self.form(self.columns(points)))
+        return expanded(self.unwarp(self.form(self.columns(points))), self.knee)
+
+
+def expanded(values: Floats, knee: float) -> Floats:
+    """The inverse of that logarithm, straight below 0."""
+    if not knee:
+        return values
+    above = np.expm1(np.minimum(np.maximum(values, 0), LARGEST_LOG))
+    return np.asarray(knee * (above + np.minimum(values, 0)))
