@@ -4,6 +4,7 @@ import harness  # isort: skip
 
 import warnings
 from contextlib import suppress
+from dataclasses import replace
 from functools import cache, partial
 from itertools import product
 
@@ -133,6 +134,23 @@ def report_trust(makers):
         harness.row(trust, len(rows), f"{tau:.2f}", f"{first:.0%}", f"{three:.0%}")
 
 
+def report_intervals():
+    """How often an interval from 30 draws of a pool of repeats holds the pool's mean."""
+    generator, rates = np.random.default_rng(0), []
+    optimizers = {
+        name: lambda f, box, seed, run=OPTIMIZERS[name]: run(f, box, np.random.default_rng(seed))
+        for name in ("Nelder-Mead", "Powell", "Differential evolution")
+    }
+    for twin in protocol.held_out_twins(protocol.twin_of_runs, 2, 0)[3::4]:
+        pool = twin.rank_optimizers(optimizers, budget=100, repeats=150)
+        for name, every in pool.losses.items():
+            draws = dict(enumerate(generator.choice(every, (1000, 30))))
+            low, high = np.transpose([*replace(pool, losses=draws).interval.values()])
+            rates.append(np.mean((low <= pool.loss[name]) & (pool.loss[name] <= high)))
+    harness.header("Pairs of twin and optimizer", "Coverage", "The worst pair's")
+    harness.row(len(rates), f"{np.mean(rates):.1%}", f"{min(rates):.1%}")
+
+
 def main():
     makers = {
         "Twin of a table": protocol.twin_of_runs,
@@ -148,6 +166,7 @@ def main():
         report("Another instance", d, of_other_instance)
     report("Twin of features, one seed", 3, partial(of_twins, protocol.twin_of_one_sample), [0])
     report_trust(makers.values())
+    report_intervals()
 
 
 if __name__ == "__main__":

@@ -177,6 +177,13 @@ def test_a_mixed_problem_keeps_its_names_units_and_direction(tmp_path):
     assert problem.bounds.ub.tolist() == [1, 6, 24, 2, 1]
 
 
+def test_one_flat_region_gives_no_plateaus_and_a_long_tail_hides_no_optimum():
+    flat = lf.synthesize(lambda x: max(np.exp(x[0] / 3) + x[1] - 2, 0), BOX, n=160, select=SELECT)
+    assert "plateaus" not in flat.report.agreement.parts
+    steep = twin_of(lambda x: np.exp((shifted(x) ** 2).sum(axis=1) / 2) - 9)
+    assert stats.spearmanr(steep(NEW), (shifted(NEW) ** 2).sum(axis=1)).statistic > 0.99
+
+
 def test_noise_that_repeats_show_is_not_imitated():
     x = np.tile(lf.sample(BOX, 100, rng=0), (2, 1))
     y = (x**2).sum(axis=1) + np.random.default_rng(0).normal(0, 2, len(x))

@@ -97,7 +97,7 @@ class Twin:
         """Run each optimizer on the twin, and rank them by their loss, with 95% intervals.
 
         The loss is log₁₀((best so far − optimum) / (median − optimum)), cut to [−8, 0] and averaged
-        over the calls: the area under the convergence curve, much as in Hansen et al. (2021).
+        over the calls: the area under the convergence curve. The median is that over the box.
 
         Args:
             optimizers: By name, a function of (f, bounds, seed) that minimises f. It is stopped

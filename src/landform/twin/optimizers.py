@@ -21,6 +21,7 @@ _CALLS_PER_INPUT = 200  # Tuned.
 _LEAST_ERROR = 1e-8  # The final target of BBOB (Hansen et al. 2009).
 _MEDIAN_POINTS = 2048  # Tuned.
 _LEAST_REPEATS = 3  # Tuned.
+_ENOUGH_REPEATS = 20  # Tuned.
 _MOST_CALLS = 10**8  # A limit, set above real use.
 _TAIL = 0.025  # Of a 95% interval.
 _REASONS = {
@@ -100,15 +101,15 @@ class OptimizerRanking:
 
 
 def _interval(losses: Floats) -> tuple[float, float]:
-    """Student's, with one further repeat at each end of the possible range for that side's limit,
-    unless all repeats are equal. Losses are often skewed by rare finds that the repeats missed."""
+    """Student's, but each end counts the most extreme repeat on its side twice. Losses are skewed
+    by rare finds and rare failures, and the plain interval then covers too seldom."""
     from scipy.special import stdtrit
 
-    if not np.ptp(losses):
-        return float(losses[0]), float(losses[0])
     n = len(losses)
-    half = stdtrit(n - 1, 1 - _TAIL) * losses.std(ddof=1) / n**0.5
-    return float(losses.mean() - half), float(losses.mean() + half)
+    low, high = np.r_[losses, losses.min()], np.r_[losses, losses.max()]
+    factor = stdtrit(n, 1 - _TAIL) / (n + 1) ** 0.5
+    ends = low.mean() - factor * low.std(ddof=1), high.mean() + factor * high.std(ddof=1)
+    return float(min(ends[0], losses.mean())), float(max(ends[1], losses.mean()))
 
 
 def rank_optimizers(
@@ -150,7 +151,10 @@ def rank_optimizers(
         for name, each in histories.items()
     }
     ranked = dict(sorted(losses.items(), key=lambda item: item[1].mean()))
-    return OptimizerRanking(ranked, budget, report.trust, report.notes)
+    notes = report.notes
+    if repeats < _ENOUGH_REPEATS:
+        notes += (f"With fewer than {_ENOUGH_REPEATS} repeats, the intervals may be too narrow.",)
+    return OptimizerRanking(ranked, budget, report.trust, notes)
 
 
 def _takes_three(optimizer: Any) -> bool:

@@ -78,11 +78,8 @@ def of_runs(
 ) -> Twin:
     """The runs' surrogate, with a basin, plateaus and a trained texture where they call for one."""
     table, inputs, found = original.table, original.inputs, original.searched
-    generator, free, sign = (
-        np.random.default_rng(rng),
-        inputs.box.free,
-        -1 if target.maximize else 1,
-    )
+    generator, free = np.random.default_rng(rng), inputs.box.free
+    sign = -1 if target.maximize else 1
     offset = sign * float(np.min(sign * np.r_[table.y, found.y]))
     above = sign * (table.y - offset)
     gain = sign * float(np.median(above[above > 0]))
@@ -97,10 +94,8 @@ def of_runs(
     spread = trials.spreads(designs.own, spread)
     hints = np.r_[(sample + searched).best_points(_HINTS), smooth.lowest[None]]
     terraces = find_terraces(sample, table.y, scans, smooth.lowest, generator)
-    shape, trace = (
-        replace(smooth.landscape, terraces=terraces),
-        Trace.of(target.named("trained"), []),
-    )
+    shape = replace(smooth.landscape, terraces=terraces)
+    trace = Trace.of(target.named("trained"), [])
     noise, predicted = original.noise / abs(gain), smooth.predicted
     texture = find_texture(sample, smooth, scans, hints[0], noise, generator)
     if texture and not (terraces and terraces.width > _WIDE * sample.spacing):

@@ -23,6 +23,8 @@ _FALL = 0.6  # Tuned. The bands' sizes fall with this power of their frequency.
 _SLOW_SHARE = 0.5  # Tuned. Of the errors, where the function is smooth between its runs.
 _NOISE_FREQUENCY = 1e9  # Above any finite-difference step's.
 _ROUGH_RATIO = 2.5  # Tuned. By which the curvature grows from one step of a scan to the next.
+_LEAST_OWN = 0.1  # Tuned. The share of a rough step's variance that is its own band's.
+_MEDIAN_BEND = 1.65  # The median of |a − 2b + c| for standard normal a, b and c.
 _ROUNDING = 1e-7  # Tuned. As a share of the best runs' spread.
 _CELL_STEPS = 4.0  # Tuned. A plateau is so many times as wide as a step that mostly stays on it.
 _LEAST_TIES = 3  # Tuned.
@@ -63,8 +65,11 @@ def find_terraces(
         cells = n * (n - 1) / (counts * (counts - 1)).sum()
         width = 2 * cells ** (-1 / d)
     elif scans.are_usable:
-        ties = (scans.heights[..., ::2] == scans.heights[..., 1:2]).mean(axis=(0, 2))
-        width = _CELL_STEPS * SCAN_STEPS[ties >= 0.5].max(initial=0)
+        # One flat region, such as a margin that stops at 0, is no sign of steps elsewhere.
+        middles = scans.heights[:, 0, 1]
+        is_step = (middles > sample.heights.min()) & (np.ptp(scans.heights[:, 0], axis=1) > 0)
+        ties = (scans.heights[is_step][..., ::2] == middles[is_step, None, None]).sum(axis=(0, 2))
+        width = _CELL_STEPS * SCAN_STEPS[ties >= max(is_step.sum(), 1)].max(initial=0)
     return Terraces(centre, _rotation(d, generator), float(width)) if width else None
 
 
@@ -94,9 +99,8 @@ def find_texture(
     elif spectrum is None:
         spectrum, share = _Spectrum(np.array([1 / sample.spacing]), np.ones(1)), share * _SLOW_SHARE
     d, basin = len(best), smooth.landscape.basin
-    lengths = spectrum.frequencies.repeat(d) * 2 ** generator.uniform(
-        -0.5, 0.5, len(spectrum[0]) * d
-    )
+    lengths = spectrum.frequencies.repeat(d)
+    lengths *= 2 ** generator.uniform(-0.5, 0.5, len(lengths))
     frequencies = np.tile(_rotation(d, generator), len(spectrum.sizes)) * lengths
     weights = spectrum.sizes.repeat(d) * (2 / d) ** 0.5 / np.linalg.norm(spectrum.sizes)
     bottom = float(smooth.landscape.smooth(smooth.lowest[None])[0])
@@ -128,10 +132,13 @@ def _scanned(sample: Sample, smooth: Smooth, scans: Scans) -> _Spectrum | None:
     is_rough &= (bends > scans.bends(trend)) & (own_bends > _ROUNDING * sample.spread)
     if not is_rough.any():
         return None
-    # Each step sees its own band and all finer ones. Independent values differ by 1.65 sd.
-    sizes = np.sqrt(np.maximum(bends**2 - np.r_[bends[1:], 0] ** 2, 0.1 * bends**2)) / 1.65
+    # Each step sees its own band and all finer ones.
+    squares = np.maximum(bends**2 - np.r_[bends[1:], 0] ** 2, _LEAST_OWN * bends**2)
+    sizes = np.sqrt(squares) / _MEDIAN_BEND
     frequencies = np.r_[2 * d**0.5 / SCAN_STEPS[:-1], _NOISE_FREQUENCY]
-    used = is_rough | (np.arange(len(bends)) < is_rough.argmax()) & (not smooth.is_fine)
+    used = is_rough.copy()
+    if not smooth.is_fine:
+        used[: is_rough.argmax()] = True
     return _Spectrum(frequencies[used], sizes[used])
 
 
