@@ -47,7 +47,8 @@ class Basin(NamedTuple):
         """Its own heights below the rim, and the trend far above; no dip of that is deeper."""
         t = np.minimum(np.maximum((heights / self.rim - 1) / (_HANDOVER - 1), 0), 1)
         share, least = t * t * (3 - 2 * t), heights * self.rim / (heights + self.rim)
-        return self.floor + ((1 - share) * heights + share * np.maximum(trend - self.floor, least))
+        above = (1 - share) * heights + share * np.maximum(trend - self.floor, least)
+        return np.asarray(self.floor + above)
 
 
 class Texture(NamedTuple):
