@@ -36,6 +36,7 @@ def overview(twin: Twin) -> list[tuple[str, str]]:
     ranges = []
     for at, (name, (low, high)) in enumerate(inputs.box.items()):
         ends = f"{figure(low)} to {figure(high)}{', log scale' if at in inputs.box.logs else ''}"
+        ends = ends if low < high else figure(low)
         ranges.append(f"{name} ({', '.join(map(str, inputs.places.get(name, [ends])))})")
     lines = [
         ("Result", report.summary),

@@ -56,6 +56,7 @@ def _name_axis(twin: Twin, axes: Any, which: str, at: int) -> None:
         getattr(axes, f"set_{which}ticks")(
             [*places.values()], [axis_label(str(each)) for each in places]
         )
+        axes.tick_params(which, labelrotation=90 if which == "x" else 0)
 
 
 def _map(twin: Twin, pair: tuple[int, int], axes: Any) -> None:
