@@ -164,7 +164,8 @@ def main():
         for label, make in makers.items():
             report(label, d, partial(of_twins, make))
         report("Another instance", d, of_other_instance)
-    report("Twin of features, one seed", 3, partial(of_twins, protocol.twin_of_one_sample), [0])
+    for d in (2, 3):
+        report("Twin of features, one seed", d, partial(of_twins, protocol.twin_of_one_sample), [0])
     report_trust(makers.values())
     report_intervals()
 

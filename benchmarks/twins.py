@@ -51,10 +51,10 @@ def of_one_sample(label, functions, d, **options):
     harness.row(label, d, held_out, f"{floor[1]:.3f}", f"{found[..., 0].mean() / floor[0]:.2f}×")
 
 
-def of_runs(label, make, d, seeds=SEEDS):
+def of_runs(label, make, d):
     found, floor, correlations, errors = [], [], [], []
     x = protocol.design(d, protocol.FRESH[0])[0]
-    for seed in range(seeds):
+    for seed in range(SEEDS):
         functions = protocol.bbob(d, protocol.INSTANCES[seed])
         floor.extend(floors(functions, d))
         for twin, f in zip(protocol.held_out_twins(make, d, seed), functions, strict=True):
@@ -82,7 +82,6 @@ def all_of_runs():
     for d in (2, 3, 5):
         of_runs("A table", protocol.twin_of_runs, d)
         of_runs("A function", protocol.twin_of_function, d)
-    of_runs("A table, one seed", protocol.twin_of_runs, 10, seeds=1)
 
 
 def many_affine(d):

@@ -58,7 +58,7 @@ class Inputs:
         return x
 
     def rows(self, given: Any) -> Floats:
-        """One point or several. Unless it is all floats in order, it may name a choice's options."""
+        """One point or several. Unless it is all floats in order, it may name options."""
         if not self.places or (isinstance(given, np.ndarray) and given.dtype.kind == "f"):
             return self.box.rows("x", given)
         named = with_names(given)
