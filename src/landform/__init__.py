@@ -28,6 +28,7 @@ if TYPE_CHECKING:
     from landform.steering import steer
     from landform.surrogate.surrogate import Surrogate
     from landform.twin.function import Twin
+    from landform.twin.optimizers import OptimizerRanking
 
 __version__ = "0.1.0"
 __all__ = [
@@ -46,6 +47,7 @@ __all__ = [
     "Integer",
     "LandformError",
     "LogScale",
+    "OptimizerRanking",
     "Optimum",
     "Output",
     "Problem",
@@ -105,6 +107,7 @@ _HOMES = {
     "steering": ("steer",),
     "surrogate.surrogate": ("Surrogate",),
     "twin.function": ("Twin",),
+    "twin.optimizers": ("OptimizerRanking",),
 }
 
 
