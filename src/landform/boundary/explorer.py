@@ -3,7 +3,6 @@
 import zlib
 from collections import deque
 from collections.abc import Mapping
-from dataclasses import replace
 from itertools import compress
 from numbers import Real
 from typing import Any, Literal, NamedTuple
@@ -228,7 +227,7 @@ class Explorer:
                 jump_axes=mesh.geometry.axes if mesh else None,
                 notes=wording.notes(runs, limits, self._answers[ended], crashes, len(added)),
             )
-            return replace(found, change=found.since(self._previous)) if self._previous else found
+            return found.compared(self._previous) if self._previous else found
 
     def _propose(self, count: int) -> list[Floats]:
         if not self._guided:

@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 from scipy.stats import qmc
 
-from landform.arrays import Floats
+from landform.arrays import Flags, Floats
 from landform.blackbox.problem import Problem, is_problem_file
 from landform.blackbox.sources import read_runs
 from landform.boundary.explorer import Explorer
@@ -16,9 +16,10 @@ from landform.boundary.result import BoundaryMap
 from landform.errors import InputError
 from landform.runs import Runs
 from landform.runs.limits import Limits
-from landform.space import Bounds, Choice, Space
+from landform.space import Bounds, Choice, Integer, Space
 
 _MOST_CHECKED = 2000  # Tuned.
+_ROWS_PER_LEVEL = 4  # Tuned. A column that repeats whole numbers so often is an integer.
 _UNEVEN = 3.0  # Tuned. So many times the discrepancy of random points.
 
 
@@ -60,7 +61,7 @@ def map_runs(
         if limits is None and threshold is None and not above:
             raise InputError(
                 f"{first.source} does not say what fails. Give --fails-below or --fails-above "
-                "(threshold= or limits= in Python)."
+                "(threshold= or limits= in Python). If true fails, that is --fails-above 0.5."
             )
         inputs = [name for name in first.inputs if name not in names]
         each = [first]
@@ -81,7 +82,10 @@ def map_runs(
         Explorer(space, budget=1, limits=wanted, previous=previous),
         np.zeros(len(codes), bool),
     )
-    uniform[:_MOST_CHECKED] = _is_even(space, codes)
+    if any(run.design is not None for run in first._runs or ()):
+        uniform = _as_marked(first)[inside]
+    else:
+        uniform[:_MOST_CHECKED] = _is_even(space, codes)
     explorer.adopt(codes, answers, uniform, np.zeros(len(codes), bool), counted=False)
     found = explorer.result()
     if not uniform.any():
@@ -126,9 +130,17 @@ def _joined(each: list[Runs], *, keeps_space: bool) -> tuple[Space, Floats, Floa
     if not keeps_space:  # The crashed runs may lie beyond all the others.
         logs = tuple(at for at in space.logs if codes[:, at].min() > 0)
         box = Space.box(codes.min(axis=0), codes.max(axis=0), space.labels, logs)
-        space = Space(
-            {n: kind if isinstance(kind, Choice) else box[n] for n, kind in space.items()}
-        )
+        kinds = dict(box) | {n: kind for n, kind in space.items() if isinstance(kind, Choice)}
+        for at, name in enumerate(space.labels):
+            levels = np.unique(codes[:, at])
+            is_whole = (levels % 1 == 0).all() and (np.diff(levels) == 1).all()
+            if (
+                at not in space.choices
+                and is_whole
+                and 1 < len(levels) <= len(codes) / _ROWS_PER_LEVEL
+            ):
+                kinds[name] = Integer(int(levels[0]), int(levels[-1]))
+        space = Space(kinds)
     return space, codes, answers
 
 
@@ -149,6 +161,13 @@ def _notes(runs: Runs, used: int) -> tuple[str, ...]:
             f"{table.rows - used:,} rows lack an input or did not finish, and are left out."
         )
     return tuple(notes)
+
+
+def _as_marked(runs: Runs) -> Flags:
+    """Of the runs that have ended, those of a journal's latest even design."""
+    designs = np.array([-1 if run.design is None else run.design for run in runs.runs])
+    ended = [run.state != "pending" for run in runs.runs]
+    return np.asarray(designs == designs.max())[ended]
 
 
 def _is_even(space: Space, codes: Floats) -> bool:

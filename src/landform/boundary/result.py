@@ -284,6 +284,13 @@ class BoundaryMap:
             overlap, newly + _RESOLUTION * self.volume, no_longer + _RESOLUTION * earlier.volume
         )
 
+    def compared(self, earlier: "BoundaryMap") -> "BoundaryMap":
+        """The same map, with its `change` since an earlier one."""
+        notes, old = self.notes, earlier.limits
+        if [side[:2] for side in old.sides] != [side[:2] for side in self.limits.sides]:
+            notes += (f"The earlier map had other limits: it failed where {old}.",)
+        return replace(self, change=self.since(earlier), notes=notes)
+
     def shifts(self, later: "BoundaryMap") -> Floats:
         """How far the boundary of a later map lies along the normal at each of `points`.
 

@@ -67,7 +67,7 @@ class Rule:
 
     @property
     def where(self) -> str:
-        whole = {self.space.labels[at] for at in self.space.whole}
+        whole = {self.space.labels[at] for at in self.space.discrete}
         parts = [each.text(is_whole=each.input in whole) for each in self.conditions]
         return ", ".join([*parts[:-2], " and ".join(parts[-2:])]) or "anywhere"
 
@@ -100,9 +100,12 @@ def find_rules(cases: Cases, most: int) -> tuple[Rule, ...]:
     """The best first."""
     rules, left = list[Rule](), cases.fails.copy()
     total = cases.weights @ cases.fails
+    # Where most cases fail, "anywhere" would be the best rule unless a pass counted for more.
+    cost = max(total / (cases.weights @ ~cases.fails + 1e-12), 1.0)
     while len(rules) < most and cases.weights @ left > _WORTH_A_RULE * total:
         # Failures that are told already count neither for nor against the next rule.
-        conditions = _best_conditions(cases._replace(weights=cases.weights * (left | ~cases.fails)))
+        weights = cases.weights * np.where(cases.fails, left, cost)
+        conditions = _best_conditions(cases._replace(weights=weights))
         inside = _meets(cases.space, conditions, cases.codes)
         added = cases.weights[inside & left]
         # A few heavy points of the sample can make up a rule that the map does not have.
@@ -157,7 +160,7 @@ def _score(hit: Any, covered: Any, total: float) -> Floats:
 def _best_range(
     space: Space, at: int, values: Floats, weights: Floats, failing: Floats, total: float
 ) -> tuple[float, Condition]:
-    cuts = _round_cuts(values[failing > 0], failing[failing > 0], is_whole=at in space.whole)
+    cuts = _round_cuts(values[failing > 0], failing[failing > 0], is_whole=at in space.discrete)
     lows = np.r_[-np.inf, cuts[cuts > space.low[at]]]
     highs = np.r_[cuts[cuts < space.high[at]], np.inf]
 
@@ -170,6 +173,10 @@ def _best_range(
     ends = 1 * np.isfinite(lows)[:, None] + np.isfinite(highs)
     row, column = np.unravel_index((scores / _WORTH_AN_END**ends).argmax(), scores.shape)
     low, high = (float(end) if np.isfinite(end) else None for end in (lows[row], highs[column]))
+    if at in space.discrete and low == space.high[at]:
+        high = low
+    elif at in space.discrete and high == space.low[at]:
+        low = high
     return float(scores[row, column]), Condition(space.labels[at], low, high)
 
 

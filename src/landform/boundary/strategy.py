@@ -149,4 +149,5 @@ class BoundarySearch(Strategy[BoundaryMap]):
         if self.needs or not outputs:
             return found
         name = outputs[find_output(outputs, self._limits.position)].name
-        return replace(found, limits=Limits((found.limits.rules[0]._replace(output=name),)))
+        limits = Limits((found.limits.rules[0]._replace(output=name),))
+        return replace(found, limits=limits, notes=(*self._limits.unused(outputs), *found.notes))

@@ -1,6 +1,7 @@
 """Which runs to make for a probability of failure, and when to stop."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -19,7 +20,7 @@ from landform.reliability.integration import Integral, chances_of
 from landform.reliability.normal_space import NormalSpace
 from landform.reliability.observations import Observations
 from landform.reliability.result import Reliability
-from landform.reliability.search import Search, first_design, first_size
+from landform.reliability.search import Search, first_design, first_size, unvisited
 from landform.runs.limits import Limits, limit_of
 from landform.runs.records import Output
 from landform.space import Seed, Space, unit_design
@@ -34,6 +35,8 @@ _CRASH_WIDTH = 0.5  # Tuned. The width of the interval that is enough where cras
 _KNOWN_WIDTH = 0.1  # Tuned. From this width on, the crashes get their turn.
 _BLOCKED = 0.6  # Tuned. With this share of the doubt where runs crash, more runs cannot help.
 _NEGLIGIBLE = 1e-9  # Tuned. With no failure and a bound below this, it stops.
+_COMMON = 0.15  # Tuned.
+_PLAIN_RUNS = 10  # Tuned.
 _SURELY = 0.9  # Tuned.
 _KNOWN_FAILURES = 100  # Tuned. Points that stand for all failures.
 
@@ -80,6 +83,9 @@ class ReliabilitySearch(Adaptive[Reliability]):
             found = self._assessor.assess(seen, precise=True)
             if self._is_done(found):
                 return None
+        if self._is_narrow(found) and self._lacks_plain_runs(found):
+            plain = unit_design(self.space, count, "random", generator)
+            return Proposal(self.space.from_unit(plain), uniform=True)
         points = self._repeats(found, generator)[:count]
         for step in (self._probes, self._refinements):
             if len(points) < count:
@@ -92,7 +98,7 @@ class ReliabilitySearch(Adaptive[Reliability]):
             raise InputError("no run has an answer yet, so there is no probability to give")
         found = self._assessor.assess(seen, precise=True)
         shortfall, is_done = self._shortfall(found), self._is_done(found)
-        return conclude(
+        result = conclude(
             self._assessor,
             found,
             self.runs,
@@ -100,6 +106,7 @@ class ReliabilitySearch(Adaptive[Reliability]):
             shortfall=shortfall,
             is_stopped=is_done,
         )
+        return replace(result, notes=(*self._limits.unused(self.runs.outputs), *result.notes))
 
     def _observations(self, *, final: bool = False) -> Observations:
         """In an order that neither parallel runs nor resuming change."""
@@ -148,6 +155,9 @@ class ReliabilitySearch(Adaptive[Reliability]):
             known = sample.u[resample(sample.failing, _KNOWN_FAILURES, generator)]
             share = np.clip(self._tolerance or 1, *_MATTERS)
             distances = [-ndtri(share * (found.failure or integral).estimate.value)]
+        if found.seen.fails.any() and len(known):
+            if len(far := unvisited(normal, known, np.r_[found.seen.codes, pending])):
+                return far
         for distance in distances:
             search = Search(normal, distance, known, passes, self.seed)
             search.rule_out(np.r_[np.delete(found.seen.codes, found.surprises, axis=0), pending])
@@ -203,6 +213,11 @@ class ReliabilitySearch(Adaptive[Reliability]):
     def _is_narrow(self, found: Assessment) -> bool:
         return bool(found.failure and found.estimate.width < self._tolerance)
 
+    def _lacks_plain_runs(self, found: Assessment) -> bool:
+        """Where failure is common, the search far out says nothing of where most cases lie."""
+        is_common = found.estimate.value > _COMMON and self._normal.continuous.any()
+        return bool(is_common and found.seen.uniform.sum() < _PLAIN_RUNS)
+
     def _has_open_crashes(self, found: Assessment) -> bool:
         return bool(found.either and found.either.estimate.width > _CRASH_WIDTH)
 
@@ -226,6 +241,8 @@ class ReliabilitySearch(Adaptive[Reliability]):
             return "the interval is wider than the tolerance"
         if not self._is_searched(found):
             return "the search for other ways to fail is not complete"
+        if self._lacks_plain_runs(found):
+            return "too few ordinary cases have checked the model"
         return None
 
     def _is_done(self, found: Assessment) -> bool:

@@ -49,7 +49,11 @@ def deciding(found: BoundaryMap) -> str:
     listed = ", ".join(f"{name} ({percent(total[name])})" for name in named[:_MOST_NAMED])
     if more := len(named[_MOST_NAMED:]):
         return f"{listed}, and {more} more."
-    return f"{listed}. The others hardly matter." if len(named) < len(ranking) else f"{listed}."
+    return (
+        f"{listed}. The others hardly matter."
+        if len(named) < len(found.cube.space.free)
+        else f"{listed}."
+    )
 
 
 def title(cause: Cause) -> str:

@@ -159,6 +159,10 @@ def _shares(found: BoundaryMap, pair: list[int], axes: Any) -> None:
             half = 0.5 * (at in cube.space.whole)
             ends[at][0] = ends[at][0] if low is None else low - half
             ends[at][1] = ends[at][1] if high is None else high + half
+        elif at in pair and options:
+            levels_in = np.array(list(map(cube.space.choices[at].level, options)), float)
+            if np.ptp(levels_in) < len(levels_in):  # Scattered options have no one frame.
+                ends[at][:] = levels_in.min() - 0.5, levels_in.max() + 0.5
     corner, far = np.array(list(ends.values())).T
     axes.add_patch(Rectangle(corner, *(far - corner), fill=False, ls="--", ec=_INK, zorder=4))
     _runs(found, pair, grid.ticks, None, axes)

@@ -171,6 +171,13 @@ class Limits(NamedTuple):
         ]
         return np.array(columns).reshape(len(columns), len(answers)).T
 
+    def unused(self, outputs: Sequence[Output]) -> tuple[str, ...]:
+        """A note, if the first of several outputs was taken for want of a name."""
+        if self.position != 0 or len(outputs) < 2:
+            return ()
+        others = ", ".join(output.name for output in outputs[1:])
+        return (f"Only {outputs[0].name} has a limit. To give one to {others}, use limits=.",)
+
     def check_meaning(self, answers: Floats, *, final: bool) -> None:
         for rule, column in zip(self.rules, answers.T, strict=True):
             rule.check_meaning(column, final=final)
@@ -224,6 +231,9 @@ def limit_of(
         return {"objective": objective, "limits": limits}
     if limits is not None:
         raise InputError("give either --limit, or --fails-below and --fails-above")
+    if objective is None and limited[1:]:  # The other outputs keep their limits.
+        kept = {each.name: (each.fails_below, each.fails_above) for each in limited}
+        return {"limits": kept | {output.name: (fails_below, fails_above)}}
     ends = [end for end in (fails_below, fails_above) if end is not None]
     return {
         "objective": output.name if outputs else objective,

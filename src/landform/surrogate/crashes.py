@@ -82,7 +82,8 @@ class Retries(NamedTuple):
     def is_certain(self) -> Flags:
         """Where so many retries crashed that chance would hardly do that to any of these."""
         by_chance = len(self.first) * self.rate**self.failed
-        return (self.recovered == 0) & (self.failed >= _CONFIRMED) & (by_chance < _FALSE_ALARMS)
+        is_streak = (self.recovered == 0) & (self.failed >= _CONFIRMED)
+        return np.asarray(is_streak & (by_chance < _FALSE_ALARMS))
 
 
 def retries(x: Floats, crashed: Flags, answered: Flags) -> Retries:
@@ -115,7 +116,8 @@ def next_retries(
         due = _CONFIRMED + len(x) // _RUNS_PER_RETRY - found.tried.sum()
     turns = -found.failed if found.recovered.any() else found.failed
     rows = found.first[is_open][np.argsort(turns[is_open], kind="stable")[: max(due, 0)]]
-    return np.clip(x[rows] + generator.uniform(-RETRY_STEP, RETRY_STEP, x[rows].shape), 0, 1)
+    steps = generator.uniform(-RETRY_STEP, RETRY_STEP, x[rows].shape)
+    return np.asarray(np.clip(x[rows] + steps, 0, 1))
 
 
 def fit_crashes(
