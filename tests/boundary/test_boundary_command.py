@@ -87,6 +87,8 @@ def test_all_limits_are_mapped_and_the_gate_counts_them(command, problem):
     assert found["volume"] == pytest.approx(0.2 + 0.24, abs=0.005)
     causes = {cause["name"]: cause["volume"] for cause in found["causes"]}
     assert causes == pytest.approx({"load ≥ 3": 0.25, "free ≤ 0.2": 0.2}, abs=0.005)
+    restated = command("boundary", path, "--budget", 0, "--fails-below", 0.2, "--json")[1]
+    assert json.loads(restated)["volume"] == pytest.approx(found["volume"], abs=0.005)
     one = ["--objective", "free", "--max-share", 0.3]
     status, out, _ = command("boundary", path, "--budget", 0, *one)
     assert (status, "a under 0.2: " in out) == (0, True)

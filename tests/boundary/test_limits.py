@@ -101,3 +101,21 @@ def test_only_evenly_spread_rows_bound_what_was_missed(table):
     crowded = even.assign(a=even["a"] ** 2, b=even["b"] ** 2)
     assert map_runs(even, threshold=0).volume_interval[1] < 0.04
     assert map_runs(crowded, threshold=0, bounds=BOUNDS).volume_interval[1] == 1
+
+
+def test_a_journal_says_itself_which_runs_are_evenly_spread(tmp_path):
+    box = lf.BlackBox(lambda x: x[0] - 0.3, journal=tmp_path / "runs.journal")
+    found = lf.map_boundary(box, BOUNDS, budget=20)
+    assert map_runs(tmp_path / "runs.journal", threshold=0).missed == found.missed
+
+
+def test_a_flag_among_a_tables_inputs_is_a_whole_number(table):
+    table = table.dropna().assign(flag=lambda rows: rows.index % 2)
+    table = table.assign(margin=0.5 - table["flag"] + table["a"] * table["b"] / 9)
+    found = map_runs(table, threshold=0, inputs=["a", "b", "flag"], objective="margin")
+    assert found.rules[0].where == "flag is 1"
+
+
+def test_outputs_without_a_limit_are_named():
+    found = lf.map_boundary(outputs, BOUNDS, budget=8, threshold=500)
+    assert found.notes[0].startswith("Only stress has a limit. To give one to gain, mass, cost")

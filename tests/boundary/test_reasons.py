@@ -2,6 +2,7 @@
 
 import numpy as np
 import pytest
+from scipy import stats
 
 import landform as lf
 
@@ -63,3 +64,15 @@ def test_an_easy_map_stays_tight(oval):
     assert not oval.rough
     assert oval.error < 0.01 * oval.volume
     assert np.ptp(oval.volume_interval) < 0.1 * oval.volume
+
+
+def test_where_most_fails_the_rules_still_say_where():
+    found = lf.map_boundary(
+        lambda x: x[0], {"a": (0, 1), "b": (0, 1)}, budget=16, threshold=(0.4, 0.6)
+    )
+    assert {rule.where for rule in found.rules} == {"a under 0.4", "a over 0.6"}
+
+
+def test_a_count_with_a_distribution_is_told_in_whole_numbers():
+    found = lf.map_boundary(lambda x: 4.5 - x[0], {"k": stats.poisson(3), "b": (0, 1)}, budget=30)
+    assert found.rules[0].where == "k at least 5"

@@ -135,3 +135,24 @@ def test_bad_input_costs_no_run(options, message):
     with pytest.raises(lf.InputError, match=message):
         lf.failure_probability(calls.append, TWO, **{"budget": 9} | options)
     assert not calls
+
+
+def test_a_crash_zone_that_takes_the_first_runs_does_not_stop_the_job():
+    found = lf.failure_probability(lambda x: np.nan if x[1] < -0.5 else 3.5 - x[0], TWO, budget=25)
+    assert found.upper_bound > stats.norm.cdf(-0.5) * 0.8
+
+
+def test_a_common_failure_is_checked_by_ordinary_cases():
+    def margin(x):
+        return np.sin(2 * x[0]) + 0.3 * x[1] - 0.5
+
+    found = lf.failure_probability(margin, TWO, budget=40)
+    truth = (margin(np.random.default_rng(0).normal(size=(2, 200_000))) <= 0).mean()
+    assert found.probability == pytest.approx(truth, rel=0.05)
+
+
+def test_a_second_way_to_fail_that_the_model_predicts_is_run():
+    found = lf.failure_probability(
+        lambda x: min(3 - x[0], 2 * (x[0] + 3)), {"a": stats.norm()}, budget=30
+    )
+    assert found.probability == pytest.approx(2 * stats.norm.sf(3), rel=0.05)

@@ -101,7 +101,7 @@ def find_rules(cases: Cases, most: int) -> tuple[Rule, ...]:
     rules, left = list[Rule](), cases.fails.copy()
     total = cases.weights @ cases.fails
     # Where most cases fail, "anywhere" would be the best rule unless a pass counted for more.
-    cost = max(total / (cases.weights @ ~cases.fails + 1e-12), 1.0)
+    cost = max(float(total / (cases.weights @ ~cases.fails + 1e-12)), 1.0)
     while len(rules) < most and cases.weights @ left > _WORTH_A_RULE * total:
         # Failures that are told already count neither for nor against the next rule.
         weights = cases.weights * np.where(cases.fails, left, cost)

@@ -141,7 +141,7 @@ def _with_paths(
     totals = np.full(_PATHS, sample.failing.sum())
     if len(rows):
         views, fails = normal.views(doubtful.u), np.zeros((_PATHS, len(rows)), bool)
-        for model in models:
+        for model in filter(None, models):
             sizes = generator.multinomial(_PATHS, [member.weight for member in model])
             paths = [_paths(*each, views, generator) for each in zip(model, sizes, strict=True)]
             fails |= generator.permutation(np.concatenate(paths) <= 0)

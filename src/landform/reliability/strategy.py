@@ -155,9 +155,9 @@ class ReliabilitySearch(Adaptive[Reliability]):
             known = sample.u[resample(sample.failing, _KNOWN_FAILURES, generator)]
             share = np.clip(self._tolerance or 1, *_MATTERS)
             distances = [-ndtri(share * (found.failure or integral).estimate.value)]
-        if found.seen.fails.any() and len(known):
-            if len(far := unvisited(normal, known, np.r_[found.seen.codes, pending])):
-                return far
+        made = np.r_[found.seen.codes, pending]
+        if found.seen.fails.any() and len(known) and len(far := unvisited(normal, known, made)):
+            return far
         for distance in distances:
             search = Search(normal, distance, known, passes, self.seed)
             search.rule_out(np.r_[np.delete(found.seen.codes, found.surprises, axis=0), pending])

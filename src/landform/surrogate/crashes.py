@@ -27,6 +27,7 @@ _RETRY_SHARE = 0.15  # Tuned. Of the runs, at most.
 _SHUFFLES = 999
 _MOST_TESTED = 400  # Tuned.
 _NEAR = (0.3, 0.05)  # Tuned. The shares of all pairs of runs that count as near each other.
+_LONGEST_STREAK = 16  # Tuned.
 _RETEST = 1.1  # Tuned. The growth of the runs after which a zone is tested again.
 _LEAST_RATE = 1e-3  # Tuned.
 _RATES = np.r_[_LEAST_RATE, np.linspace(0.01, 0.9, 90)][:, None]
@@ -112,10 +113,11 @@ def next_retries(
         due = found.is_repeatable * (len(x) // _RUNS_PER_RETRY + _CONFIRMED - found.tried.sum())
     elif found.recovered.any():  # A small zone may hide among the failures that strike anywhere.
         due = int(_RETRY_SHARE * len(x)) + _CONFIRMED - found.tried.sum()
+        due = max(due, (is_open & (found.failed > 1) & ~found.is_certain).any())
     else:
         due = _CONFIRMED + len(x) // _RUNS_PER_RETRY - found.tried.sum()
     turns = -found.failed if found.recovered.any() else found.failed
-    rows = found.first[is_open][np.argsort(turns[is_open], kind="stable")[: max(due, 0)]]
+    rows = found.first[is_open][np.argsort(turns[is_open], kind="stable")[: max(int(due), 0)]]
     steps = generator.uniform(-RETRY_STEP, RETRY_STEP, x[rows].shape)
     return np.asarray(np.clip(x[rows] + steps, 0, 1))
 
@@ -172,7 +174,8 @@ def fit_crashes(
 
 def _chance_of_gathering(x: Floats, crashed: Flags) -> float:
     """The p-value of the most striking of several signs, allowing for their number (Westfall and
-    Young 1993): a trend along one input or along several, and crashes that are near each other."""
+    Young 1993): a trend along one input or along several, nothing but crashes at an input's end,
+    and crashes that are near each other."""
     generator = np.random.default_rng(0)
     if len(x) > _MOST_TESTED:
         sides = sorted([np.flatnonzero(crashed), np.flatnonzero(~crashed)], key=len)
@@ -184,6 +187,8 @@ def _chance_of_gathering(x: Floats, crashed: Flags) -> float:
     z = (x - x.mean(axis=0)) / (x.std(axis=0) + 1e-12)
     trends, squares = np.square(labels @ z), pdist(x, "sqeuclidean")
     signs = [trends.max(axis=1), trends.sum(axis=1), np.square(labels @ z**2).max(axis=1)]
+    ends = np.argsort(np.c_[x, -x].T, axis=1, kind="stable")[:, :_LONGEST_STREAK]
+    signs.append((labels[:, ends] > 0).cumprod(axis=2, dtype=np.int8).sum(axis=2).max(axis=1))
     for width in np.quantile(squares, [*_NEAR, 1 / len(x)]) + 1e-12:
         nearness = squareform(np.exp(-np.minimum(2 * squares / width, 30))).astype(np.float32)
         signs.append((labels @ nearness * labels).sum(axis=1))
