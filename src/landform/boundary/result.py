@@ -17,8 +17,9 @@ from landform.boundary.halfspaces import Halfspaces
 from landform.boundary.importance_sampling import WeightedSample, importance_sample
 from landform.boundary.observations import Observations
 from landform.boundary.parts import Accuracy, Cause, Change, Overlap, Pair, Region
-from landform.boundary.regions import boundary_points, find_regions
-from landform.boundary.rules import Cases, Rule, find_rules
+from landform.boundary.reasons import Reasons
+from landform.boundary.regions import boundary_points
+from landform.boundary.rules import Rule
 from landform.boundary.search import missed_volume
 from landform.errors import InputError
 from landform.files import PathLike
@@ -35,9 +36,6 @@ _ROUGH = 0.3  # Tuned. So that a map which is truly wrong on half is nearly alwa
 _ROUGH_IF_MISSED = 0.2  # Tuned.
 _BEYOND_ERROR = 2.0  # Tuned.
 _RESOLUTION = 1e-3  # Tuned.
-_MOST_RULES = 4  # Tuned.
-_MOST_TOLD = 12  # Tuned. Regions with a rule.
-CRASH = "no answer"
 
 
 @dataclass(frozen=True, eq=False, repr=False, kw_only=True)
@@ -114,7 +112,7 @@ class BoundaryMap:
     def breaks(self, points: Any) -> dict[str, Flags]:
         """For the name of each of `causes`, whether each point fails in that way."""
         unit = self.cube.from_user(points)
-        flags = self._breaks(np.atleast_2d(unit))
+        flags = self._reasons.breaks(np.atleast_2d(unit))
         return {name: each.reshape(unit.shape[:-1])[()] for name, each in flags.items()}
 
     def only(self, output: str | int) -> "BoundaryMap":
@@ -179,25 +177,12 @@ class BoundaryMap:
     @cached_property
     def rules(self) -> tuple[Rule, ...]:
         """Where it fails, as a few plain ranges. The best comes first."""
-        return self._rules(self._cloud.values <= 0, _MOST_RULES)
+        return self._reasons.rules
 
     @cached_property
     def causes(self) -> tuple[Cause, ...]:
         """Each limit, and the crashes if they have a zone; the most common first."""
-        (x, weights, _), runs, found = self._cloud, self._runs, []
-        made = [*(runs.margins <= 0).T, runs.crashed & (self.observations.y <= 0)]
-        ways = zip(self._breaks(x).items(), [*self.fields, self.crash_zone], made, strict=False)
-        for at, ((name, fails), field, own) in enumerate(ways):
-            output = self.limits.sides[at].output if at < len(self.fields) else None
-            volume, example = float(weights @ fails), None
-            if volume and field:
-                example = self._example(
-                    Field((field,)), own, weights[fails] @ x[fails] / volume, output
-                )
-            found.append(
-                Cause(name, output, volume, int(own.sum()), self._rules(fails, 2), example)
-            )
-        return tuple(sorted(found, key=lambda cause: -cause.volume))
+        return self._reasons.causes()
 
     @property
     def missed(self) -> float:
@@ -208,15 +193,7 @@ class BoundaryMap:
     @cached_property
     def regions(self) -> tuple[Region, ...]:
         """The separate failing regions, the largest first."""
-        found = find_regions(self.field, self._cloud, self.observations)
-        regions = []
-        for rank, (region, points, runs) in enumerate(found):
-            rules = self._rules(points, int(rank < _MOST_TOLD)) if len(found) > 1 else self.rules
-            example = self._example(self.field, runs, region.centre)
-            regions.append(
-                region.outward(self.cube)._replace(rule=next(iter(rules), None), example=example)
-            )
-        return tuple(regions)
+        return self._reasons.regions()
 
     @property
     def axes(self) -> Floats:
@@ -250,7 +227,7 @@ class BoundaryMap:
     def pairs(self) -> tuple[Pair, ...]:
         """Up to eight pairs of near-identical runs, one failing and one passing, for tests."""
         return tuple(
-            self._pair(*rows) for rows in queries.close_pairs(self.field, self.observations)
+            self._reasons.pair(*rows) for rows in queries.close_pairs(self.field, self.observations)
         )
 
     def nearest(self, point: Any) -> Any:
@@ -391,34 +368,19 @@ class BoundaryMap:
         unit = self.cube.inward(self.codes)
         return Observations.ended(unit, self.limits.margins(self.y), self.cube)
 
-    def _breaks(self, unit: Floats) -> dict[str, Flags]:
-        """Where runs crash, no output has a value that could break a limit."""
-        crashes = self.crash_zone(unit) <= 0 if self.crash_zone else np.zeros(len(unit), bool)
-        sides = zip(self.limits.sides, self.fields, strict=True)
-        broken = {str(side): (field(unit) <= 0) & ~crashes for side, field in sides}
-        return broken | ({CRASH: crashes} if self.crash_zone else {})
-
-    def _rules(self, fails: Flags, most: int) -> tuple[Rule, ...]:
-        return find_rules(
-            Cases(self.cube.space, self._cloud_codes, self._cloud.weights, fails), most
-        )
-
-    def _example(
-        self, field: Field, own: Flags, centre: Floats, output: str | None = None
-    ) -> Pair | None:
-        rows = queries.typical_pair(field, self.observations, own, centre)
-        return self._pair(*rows, output) if rows else None
-
-    def _pair(self, failing: int, passing: int, output: str | None = None) -> Pair:
-        output = output or self.limits.sides[(self._runs.margins[failing] <= 0).argmax()].output
-        answers, unit = self.y[[failing, passing], self.limits.outputs.index(output)], self._runs.x
-        x = self.cube.space.decode(self.codes[[failing, passing]])
-        distance = float(np.linalg.norm(unit[failing] - unit[passing]))
-        return Pair(x[0], x[1], float(answers[0]), float(answers[1]), distance, output)
-
     @cached_property
-    def _cloud_codes(self) -> Floats:
-        return np.asfortranarray(self.cube.outward(self._cloud.x))
+    def _reasons(self) -> Reasons:
+        return Reasons(
+            self.limits,
+            self.codes,
+            self.y,
+            self._runs,
+            self.observations,
+            self.fields,
+            self.crash_zone,
+            self.field,
+            self._cloud,
+        )
 
     @cached_property
     def _cloud(self) -> WeightedSample:

@@ -98,7 +98,10 @@ def _pairs(found: BoundaryMap, rule: Rule | None) -> list[list[int]]:
     total, named = found.sensitivity.total, [each.input for each in rule.conditions] if rule else []
     ranked = sorted(
         found.cube.space.free,
-        key=lambda at: (found.inputs[at] not in named, -total.get(found.inputs[at], 0)),
+        key=lambda at: (
+            [*named, found.inputs[at]].index(found.inputs[at]),
+            -total.get(found.inputs[at], 0),
+        ),
     )
     return [sorted(pair) for pair in combinations(ranked[:_MOST_INPUTS], 2)] or [ranked]
 
