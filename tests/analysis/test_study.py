@@ -57,6 +57,8 @@ def test_the_parts_share_one_budget_and_one_journal(problem):
     volumes = [each.volume for each in found.boundaries]
     assert volumes == pytest.approx([0.25, np.pi * 0.09], abs=0.01)
     assert len(found.boundaries[1].x) == 61
+    point, value = found.best_passing
+    assert value == point["[bold]"] + 0.1 * point["=1+1"] == pytest.approx(0.31, abs=0.01)
     assert found.combined.contains([[0.1, 0.1], [0.6, 0.5], [0.9, 0.9]]).tolist() == [1, 1, 0]
 
     assert lf.study(path, budget=61, twin=False).to_dict()["analysis"] == found.analysis.to_dict()

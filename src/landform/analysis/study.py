@@ -4,6 +4,8 @@ from copy import copy
 from dataclasses import dataclass, replace
 from typing import Any
 
+import numpy as np
+
 from landform.analysis.landscape import Analysis, analyze
 from landform.analysis.twins import synthesize
 from landform.arrays import check_flag
@@ -16,6 +18,7 @@ from landform.files import PathLike
 from landform.ranking import Sensitivity
 from landform.result import result_dict
 from landform.runs import History
+from landform.runs.limits import Limits
 from landform.space import Seed, as_seed
 from landform.surrogate.cube import Cube
 from landform.twin.function import Twin
@@ -39,6 +42,7 @@ class Study:
     twin: Twin | None
     skipped: dict[str, str]
     combined: BoundaryMap | None = None
+    best_passing: tuple[dict[str, Any], float] | None = None  # Its inputs, and its objective.
 
     @property
     def sensitivity(self) -> Sensitivity | None:
@@ -140,7 +144,18 @@ def study(
         except InputError as error:
             skipped["twin"] = f"It cannot be built: {str(error).removesuffix('.')}."
     spent = {"sample": sampled, "boundary": combined.evaluations if combined else 0}
-    return Study(problem.path.name, spent, analysis, maps, made, skipped, combined)
+    best = _best_passing(problem, analysis) if limits else None
+    return Study(problem.path.name, spent, analysis, maps, made, skipped, combined, best)
+
+
+def _best_passing(problem: Problem, analysis: Analysis) -> tuple[dict[str, Any], float] | None:
+    runs, limits = problem.blackbox.history(problem.bounds).known(), Limits.of(problem.outputs)
+    y = runs.y[:, runs.column(analysis.table.objective)]
+    rows = np.flatnonzero((limits.margins(limits.answers(runs)) > 0).all(axis=1) & ~np.isnan(y))
+    if runs.verdicts or not len(rows):
+        return None
+    row = rows[y[rows].argmax() if analysis.maximize else y[rows].argmin()]
+    return runs.space.by_name(runs.codes[row]), float(y[row])
 
 
 def _sample(problem: Problem, budget: int, has_limits: bool, rng: int) -> int:

@@ -7,7 +7,7 @@ from rich.console import Console
 from landform.analysis.study import Study
 from landform.report.analysis import best_point
 from landform.report.boundary import reasons
-from landform.report.wording import labelled, plain
+from landform.report.wording import figure, labelled, plain, settings
 
 
 class Lesson(NamedTuple):
@@ -30,8 +30,14 @@ def lessons(found: Study) -> list[Lesson]:
         Lesson("What matters", _influence(found), "landscape"),
         Lesson("Shape", analysis.summary, "landscape"),
     ]
-    if not found.combined or not found.combined.limits.verdicts:
+    if not found.combined:
         learned.append(Lesson("Best sampled run", f"{best_point(analysis)}.", "landscape"))
+    elif found.best_passing:
+        point, value = found.best_passing
+        best = f"{analysis.table.objective} = {figure(value, 6)} at {settings(point.items())}."
+        learned.append(
+            Lesson("Best run that passes", f"{best} landform optimize looks further.", None)
+        )
     if mapped := found.combined:
         rule = f"It fails where {mapped.limits}. " if mapped.observations.has_both_sides else ""
         learned.append(Lesson("How much fails", rule + mapped.summary, "boundary"))
