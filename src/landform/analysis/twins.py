@@ -12,7 +12,7 @@ import numpy as np
 from landform.analysis.repeats import average_repeats
 from landform.arrays import Missing, check_flag
 from landform.blackbox import BlackBox, Problem
-from landform.blackbox.box import as_blackbox
+from landform.blackbox.box import as_blackbox, direction_of
 from landform.blackbox.problem import is_problem_file
 from landform.blackbox.sampling import Sampling
 from landform.blackbox.sources import default_runs, load_table
@@ -181,13 +181,16 @@ def _of_runs(
     as_target(dict.fromkeys(feature_names(select, None), 0.0))
     if maximize is not None:
         check_flag("maximize", maximize)
+    maximize = direction_of(source, maximize)
+    source = Problem.load(source, run=n != 0) if is_problem_file(source) else source
     table, live = _sampled(source, bounds, n, maximize, rng, reading)
     x, y, noise = average_repeats(table.x, table.y)
     notes, evaluations = list(table.notes), table.rows
     if noise:
         notes.append(
             f"Averaged {noise.runs:,} runs at {noise.points:,} repeated points. They show noise "
-            f"with a standard deviation of {noise.sd:.3g}, which the twin does not add."
+            f"with a standard deviation of {noise.sd:.3g}, of which the twin keeps "
+            "only what is left in their means."
         )
     error = noise.sd * (len(x) / len(table.x)) ** 0.5 if noise else 0.0
     if len(x) > (most := max(_ENOUGH_POINTS, POINTS_AN_INPUT * x.shape[1])):
@@ -208,6 +211,11 @@ def _of_runs(
         searched = live.blackbox.drive(Stepwise(steps, live.space, "twin", live.budget, needs))
         failed = f", of which {searched.failed:,} failed" if searched.failed else ""
         notes.append(f"Scans and local searches took {searched.runs:,} of the runs{failed}.")
+    if isinstance(source, Problem) and any(output.has_limit for output in source.outputs):
+        notes.append(
+            "The twin knows nothing of the outputs' limits, so its best point may fail them. "
+            "landform optimize finds the best that passes."
+        )
     notes += [*_differences(table), *design.notes]
     return target, synthesis.Original(
         table, inputs, searched, error, evaluations + searched.runs, tuple(notes)
@@ -233,7 +241,6 @@ def _sampled(
     """The source's runs. A problem or a function is run first, on most of the budget."""
     from landform.twin.synthesis import LEAST_POINTS, check_inputs
 
-    source = Problem.load(source, run=n != 0) if is_problem_file(source) else source
     if isinstance(source, Problem):
         blackbox, space, can_run = source.blackbox, source.bounds, source.can_run
     elif callable(source):

@@ -269,3 +269,10 @@ class BlackBox:
 
 def as_blackbox(f: Callable[..., Any]) -> BlackBox:
     return f if isinstance(f, BlackBox) else BlackBox(f)
+
+
+def direction_of(f: Any, maximize: bool | None) -> bool | None:
+    """Unless the user has said, an `ioh` problem knows whether higher is better."""
+    about = getattr(f.f if isinstance(f, BlackBox) else f, "meta_data", None)
+    is_max = getattr(getattr(about, "optimization_type", None), "name", None) == "MAX"
+    return True if maximize is None and is_max else maximize

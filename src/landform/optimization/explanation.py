@@ -137,7 +137,10 @@ def _outlook(
     domain, likely = learner.domain, "More runs are likely to help: "
     seen = set(domain.keys(runs.x[runs.eligible]))
     if domain.is_listed and seen.issuperset(domain.keys(domain.pool)) and not noise:
-        return False, "More runs cannot help: every design has been run."
+        unless = (
+            " If answers are noisy, the best may have been lucky." if runs.noise is None else ""
+        )
+        return False, f"More runs cannot help: every design has been run.{unless}"
     if not runs.passes[row]:
         return True, "More runs may find a design that passes, unless the limits allow none."
     if runs.eligible.sum() < _FEW_PER_INPUT * (domain.d + 1):
@@ -189,13 +192,15 @@ def _notes(
             f"answer. In the first, {failed[0].outcome.failure}."
             + (" They seem to gather in a zone, which the search avoids." if has_zone else "")
         )
+    if turn and runs.passes.any() and runs.eligible.sum() < _FEW_PER_INPUT * (runs.x.shape[1] + 1):
+        notes.append("With so few runs, how far each input may move is only a rough guess.")
     if runs.has_noisy_limit:
         notes.append(
             "An output with a limit is noisy, so a further run of the design may fail. Designs "
             "that the models expect to pass again were preferred."
         )
     if pending:
-        notes.append(f"{pending:,} more are still to be told.")
+        notes.append(f"{pending:,} more are still to be told. They count toward the budget.")
     return notes
 
 

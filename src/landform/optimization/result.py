@@ -9,6 +9,7 @@ from landform.arrays import Flags, Floats
 from landform.result import result_dict
 from landform.runs.records import Runs
 
+_FINE = 100  # Tuned. Six digits are too few for a value that is this many times its range.
 CONSTRAINT = "a constraint"
 CRASHES = "crashes"
 
@@ -99,9 +100,11 @@ class Optimum:
 
     @property
     def is_on_edge(self) -> bool:
-        """Whether rounding the design could make it fail. It is then shown with all its digits."""
+        """Whether rounding the design could spoil it. It is then shown with all its digits."""
         causes = {cause for room in self.tolerances.values() for cause in room[2:]}
-        return bool(self.binding or causes & {CONSTRAINT, CRASHES})
+        space, codes = self.runs.space, self.runs.codes[self.row]
+        is_fine = (np.abs(codes) > _FINE * (space.high - space.low))[list(space.free)].any()
+        return bool(self.binding or causes & {CONSTRAINT, CRASHES} or is_fine)
 
     @property
     def progress(self) -> Floats:

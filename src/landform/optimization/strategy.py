@@ -9,6 +9,7 @@ import numpy as np
 from landform.arrays import Flags
 from landform.blackbox import as_blackbox
 from landform.blackbox.adaptive import Adaptive
+from landform.blackbox.box import direction_of
 from landform.blackbox.strategy import Proposal
 from landform.errors import InputError
 from landform.optimization.domain import Domain
@@ -65,7 +66,7 @@ def optimize(
     >>> round(found.y, 2), found.x.round(1).tolist(), found.binding
     (3.0, [1.0, 2.0], ('volume',))
     """
-    blackbox = as_blackbox(f)
+    blackbox, maximize = as_blackbox(f), direction_of(f, maximize)
     options: dict[str, Any] = {"objective": objective, "maximize": maximize, "limits": limits}
     return blackbox.drive(
         Optimization(as_space(bounds), blackbox.outputs, budget, batch=batch, rng=rng, **options)
@@ -110,6 +111,10 @@ class Optimization(Adaptive[Optimum]):
         waiting = self.runs.codes[self._is_pending()]
         pending = self._domain.cube.inward(waiting[self._domain.is_held(waiting)])
         x, repeat = propose(learner, runs, pending, count, generator)
+        if not len(x) and repeat is None and not len(pending):
+            # Every design has been run, but a lone crash may have been bad luck.
+            is_lone = np.bincount(runs.designs)[runs.designs] == 1
+            return Proposal(ended.codes[is_lone & runs.eligible & ~runs.answered][:count])
         codes = self._domain.codes(x)
         # From its codes, since the way through the cube may round.
         return Proposal(codes if repeat is None else np.r_[ended.codes[[repeat]], codes])

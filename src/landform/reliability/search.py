@@ -30,6 +30,7 @@ _GAIN_PER_INPUT = 0.007  # Tuned. The share of the halfspaces that is worth a ru
 _LARGEST_GAIN = 0.03  # Tuned.
 _LOOKED = 0.9  # Tuned. The cosine from which a run has looked in a direction.
 _BEYOND = 1.15  # Tuned.
+_FEW_INPUTS = 2  # Tuned.
 _UNVISITED = 0.8  # Tuned. In standard deviations.
 _WORTH_A_VISIT = 0.1  # Tuned. Of the predicted failures.
 _UNSEARCHED = 0.1  # Tuned. The share of the directions that a bound may leave out.
@@ -60,12 +61,14 @@ def unvisited(normal: NormalSpace, known: Floats, codes: Floats) -> Floats:
     """None, or the codes of a failure that the model predicts far beyond all runs on its side.
 
     `known` are equally likely points of the predicted failures. With many inputs, chance alone puts
-    each in a direction of its own, so they must then lie much farther out.
+    each in a direction of its own, so it looks only with a few.
     """
+    if normal.d > _FEW_INPUTS or not normal.continuous.all():
+        return codes[:0]
     distances = np.linalg.norm(known, axis=1)
     shortfalls = distances - _reaches(normal, codes, unit_vectors(known))
-    is_far = shortfalls > _UNVISITED + (normal.d > 2) * distances / 2
-    if is_far.mean() < _WORTH_A_VISIT or not normal.continuous.all():
+    is_far = shortfalls > _UNVISITED
+    if is_far.mean() < _WORTH_A_VISIT:
         return codes[:0]
     nearest = normal.to_codes(known[is_far][[distances[is_far].argmin()]])
     return nearest[normal.space.allows(nearest)]

@@ -24,8 +24,8 @@ def caution(twin: Twin) -> str:
     if twin.report.agreement.resolved:
         return "The twin's values and best point are predictions. Confirm them with a real run."
     return (
-        "The twin follows the runs in the large, but its small valleys are imitated, and its best "
-        "point may be one of them. For predictions with intervals, use a Surrogate."
+        "The twin follows the runs in the large, but its small valleys need not be real, and its "
+        "best point may be one of them. For predictions with intervals, use a Surrogate."
     )
 
 

@@ -172,7 +172,14 @@ def _history(name: str, optimizer: Optimizer, surface: Surface, budget: int, see
     values: list[float] = []
     sign, generator = np.sign(surface.gain), np.random.default_rng(seed)
 
+    # Many optimizers refuse a range of no width, so they get only the inputs that vary.
+    box, free = surface.box, list(surface.box.free)
+    bounds = [ends for at, ends in enumerate(box.values()) if at in free]
+
     def f(x: Any) -> Any:
+        if len(free) < len(box) and np.shape(x)[-1:] == (len(free),):
+            varying, x = x, np.tile(box.low, (*np.shape(x)[:-1], 1))
+            x[..., free] = varying
         points = surface.inputs.rows(x)
         y = sign * surface(np.atleast_2d(points))
         values.extend(y.tolist())
@@ -183,7 +190,7 @@ def _history(name: str, optimizer: Optimizer, surface: Surface, budget: int, see
     with suppress(_SpentError):
         while len(values) < budget:
             before = len(values)
-            optimizer(f, list(surface.box.values()), int(generator.integers(1, 2**31)))
+            optimizer(f, list(bounds), int(generator.integers(1, 2**31)))
             if len(values) == before:
                 raise InputError(
                     f"the optimizer {name!r} returned without calling f in this process; it must "

@@ -58,7 +58,7 @@ class Inputs:
         return x
 
     def rows(self, given: Any) -> Floats:
-        """One point or several. Unless it is all floats in order, it may name options."""
+        """One point or several. Unless it is plain floats in order, it may name options."""
         if not self.places or (isinstance(given, np.ndarray) and given.dtype.kind == "f"):
             return self.box.rows("x", given)
         named = with_names(given)
@@ -68,7 +68,9 @@ class Inputs:
             cells = np.asarray(given, object)
             if cells.ndim not in (1, 2) or cells.shape[-1] != len(self.box):
                 return self.box.rows("x", given)  # It says what is wrong.
-            if all(isinstance(cell, float) for cell in cells.flat):
+            of_choices = cells[..., [self.box.labels.index(name) for name in self.places]]
+            is_floats = all(isinstance(cell, float) for cell in cells.flat)
+            if is_floats and given is not cells and all(0 <= cell <= 1 for cell in of_choices.flat):
                 return self.box.rows("x", given)  # From an optimizer, whose 1.0 is not True.
             named = dict(zip(self.box.labels, cells.T, strict=True))
         placed = {name: self._placed(name, named[name]) for name in self.places if name in named}
