@@ -3,6 +3,7 @@
 import shutil
 import subprocess
 import sys
+import time
 from functools import partial, update_wrapper
 from pathlib import Path
 from types import SimpleNamespace
@@ -13,6 +14,7 @@ import pytest
 from scipy.interpolate import interp1d
 
 import landform as lf
+from landform.blackbox import changes
 
 BOUNDS = {"a": (0, 1), "b": (1, 3)}
 RELEASED = Path(__file__).parents[1] / "data" / "version_1"
@@ -261,6 +263,17 @@ def test_a_data_file_that_is_edited_during_a_job_stops_it(problem):
         loaded.blackbox.sample(BOUNDS, 6)
     kept = lf.read_journal("problem.journal")
     assert kept.y[:, 0].tolist() == kept.x[:, 0].tolist() != []
+
+
+def test_an_edit_is_seen_even_if_the_machine_was_busy_at_the_start(problem, monkeypatch):
+    stamps, delays = changes.stamps, [0.05]
+
+    def busy(*arguments):
+        time.sleep(delays.pop() if delays else 0)
+        return stamps(*arguments)
+
+    monkeypatch.setattr(changes, "stamps", busy)
+    test_a_data_file_that_is_edited_during_a_job_stops_it(problem)
 
 
 def test_a_variable_that_the_model_names(problem, command, monkeypatch):

@@ -1,6 +1,7 @@
 """Whether a black box has changed since its runs were stored: for certain, or perhaps."""
 
 import json
+import math
 import os
 import time
 import zlib
@@ -19,6 +20,7 @@ _MOST_STATES = 20  # Tuned.
 _MOST_SCRATCH = 1_000  # Tuned.
 _RESTS = 20  # The time between two looks at the files, over that of one.
 _QUICK_LOOK = 0.1  # Seconds.
+_FIRST_LOOK = 0.3  # Seconds. Up to this, the look after the first run is never put off.
 
 
 class Changes:
@@ -121,6 +123,8 @@ class Changes:
         The black box's own files are those that are new, or that change from the first run on.
         """
         before, is_due = self._files, time.monotonic() >= self._next_look
+        # All that changes before the first look is taken for the black box's own writing.
+        is_due = is_due or (self._first_changes is None and self._cost < _FIRST_LOOK)
         if before is None or not (is_due or final):
             return None
         if is_due or self._cost < _QUICK_LOOK:
@@ -190,7 +194,8 @@ class Changes:
             named = stamps_of_named(around)
             self._apart = dict.fromkeys(named.keys() - found.keys())
             found = self._without_ignored(found | named)
-        self._cost = time.monotonic() - began
+        # The least so far, since a busy moment says nothing of the folder.
+        self._cost = min(self._cost or math.inf, time.monotonic() - began)
         self._next_look = began + _RESTS * self._cost if self._cost > _QUICK_LOOK / 20 else 0.0
         return found
 
