@@ -23,6 +23,7 @@ from landform import neat
 from landform.neat.torch import NEAT
 
 SIZES = (100, 1_000, 10_000)
+INPUTS = "a,b,c,d,e"  # Clustered columns predict each other, as outputs would.
 D = 5
 BOX = [(-5, 5)] * D
 KINDS = ("uniform", "clustered", "gridded", "duplicated", "heavy-tailed")
@@ -116,7 +117,7 @@ def on_arrays(call, *arguments, **options):
 
 
 def on_table(call, **options):
-    return lambda kind, n: partial(call, table(kind, n), **options)
+    return lambda kind, n: partial(call, table(kind, n), inputs=INPUTS, **options)
 
 
 def with_gradient(x, y, group):
@@ -152,10 +153,14 @@ def feature_groups():
 
 def calls_on_runs():
     def report(kind, n):
-        return lambda: lf.write_report(lf.analyze(table(kind, n)), FOLDER / "report.html")
+        return lambda: lf.write_report(
+            lf.analyze(table(kind, n), inputs=INPUTS), FOLDER / "report.html"
+        )
 
     def command(*words):
-        return lambda kind, n: partial(Finished, words[0], table(kind, n), *words[1:])
+        return lambda kind, n: partial(
+            Finished, words[0], table(kind, n), "--inputs", INPUTS, *words[1:]
+        )
 
     section("On runs", *(f"n = {n:,}" for n in SIZES))
     time_row("`read_table`", on_table(lf.read_table))
