@@ -28,12 +28,12 @@ class Field(NamedTuple):
     @staticmethod
     def any_of(limits: Sequence["Field"], crash_zone: KernelExpansion | None) -> "Field":
         """A limit that no run has broken has no slope, so it would only flatten the others."""
-        parts = [each for each in limits if each.varies or each.fails_everywhere] or limits[:1]
-        if crash_zone is None:
-            return parts[0] if len(parts) == 1 else Field(tuple(parts))
-        return Field(
-            (*(each for each in parts if each.varies or each.fails_everywhere), crash_zone)
-        )
+        parts = [each for each in limits if each.varies or each.fails_everywhere]
+        if crash_zone is not None:
+            return Field((*parts, crash_zone))
+        if len(parts) > 1:
+            return Field(tuple(parts))
+        return parts[0] if parts else limits[0]
 
     @property
     def varies(self) -> bool:

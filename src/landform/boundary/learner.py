@@ -67,12 +67,7 @@ class BoundaryModel(NamedTuple):
         return float(np.log(0.02 + 0.96 * agrees[~np.isnan(runs.y)]).sum())
 
     def z_scores_at(self, x: Floats) -> Floats:
-        """For new runs. What a model takes for noise may be detail that it has missed."""
-        scores = []
-        for model in self.models:
-            means, variances = model.posterior.at(x)
-            scores.append(means / np.sqrt(variances + model.kernel.noise))
-        return self.field.combined(scores)
+        return self.field.combined([model.z_scores_at(x) for model in self.models])
 
 
 def learn(runs: Observations, shape: Floats, last: BoundaryModel | None) -> BoundaryModel | None:

@@ -130,9 +130,7 @@ class Campaign:
         The options are those of `read_table`.
         """
         with self._writing() as history:
-            is_open = (
-                self.job != "sample" and not history.outputs and not self._options.get("limits")
-            )
+            is_open = self.job != "sample" and not history.outputs
             told = read_told(
                 rows,
                 history,

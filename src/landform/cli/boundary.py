@@ -8,6 +8,7 @@ from typer import Argument, Option, echo
 from landform.cli import measuring as tables
 from landform.cli.running import (
     AsJson,
+    Batch,
     MaxShare,
     RunOptions,
     Seed,
@@ -91,9 +92,7 @@ def boundary(
         float | None,
         Option(metavar="SIZE", help="For adherence: jumps end on the axes times this."),
     ] = None,
-    batch: Annotated[
-        int | None, Option(metavar="N", help="Runs chosen together; by default --jobs.")
-    ] = None,
+    batch: Batch = None,
     previous: Annotated[
         Path | None, _file("json", "Start from this map of an older version, and compare.")
     ] = None,

@@ -6,6 +6,7 @@ from typer import Option, echo
 
 from landform.cli.running import (
     AsJson,
+    Batch,
     ProblemFile,
     ReportFile,
     RunOptions,
@@ -33,9 +34,7 @@ def optimize(
     ] = None,
     maximize: Maximize = None,
     report: ReportFile = None,
-    batch: Annotated[
-        int | None, Option(metavar="N", help="Runs chosen together; by default --jobs.")
-    ] = None,
+    batch: Batch = None,
     seed: Seed = 0,
     as_json: AsJson = False,
     *,

@@ -7,6 +7,7 @@ from typer import Option, echo
 from landform.cli.boundary import FailsAbove, FailsBelow, Limit, Mapped, limits_of
 from landform.cli.running import (
     AsJson,
+    Batch,
     MaxShare,
     ProblemFile,
     ReportFile,
@@ -38,9 +39,7 @@ def reliability(
     fails_below: FailsBelow = None,
     fails_above: FailsAbove = None,
     limit: Limit = None,
-    batch: Annotated[
-        int | None, Option(metavar="N", help="Runs chosen together; by default --jobs.")
-    ] = None,
+    batch: Batch = None,
     seed: Seed = 0,
     as_json: AsJson = False,
     *,

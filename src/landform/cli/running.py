@@ -31,6 +31,7 @@ SampleSize = Annotated[
     int | None,
     Option("--n", metavar="N", help="Runs of a problem; by default 50 an input, at least 100."),
 ]
+Batch = Annotated[int | None, Option(metavar="N", help="Runs chosen together; by default --jobs.")]
 MaxShare = Annotated[
     float | None,
     Option(metavar="P", help="Exit with 1 unless surely at most this fraction fails or crashes."),

@@ -52,10 +52,7 @@ class CrashModel(NamedTuple):
 
     def z_scores(self, x: Floats) -> Floats:
         """By how many standard deviations each point lies outside the zone."""
-        if not self.process:
-            return np.full(len(x), np.inf)
-        means, variances = self.process.posterior.at(x)
-        return np.asarray(means / np.sqrt(variances + self.process.kernel.noise))
+        return self.process.z_scores_at(x) if self.process else np.full(len(x), np.inf)
 
     def chance(self, x: Floats) -> Floats:
         """That each point lies in the zone."""

@@ -40,6 +40,11 @@ class GaussianProcess(NamedTuple):
         means, variances = self.held_out(x)
         return np.asarray(means / np.sqrt(variances))
 
+    def z_scores_at(self, x: Floats) -> Floats:
+        """For new runs. What a model takes for noise may be detail that it has missed."""
+        means, variances = self.posterior.at(x)
+        return np.asarray(means / np.sqrt(variances + self.kernel.noise))
+
 
 def conditioned(kernel: Kernel, sites: Sites, rows: Indices, signs: Signs) -> GaussianProcess:
     """The model once the first sites, which have only these signs, agree with each other."""
