@@ -26,7 +26,7 @@ from landform.ranking.from_runs import of_table
 from landform.result import result_dict
 from landform.runs.tables import Table
 from landform.space import Bounds, Seed, Space
-from landform.surrogate.surrogate import Surrogate
+from landform.surrogate.surrogate import Fitted, Surrogate
 
 _MATTERS = 0.01  # Tuned. The least share of an input whose effect is worked out.
 _MOST_EFFECTS = 9  # Tuned.
@@ -190,6 +190,20 @@ def analyze(
     f = _function_to_run(table, select, options, n, budget)
     check_count("workers", workers, least=1)
     table = load_table(table, reading, bounds=bounds, maximize=maximize, n=n, rng=rng)
+    running = {"f": f, "budget": budget, "objective": reading.get("objective"), "rng": rng}
+    return analysis_of(table, None, select, scale, options, workers, **running)
+
+
+def analysis_of(
+    table: Table,
+    fitted: Fitted | None = None,
+    select: Select = None,
+    scale: Scale = "xy",
+    options: Options = None,
+    workers: int = 1,
+    **running: Any,
+) -> Analysis:
+    """A surrogate may be `fitted` already. `running` is for the groups that run the function."""
     maximize, bounds = table.maximize, table.ranges
     if table.declared is not None and not table.categories:
         bounds = table.declared  # The groups that run a problem need its own space.
@@ -199,16 +213,7 @@ def analyze(
     x, y, noise = average_repeats(table.x, table.y)
     design = Design(replace(table, x=x).named_x(), bounds=bounds)
     features = design.features(
-        y,
-        select,
-        maximize=maximize,
-        scale=scale,
-        options=options,
-        f=f,
-        budget=budget,
-        objective=reading.get("objective"),
-        rng=rng,
-        workers=workers,
+        y, select, maximize=maximize, scale=scale, options=options, workers=workers, **running
     )
     evidence = evidence_of(table, x, y, design, features, workers)
     notes = [*table.notes, *features.notes]
@@ -244,7 +249,7 @@ def analyze(
     box = design.box or Space.box(x.min(axis=0), x.max(axis=0), table.inputs)
     ranking = surrogate = None
     if select is None:
-        ranking, surrogate = of_table(table)
+        ranking, surrogate = of_table(table, fitted)
         evidence = with_model(evidence, table, surrogate, ranking)
     findings = interpret(evidence, noise, table.objective, y, maximize)
     return Analysis(

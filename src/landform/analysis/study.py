@@ -1,52 +1,64 @@
 """`study`: everything that one budget of runs can show about a problem."""
 
-from copy import copy
 from dataclasses import dataclass, replace
 from typing import Any
 
-import numpy as np
-
-from landform.analysis.landscape import Analysis, analyze
-from landform.analysis.twins import synthesize
+from landform.analysis.landscape import Analysis, analysis_of
+from landform.analysis.shared_model import SharedModel, shared_model
+from landform.analysis.study_jobs import Jobs, is_common, purposes, spend
+from landform.analysis.twins import twin_of
 from landform.arrays import check_flag
 from landform.blackbox.problem import Problem, is_problem_file
-from landform.blackbox.session import FIRST_RUNS
-from landform.boundary import BoundaryMap, map_problem
-from landform.boundary.explorer import MAX_RUNS
+from landform.boundary import BoundaryMap
 from landform.errors import InputError, MissingExtraError, check_count
 from landform.files import PathLike
+from landform.optimization import Optimum
 from landform.ranking import Sensitivity
+from landform.ranking.from_runs import of_table
+from landform.reliability import Reliability
 from landform.result import result_dict
 from landform.runs import History
-from landform.runs.limits import Limits
+from landform.runs.records import SPACE_FILLING
 from landform.space import Seed, as_seed
-from landform.surrogate.cube import Cube
+from landform.surrogate.surrogate import Surrogate
 from landform.twin.function import Twin
 
 LEAST_BUDGET = 20  # Tuned.
-_SAMPLED_WITH_LIMITS = 0.6  # Tuned.
-_SAMPLED_WITH_VERDICTS = 0.3
-"""A verdict says little about the landscape, and its boundary takes more runs than a number's."""
 
 
-@dataclass(frozen=True, eq=False)
+@dataclass(frozen=True, eq=False, kw_only=True)
 class Study:
-    """The result of `study`. `runs` has the share of the budget that each purpose got, and
-    `skipped` the reason for each part that is missing. `combined` maps where any limit breaks, and
-    `boundaries` has a map for each output with a limit."""
+    """The result of `study`. A part that is None has its reason in `skipped`.
+
+    Args:
+        runs: How many runs were made for each job. Every answer uses them all.
+        rankings: By output, which inputs matter: for the analyzed output and the optimized one.
+        combined: The map of where any limit breaks. `boundaries` has one for each output.
+        reliability: The probability of failure, if some input has a distribution.
+        optimum: The best design that passes.
+    """
 
     problem: str
     runs: dict[str, int]
     analysis: Analysis
+    rankings: dict[str, Sensitivity]
+    combined: BoundaryMap | None
     boundaries: tuple[BoundaryMap, ...]
-    twin: Twin | None
+    reliability: Reliability | None
+    optimum: Optimum | None
+    twin: Twin | None = None
     skipped: dict[str, str]
-    combined: BoundaryMap | None = None
-    best_passing: tuple[dict[str, Any], float] | None = None  # Its inputs, and its objective.
+    _model: SharedModel
 
     @property
     def sensitivity(self) -> Sensitivity | None:
+        """The ranking for the analyzed output."""
         return self.analysis.sensitivity
+
+    @property
+    def surrogate(self) -> Surrogate | None:
+        """The model of all runs that the ranking, the findings and the twin stand on."""
+        return self.analysis.surrogate
 
     @property
     def boundary(self) -> BoundaryMap | None:
@@ -55,34 +67,50 @@ class Study:
 
     @property
     def summary(self) -> str:
-        parts = [self.sensitivity, self.analysis, self.combined]
+        parts = [self.reliability or self.combined, self.optimum, self.sensitivity, self.analysis]
         return " ".join(part.summary for part in parts if part)
 
     @property
     def notes(self) -> tuple[str, ...]:
-        of_maps = self.combined.notes if self.combined else ()
-        return tuple(dict.fromkeys([*self.analysis.notes, *of_maps]))
+        parts = [self.analysis, self.combined, self.reliability, self.optimum]
+        return tuple(dict.fromkeys(note for part in parts if part for note in part.notes))
 
     @property
     def evaluations(self) -> int:
         return sum(self.runs.values())
 
+    def with_twin(self, rng: Seed = 0) -> "Study":
+        """The same study with a twin, or with the reason why there is none. It makes no runs."""
+        if "twin" in self.skipped:
+            return self
+        try:
+            return replace(self, twin=twin_of(self._model, rng))
+        except MissingExtraError as error:
+            reason = f"To get one, {error}."
+        except InputError as error:
+            reason = f"It cannot be built: {str(error).removesuffix('.')}."
+        return replace(self, skipped=self.skipped | {"twin": reason})
+
     def to_dict(self) -> dict[str, Any]:
         """Plain values for JSON."""
+        parts = {
+            name: part.to_dict() if (part := getattr(self, name)) else None
+            for name in ("analysis", "combined", "reliability", "optimum", "twin")
+        }
         return result_dict(
             self,
             problem=self.problem,
             runs=self.runs,
-            analysis=self.analysis.to_dict(),
-            combined=self.combined and self.combined.to_dict(),
+            rankings={name: each.to_dict() for name, each in self.rankings.items()},
+            **parts,
             boundaries=[each.to_dict() for each in self.boundaries],
-            twin=self.twin and self.twin.to_dict(),
             skipped=self.skipped,
         )
 
     def __repr__(self) -> str:
-        parts = [self.analysis, *filter(None, [self.combined, self.twin])]
-        lines = [f"Study of {self.problem} in {sum(self.runs.values()):,} runs", *map(repr, parts)]
+        parts = [self.reliability, self.combined, self.optimum, self.analysis, self.twin]
+        lines = [f"Study of {self.problem} in {self.evaluations:,} runs"]
+        lines += [repr(part) for part in parts if part]
         return "\n".join(lines + [f"No {part}: {why}" for part, why in self.skipped.items()])
 
 
@@ -94,81 +122,80 @@ def study(
     twin: bool = True,
     rng: Seed = 0,
 ) -> Study:
-    """Sample a problem, measure its landscape, rank its inputs, map where it fails, build a twin.
+    """Find what matters, where it fails, how likely that is and the best design, on one budget.
 
-    Only sampling and the boundary search make runs, and together at most `budget`. Sampling gets
-    60% where an output has a limit, 30% where the answer is a verdict, and else all of it. The
-    features, ranking and twin come from the sample; the map learns from every run.
-    With the problem's journal, a study that is repeated or given a larger budget reuses its runs.
-    With a budget of 0, it is made from the journal's runs alone.
+    The jobs that the problem calls for take turns, and every answer then comes from all the runs.
+    docs/study.md has their shares.
 
     Args:
         problem: A `Problem`, or its file.
-        objective: The output whose landscape is measured; by default the first.
+        budget: How many runs there are to be in all. Those in the journal count, so a larger budget
+            costs only the difference, and 0 makes no run.
+        objective: The output to analyze and optimize. By default the first is analyzed, and the one
+            that `optimize` would take is optimized.
         twin: Whether to build one, which needs the `torch` extra.
 
-    >>> study("brake.toml", budget=300).boundary.volume  # doctest: +SKIP
+    >>> study("brake.toml", budget=300).optimum.design  # doctest: +SKIP
     """
     check_count("budget", budget, least=LEAST_BUDGET if budget else 0)
     check_flag("twin", twin)
-    rng = as_seed(rng)
+    seed = as_seed(rng)
     if not isinstance(problem, Problem):
         if not is_problem_file(problem):
             raise InputError(f"problem needs a Problem or a .toml file: got {problem!r:.200}")
         problem = Problem.load(problem, run=budget > 0)
-    problem.blackbox.needs(objective)
-    limits = [output.name for output in problem.outputs if output.has_limit]
-    if limits:
-        Cube(problem.bounds)  # It refuses too many inputs.
-    if problem.blackbox.journal is None and budget:
-        problem = replace(problem, blackbox=copy(problem.blackbox))
-        problem.blackbox.memory = History(problem.bounds, problem.outputs)
-    sampled = _sample(problem, budget, bool(limits), rng) if budget else 0
-    runs = replace(
-        problem.blackbox.history(problem.bounds).space_filling(), source=problem.path.name
-    )
-    analysis, combined, maps = analyze(runs, objective=objective), None, tuple[BoundaryMap, ...]()
-    if limits or runs.verdicts:
-        combined = map_problem(problem, budget=budget - sampled, rng=rng)
-        maps = tuple(map(combined.only, limits)) if limits[1:] else (combined,)
-    skipped, made = {}, None
-    if not combined:
+    jobs, blackbox = Jobs(problem, objective, seed), problem.blackbox
+    if budget:
+        with blackbox.session(problem.bounds, SPACE_FILLING, budget) as session:
+            spend(jobs, session, budget, blackbox.progress)
+        history = session.history
+    else:
+        history = blackbox.history(problem.bounds)
+    found = _concluded(jobs, history, objective, problem.path.name)
+    return found.with_twin(seed) if twin else found
+
+
+def _concluded(jobs: Jobs, history: History, objective: str | None, source: str) -> Study:
+    """From the runs alone, so that the same runs give the same answers however they were made."""
+    model = shared_model(history, objective, source)
+    analysis = analysis_of(model.even, model.fitted)
+    skipped, combined, reliability, optimum = {}, None, None, None
+    if not jobs.can_fail(history):
         skipped["boundary"] = "Give an output fails_below or fails_above to map where it fails."
-    if runs.verdicts:
-        skipped["twin"] = "It needs an answer that is a number."
-    elif twin:
+    elif jobs.space.distributed:
+        reliability = jobs.reliability(0).concluded(history)
+        if not is_common(reliability):
+            skipped["boundary"] = "Failure is too rare to map. See its likeliest cases instead."
+    if "boundary" not in skipped:
+        combined = jobs.boundary(0).concluded(history)
+
+    if history.known().verdicts:
+        skipped["optimum"] = skipped["twin"] = "It needs an answer that is a number."
+    elif jobs.no_design:
+        skipped["optimum"] = jobs.no_design
+    else:
         try:
-            made = synthesize(runs, objective=objective, rng=rng)
-        except MissingExtraError as error:
-            skipped["twin"] = f"To get one, {error}."
-        except InputError as error:
-            skipped["twin"] = f"It cannot be built: {str(error).removesuffix('.')}."
-    spent = {"sample": sampled, "boundary": combined.evaluations if combined else 0}
-    best = _best_passing(problem, analysis) if limits else None
-    return Study(problem.path.name, spent, analysis, maps, made, skipped, combined, best)
+            optimum = jobs.optimize(0).concluded(history)
+        except InputError as error:  # Runs that were made elsewhere may hold no design.
+            skipped["optimum"] = f"It is not known: {error}"
+    rankings = {model.even.objective: analysis.sensitivity} if analysis.sensitivity else {}
+    if optimum and optimum.objective not in rankings:
+        other = shared_model(history, optimum.objective, source)
+        rankings[optimum.objective] = of_table(other.even, other.fitted)[0]
+    return Study(
+        problem=source,
+        runs={SPACE_FILLING: 0, "boundary": 0, **purposes(history)},
+        analysis=analysis,
+        rankings=rankings,
+        combined=combined,
+        boundaries=_of_each_output(combined) if combined else (),
+        reliability=reliability,
+        optimum=optimum,
+        skipped=skipped,
+        _model=model,
+    )
 
 
-def _best_passing(problem: Problem, analysis: Analysis) -> tuple[dict[str, Any], float] | None:
-    runs, limits = problem.blackbox.history(problem.bounds).known(), Limits.of(problem.outputs)
-    y = runs.y[:, runs.column(analysis.table.objective)]
-    rows = np.flatnonzero((limits.margins(limits.answers(runs)) > 0).all(axis=1) & ~np.isnan(y))
-    if runs.verdicts or not len(rows):
-        return None
-    row = rows[y[rows].argmax() if analysis.maximize else y[rows].argmin()]
-    return runs.space.by_name(runs.codes[row]), float(y[row])
-
-
-def _sample(problem: Problem, budget: int, has_limits: bool, rng: int) -> int:
-    """Run the space-filling share, and return its size."""
-
-    def size(share: float) -> int:
-        return max(round(share * budget), budget - MAX_RUNS)
-
-    n = size(_SAMPLED_WITH_LIMITS) if has_limits else budget
-    # Only runs can show that the answer is a verdict.
-    if not has_limits and len(problem.outputs) <= 1:
-        first = max(size(_SAMPLED_WITH_VERDICTS), FIRST_RUNS)
-        if problem.blackbox.sample(problem.bounds, first, rng=rng).verdicts:
-            return first
-    problem.blackbox.sample(problem.bounds, n, rng=rng)
-    return n
+def _of_each_output(combined: BoundaryMap) -> tuple[BoundaryMap, ...]:
+    outputs = combined.limits.outputs
+    return tuple(map(combined.only, outputs)) if len(outputs) > 1 else (combined,)

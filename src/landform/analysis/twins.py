@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple, get_args
 import numpy as np
 
 from landform.analysis.repeats import average_repeats
+from landform.analysis.shared_model import SharedModel
 from landform.arrays import Missing, check_flag
 from landform.blackbox import BlackBox, Problem
 from landform.blackbox.box import as_blackbox, direction_of
@@ -33,6 +34,7 @@ if TYPE_CHECKING:
     from landform.twin.synthesis import Original
 
 POINTS_AN_INPUT = 250  # Tuned.
+_ALPHA = 0.25  # Tuned.
 _ENOUGH_POINTS = 4_000
 """Of more runs a subsample is used, since the time grows faster than their number."""
 
@@ -46,7 +48,7 @@ def synthesize(
     select: Select = None,
     maximize: bool | None = None,
     players: bool = True,
-    alpha: float = 0.25,
+    alpha: float = _ALPHA,
     rng: Seed = 0,
     **reading: Any,
 ) -> Twin:
@@ -175,7 +177,6 @@ def _of_runs(
     rng: Seed,
     reading: dict[str, Any],
 ) -> tuple[Target, "Original"]:
-    from landform.twin import synthesis
 
     resolve(select, None, tensors=False)  # A poor choice of features must not cost any runs.
     as_target(dict.fromkeys(feature_names(select, None), 0.0))
@@ -184,6 +185,43 @@ def _of_runs(
     maximize = direction_of(source, maximize)
     source = Problem.load(source, run=n != 0) if is_problem_file(source) else source
     table, live = _sampled(source, bounds, n, maximize, rng, reading)
+    target, original = _original(table, select, rng)
+    if not live:
+        return target, original
+    known = {"table": original.table, "inputs": original.inputs}
+    steps = partial(searches.search, **known, seed=as_seed(rng))
+    needs = live.blackbox.needs(reading.get("objective"))
+    searched = live.blackbox.drive(Stepwise(steps, live.space, "twin", live.budget, needs))
+    failed = f", of which {searched.failed:,} failed" if searched.failed else ""
+    note = f"Scans and local searches took {searched.runs:,} of the runs{failed}."
+    return target, original._replace(
+        searched=searched,
+        evaluations=original.evaluations + searched.runs,
+        notes=(*original.notes, note),
+    )
+
+
+def twin_of(model: SharedModel, rng: Seed) -> Twin:
+    """On a study's surrogate. It has the features of the runs that are spread evenly."""
+    from landform.twin import synthesis
+    from landform.twin.descent import Rule
+
+    even, whole = model.even, model.whole
+    if not model.fitted or len(np.unique(even.x, axis=0)) < synthesis.LEAST_POINTS:
+        return synthesis.of_runs(*_original(whole, None, rng), {}, Rule(True, _ALPHA), rng)
+    target, original = _original(even, None, rng)
+    points, y = original.inputs.cube.to_cube(whole.x[len(even.y) :]), whole.y[len(even.y) :]
+    original = original._replace(
+        searched=original.searched._replace(points=points, y=y),
+        evaluations=whole.rows,
+        fitted=model.fitted if model.is_fine else None,
+    )
+    return synthesis.of_runs(target, original, {}, Rule(True, _ALPHA), rng)
+
+
+def _original(table: "Table", select: Select, rng: Seed) -> tuple[Target, "Original"]:
+    from landform.twin import synthesis
+
     x, y, noise = average_repeats(table.x, table.y)
     notes, evaluations = list(table.notes), table.rows
     if noise:
@@ -205,21 +243,13 @@ def _of_runs(
     design = Design(table.named_x(), bounds=inputs.box)
     target = as_target(design.features(y, select, maximize=table.maximize))
     searched = Searched.nothing(len(inputs.box.free))
-    if live:
-        steps = partial(searches.search, table=table, inputs=inputs, seed=as_seed(rng))
-        needs = live.blackbox.needs(reading.get("objective"))
-        searched = live.blackbox.drive(Stepwise(steps, live.space, "twin", live.budget, needs))
-        failed = f", of which {searched.failed:,} failed" if searched.failed else ""
-        notes.append(f"Scans and local searches took {searched.runs:,} of the runs{failed}.")
-    if isinstance(source, Problem) and any(output.has_limit for output in source.outputs):
+    if table.limits:
         notes.append(
             "The twin knows nothing of the outputs' limits, so its best point may fail them. "
             "landform optimize finds the best that passes."
         )
     notes += [*_differences(table), *design.notes]
-    return target, synthesis.Original(
-        table, inputs, searched, error, evaluations + searched.runs, tuple(notes)
-    )
+    return target, synthesis.Original(table, inputs, searched, error, evaluations, tuple(notes))
 
 
 class _Live(NamedTuple):

@@ -131,20 +131,13 @@ class BlackBox:
         return self.drive(Sampling(as_space(bounds), n, method, rng))
 
     def drive(self, strategy: Strategy[Found]) -> Found:
-        """Run a job to its end, in batches as large as the workers can take."""
+        """Run a job to its end, and return its result."""
         if not strategy.budget and not isinstance(strategy, Stepwise):
-            history = self.history(strategy.space)
-            strategy.start(history, history.known(strategy.needs or ()))
-            return strategy.result()
+            return strategy.concluded(self.history(strategy.space))
         with self.session(
             strategy.space, strategy.purpose, strategy.budget, strategy.needs
         ) as session:
-            job = session.history.job(strategy.purpose, strategy.settings)
-            strategy.batch = strategy.batch or session.runner.steady_batch
-            if (spent := strategy.start(session.history, session.known)) is not None:
-                session.resume(spent)
-            while proposal := strategy.propose(strategy.batch or session.runner.next_batch()):
-                strategy.observe(session.run(proposal, job))
+            session.drive(strategy)
         found: Any = strategy.result()
         notes = session.runner.notes if hasattr(found, "notes") else ()
         return replace(found, notes=(*found.notes, *notes)) if notes else found  # type: ignore[no-any-return]

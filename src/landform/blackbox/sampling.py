@@ -80,6 +80,10 @@ class Sampling(Strategy[Runs]):
             places = [place for place in within if place not in self._runs]
             self._runs |= dict(zip(places, spare, strict=False))
 
+    def size_with(self, new: int) -> int:
+        """Once started: the size of the design that needs so many new runs, up to its own."""
+        return self._missing[new] if new < len(self._missing) else self.budget
+
     def propose(self, count: int) -> Proposal | None:
         count = min(count, len(self._missing)) if self._stepwise else len(self._missing)
         self._asked = [self._missing.popleft() for _ in range(count)]

@@ -11,7 +11,7 @@ from landform.arrays import Floats
 from landform.blackbox.answers import in_order
 from landform.blackbox.keeper import Keeper
 from landform.blackbox.runner import Runner
-from landform.blackbox.strategy import Proposal
+from landform.blackbox.strategy import Proposal, Strategy
 from landform.errors import InputError, RunError
 from landform.runs.history import History
 from landform.runs.records import SPACE_FILLING, Kind, Outcome, Output, Run, Runs, explain, keys_of
@@ -49,6 +49,7 @@ class Session:
     ) -> None:
         self.runner, self.history, self.progress = runner, history, progress
         self._keeper, self._report, self._works = keeper, report, history.has_answers
+        self._retries = retry_failed
         self._opening: dict[int, Run] = {}  # The first runs, by place.
         self._kind: Kind | None = None
         # A job that gave up is run again because its cause may have been mended.
@@ -67,6 +68,27 @@ class Session:
     @property
     def remaining(self) -> int:
         return self.progress.budget - self.progress.done
+
+    def drive(self, strategy: Strategy[Any]) -> None:
+        """Make all of a job's runs, in batches as large as the workers can take."""
+        job = self.history.job(strategy.purpose, strategy.settings)
+        strategy.batch = strategy.batch or self.runner.steady_batch
+        if (spent := strategy.start(self.history, self.known)) is not None:
+            self.resume(spent)
+        while proposal := strategy.propose(strategy.batch or self.runner.next_batch()):
+            strategy.observe(self.run(proposal, job))
+
+    def then(self, strategy: Strategy[Any], report: Callable[[Progress], None]) -> "Session":
+        """The session of a further job, with the same workers and journal."""
+        return Session(
+            self.runner,
+            self.history,
+            self._keeper,
+            Progress(strategy.purpose, strategy.budget),
+            report=report,
+            needs=strategy.needs,
+            retry_failed=self._retries,
+        )
 
     def resume(self, spent: Sequence[Run]) -> None:
         """For a job that has looked at the `known` runs itself, and counts these as its own."""

@@ -58,6 +58,11 @@ class Strategy(ABC, Generic[Found]):
     @abstractmethod
     def result(self) -> Found: ...
 
+    def concluded(self, history: History) -> Found:
+        """The result from the stored runs alone."""
+        self.start(history, history.known(self.needs or ()))
+        return self.result()
+
 
 Steps = Generator[Proposal, Runs, Found]
 

@@ -18,7 +18,7 @@ from landform.runs.records import Runs
 _ON_LIMIT = 0.005  # Tuned. A design this near to a limit, as a share of its size, is on it.
 _WORTH_HAVING = 1e-3  # By convention. A smaller share of the objective is no gain.
 _LEAST_SIZE = 0.01  # Tuned. Of an objective near 0, as a share of its spread.
-_RECENT = 0.25  # Tuned. The share of the runs in which a gain suggests further ones.
+_RECENT = 0.25  # Tuned. The share of its own runs in which a gain suggests further ones.
 _FEW_PER_INPUT = 8  # Tuned. With fewer runs, no model is trusted to say that nothing is left.
 _RUGGED = 0.15  # Tuned. Nor is one that leaves this share of the spread unexplained.
 _CONTENDERS = 6.0  # Tuned. In standard deviations of the noise.
@@ -54,7 +54,7 @@ def explain(
         around = Surroundings(domain, goal, runs.x[row], y, models, turn.wide.risk.zone)
     tolerances, stopping = tolerances_of(around) if around else ({}, set())
     checks = _checks(goal, outputs, runs, stopping)
-    helps, advice = _outlook(runs, learner, turn, row, noise)
+    helps, advice = _outlook(runs, learner, turn, row, noise, evaluations)
     return Optimum(
         objective=goal.objective,
         maximize=goal.maximize,
@@ -132,7 +132,7 @@ def _checks(
 
 
 def _outlook(
-    runs: Observations, learner: Learner, turn: Turn | None, row: int, noise: float
+    runs: Observations, learner: Learner, turn: Turn | None, row: int, noise: float, own: int
 ) -> tuple[bool, str]:
     domain, likely = learner.domain, "More runs are likely to help: "
     seen = set(domain.keys(runs.x[runs.eligible]))
@@ -151,7 +151,7 @@ def _outlook(
         return True, "More runs would average out more of the noise, but slowly."
     cost, costs = runs.costs[row] / 2, runs.costs / 2
     size = max(abs(cost), _LEAST_SIZE * (np.quantile(costs[runs.passes], 0.9) - cost))
-    recent = max(int(_RECENT * len(runs)), domain.d + 1)
+    recent = max(int(_RECENT * (own or len(runs))), domain.d + 1)
     if costs[:-recent].min() - cost > _WORTH_HAVING * size:
         return True, likely + f"the last {recent:,} still improved the design."
     if size and turn.expected_gain(seen) / 2 > _WORTH_HAVING * size:

@@ -13,7 +13,7 @@ from landform.space import Space
 from landform.surrogate import forms
 from landform.surrogate.output_warp import OutputWarp
 from landform.surrogate.selection import QUICK
-from landform.surrogate.surrogate import Surrogate, fit_surrogate
+from landform.surrogate.surrogate import Fitted, Surrogate, fit_surrogate
 
 if TYPE_CHECKING:
     from landform.runs.tables import Table
@@ -29,9 +29,9 @@ _SHOWS_EFFECTS = 0.9  # Tuned. The quality from which a design's surrogate is le
 _ROUGH_BELOW = 0.5  # Tuned.
 
 
-def of_table(table: "Table") -> tuple[Sensitivity, Surrogate | None]:
+def of_table(table: "Table", fitted: Fitted | None = None) -> tuple[Sensitivity, Surrogate | None]:
     """With the inputs behind its failed runs. The same runs always give the same ranking."""
-    found, surrogate = of_runs(table.space, table.codes, table.y, table.objective)
+    found, surrogate = of_runs(table.space, table.codes, table.y, table.objective, fitted)
     worked, crashed = np.delete(table.codes, table.failed, axis=0), table.codes[table.failed]
     if table.crashed is not None:
         crashed = np.r_[crashed, table.crashed]
@@ -39,9 +39,12 @@ def of_table(table: "Table") -> tuple[Sensitivity, Surrogate | None]:
 
 
 def of_runs(
-    space: Space, codes: Floats, y: Floats, objective: str = "y"
+    space: Space, codes: Floats, y: Floats, objective: str = "y", fitted: Fitted | None = None
 ) -> tuple[Sensitivity, Surrogate | None]:
-    """With the model of the runs, where there is one."""
+    """With the model of the runs, where there is one.
+
+    A model that is `fitted` already has seen further runs, which are not spread like these.
+    """
     points = len(np.unique(codes, axis=0))
     if points < _FEWEST_POINTS or len(y) < _FEWEST_RUNS:
         reason = (
@@ -52,14 +55,14 @@ def of_runs(
     if is_rounding_only(y):
         apart = ", apart from rounding" if y.min() < y.max() else ""
         return Sensitivity("no model", reason=f"The output is the same in every run{apart}."), None
-    surrogate, fit = modelled.fit_runs(space, codes, y, objective)
+    surrogate, fit = fitted or modelled.fit_runs(space, codes, y, objective)
     inputs = fit.model.encoding.inputs
     varying = np.unique(inputs).tolist()
-    links = marginals.links(fit.x, inputs)
+    links = marginals.links(surrogate.encoded(codes) if fitted else fit.x, inputs)
     is_tied = bool(space.joined or links.max() > _TIED_ABOVE)
     found = None
     is_designed = points <= _MOST_DESIGNED and anova.has_few_levels(codes, space.levels > 0)
-    if is_designed or points < _FEWEST_MODELLED:
+    if not fitted and (is_designed or points < _FEWEST_MODELLED):
         found = _of_design(space.part(varying), codes[:, varying], y)
     if found and found.ranking:
         surrogate = _with_main_effects(surrogate, codes, y)

@@ -10,8 +10,8 @@ from landform.space import Space
 from landform.surrogate import forms
 from landform.surrogate.cross_validation import fold_errors
 from landform.surrogate.output_warp import OutputWarp, moment
-from landform.surrogate.selection import QUICK, Validation
-from landform.surrogate.surrogate import Surrogate, fit_surrogate
+from landform.surrogate.selection import QUICK, Effort, Validation
+from landform.surrogate.surrogate import Fitted, Surrogate, fit_surrogate
 
 _STANDS_OUT = 4.2  # Tuned, so that at most about 1% of noise passes.
 _SPIKED = 8.0  # Tuned. The kurtosis at which a few runs hold most of the variance.
@@ -29,13 +29,13 @@ _REACH_AMONG_GAPS = 1.0  # Tuned. Where the runs leave parts of the space empty.
 
 
 def fit_runs(
-    space: Space, codes: Floats, y: Floats, objective: str
-) -> tuple[Surrogate, Validation]:
+    space: Space, codes: Floats, y: Floats, objective: str, effort: Effort = QUICK
+) -> Fitted:
     """The best surrogate. Where a few extreme runs leave it nothing but their mean, trees."""
-    best = fit_surrogate(space, codes, y, objective, QUICK)
+    best = fit_surrogate(space, codes, y, objective, effort)
     if moment(y, 4) < _SPIKED or best[1].x.shape[1] > _MOST_RETRIED or stands_out(best[1]):
         return best
-    trees = fit_surrogate(space, codes, y, objective, QUICK, fitter=forms.trees)
+    trees = fit_surrogate(space, codes, y, objective, effort, fitter=forms.trees)
     return trees if stands_out(trees[1]) else best
 
 
@@ -64,7 +64,7 @@ def estimate(surrogate: Surrogate, fit: Validation, codes: Floats, *, is_tied: b
     """What the model misses is shared out like the rest. The interval lets it belong to any input
     or none, and adds the errors that so few runs and points leave in the rest."""
     found = _variances(surrogate, fit, codes, is_tied)
-    shares, errors = found.involved / (found.whole or 1.0), fold_errors(fit.folds)
+    shares, errors = found.involved / (found.whole or 1.0), _errors_at(surrogate, fit, codes)
     missed, n = min(float(errors.mean()), 1.0), len(fit.y)
     # In effect, the errors come from so many runs, and the variance from n over the kurtosis.
     in_errors = errors.sum() ** 2 / (errors @ errors) if errors @ errors else 1.0
@@ -78,6 +78,19 @@ def estimate(surrogate: Surrogate, fit: Validation, codes: Floats, *, is_tied: b
     no_first_order = np.full(len(shares), np.nan)
     value, low, high = (np.array([no_first_order, each.clip(0, 1)]) for each in (value, low, high))
     return Estimate(np.minimum(value, high), low, high, surrogate.quality, surrogate.form)
+
+
+def _errors_at(surrogate: Surrogate, fit: Validation, codes: Floats) -> Floats:
+    """The held-out errors of these runs alone, as shares of their own variance. A search's runs
+    lie close together, so they are easier to predict than the rest of the space."""
+    errors = fold_errors(fit.folds)
+    if len(codes) >= surrogate.evaluations:
+        return errors
+    wanted = set(map(bytes, surrogate.encoded(codes)))
+    is_wanted = np.array([bytes(point) in wanted for point in fit.x])
+    kept = is_wanted[np.concatenate([fold.rows for fold in fit.folds])]
+    y = OutputWarp.linear(fit.y).shares(fit.y)
+    return np.asarray(errors[kept] * y.var() / y[is_wanted].var()) if kept.any() else errors
 
 
 def _variances(surrogate: Surrogate, fit: Validation, codes: Floats, is_tied: bool) -> Variances:

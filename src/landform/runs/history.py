@@ -122,14 +122,19 @@ class History:
         covering = {at for at, each in enumerate(self._designs) if _covers(each, self._own)}
         return np.array([run.design in covering for run in runs], bool)
 
-    def space_filling(self, needs: Collection[str] | None = ()) -> Runs:
-        """Those that features may be measured on, in an order that parallel runs do not change."""
-        known = self.known(needs)
+    def space_filling(self, *, of_any_job: bool = False) -> Runs:
+        """Those that features may be measured on, in an order that parallel runs do not change.
+
+        `of_any_job` adds the runs that a search drew evenly, to look for what it had missed.
+        """
+        known = self.known()
         kept = [
             run
             for run, is_uniform in zip(known.runs, self.is_uniform(known.runs), strict=True)
             if run.state != "pending"
-            and (run.purpose == TOLD or (run.purpose == SPACE_FILLING and is_uniform))
+            and (
+                run.purpose == TOLD or (is_uniform and (of_any_job or run.purpose == SPACE_FILLING))
+            )
         ]
         return Runs.of(self.space, self.outputs, sorted(kept, key=_order))
 

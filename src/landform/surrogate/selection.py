@@ -65,6 +65,15 @@ QUICK = Effort(  # Tuned. For a ranking, which the last digits of a fit would no
     most_knots=500,
     most_columns=60,
 )
+FINE = QUICK._replace(  # Tuned. For a twin: every run is held out once, and a point stays cheap.
+    enough=1e-20,
+    good=1e-12,
+    most_rows=10**6,
+    most_cells=10**9,
+    held_out=10**6,
+    most_searched=150,
+    most_knots=1500,
+)
 
 
 class Validation(NamedTuple):

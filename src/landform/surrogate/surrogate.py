@@ -149,6 +149,10 @@ class Surrogate:
         return _FORMAT.load(path, _from_saved)
 
 
+Fitted = tuple[Surrogate, Validation]
+"""A surrogate, with the folds that measured its quality."""
+
+
 def _from_saved(saved: SavedSurrogate) -> Surrogate:
     space, span = saved.space.space(), saved.span.space()
     if len(space) != len(span) or not np.array_equal(span.levels, saved.model.encoding.levels):
@@ -167,8 +171,7 @@ def fit_surrogate(
     effort: Effort = THOROUGH,
     notes: tuple[str, ...] = (),
     fitter: Fitter | None = None,
-) -> tuple[Surrogate, Validation]:
-    """With the folds that measured its quality."""
+) -> Fitted:
     if len(y) < 2:
         raise InputError(f"a model needs two runs or more that worked: got {len(y)}")
     # The runs' own ranges, since a function is smooth in an input and not in its probability.

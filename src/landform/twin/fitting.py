@@ -8,6 +8,7 @@ import numpy as np
 from landform.arrays import Floats
 from landform.runs.tables import Table
 from landform.surrogate.output_warp import moment
+from landform.surrogate.surrogate import Fitted
 from landform.surrogate.thinning import farthest_points
 from landform.twin.basin import RUNS_PER_PARAMETER, fit_basin, parameter_count
 from landform.twin.landscape import Basin, Landscape
@@ -50,13 +51,21 @@ class Smooth(NamedTuple):
 
 
 def fit_smooth(
-    table: Table, inputs: Inputs, sample: Sample, searched: Sample, offset: float, gain: float
+    table: Table,
+    inputs: Inputs,
+    sample: Sample,
+    searched: Sample,
+    offset: float,
+    gain: float,
+    fitted: Fitted | None,
 ) -> Smooth:
     """The table holds the sample's runs, whose heights are (y − offset) / gain."""
     far = _thinned(searched, _APART * sample.spacing)
     x, y = inputs.from_cube(far.points), offset + gain * far.heights
     table = replace(table, x=np.r_[table.x, x], y=np.r_[table.y, y])
-    trend_at, predicted, quality, error, is_exact = fit_trend(table, inputs, sample, offset, gain)
+    trend_at, predicted, quality, error, is_exact = fit_trend(
+        table, inputs, sample, offset, gain, fitted
+    )
     starts = (sample + searched).best_points(_STARTS)
     trend = trend_at(starts[0])
     is_white = _is_white(sample, trend, error, quality)

@@ -11,6 +11,7 @@ from landform.arrays import Floats
 from landform.errors import InputError
 from landform.runs.tables import Table
 from landform.space import Seed, Space
+from landform.surrogate.surrogate import Fitted
 from landform.twin import model, trials, verification
 from landform.twin.descent import Rule
 from landform.twin.fitting import fit_smooth
@@ -38,7 +39,8 @@ _HINTS = 3  # Tuned.
 
 class Original(NamedTuple):
     """What a twin of runs stands for. The table has distinct points, whose means still have an
-    error of `noise`; `evaluations` counts all the runs behind it."""
+    error of `noise`; `evaluations` counts all the runs behind it. A surrogate of them may be
+    `fitted` already."""
 
     table: Table
     inputs: Inputs
@@ -46,6 +48,7 @@ class Original(NamedTuple):
     noise: float
     evaluations: int
     notes: tuple[str, ...]
+    fitted: Fitted | None = None
 
 
 def check_inputs(box: Space) -> None:
@@ -86,7 +89,7 @@ def of_runs(
     sample = Sample(inputs.cube.to_cube(table.x), (table.y - offset) / gain)
     searched = Sample(found.points, (found.y - offset) / gain)
     scans = Scans(found.scan_points, (found.scan_y - offset) / gain)
-    smooth = fit_smooth(table, inputs, sample, searched, offset, gain)
+    smooth = fit_smooth(table, inputs, sample, searched, offset, gain, original.fitted)
 
     designs = trials.like_runs(
         target, inputs.box.part(free), table.x[:, free], sign * table.y, generator

@@ -13,22 +13,13 @@ from landform.surrogate import forms
 from landform.surrogate.kriging import Kriging
 from landform.surrogate.model import Regressor
 from landform.surrogate.polynomial_chaos import Expansion
-from landform.surrogate.selection import QUICK, Validation
-from landform.surrogate.surrogate import Surrogate, fit_surrogate
+from landform.surrogate.selection import FINE, Validation
+from landform.surrogate.surrogate import Fitted, Surrogate, fit_surrogate
 from landform.twin import flattening
 from landform.twin.sample import Sample
 from landform.twin.surface import Inputs
 from landform.twin.trend import Columns, Trend, expanded
 
-_EFFORT = QUICK._replace(  # Tuned. Every run is held out once, and a point stays cheap.
-    enough=1e-20,
-    good=1e-12,
-    most_rows=10**6,
-    most_cells=10**9,
-    held_out=10**6,
-    most_searched=150,
-    most_knots=1500,
-)
 _EXACT = 1e-7  # Tuned. The error near the best runs, over the spread of those.
 _LONG_TAIL = 100.0  # Tuned. The worst height from which a logarithm is tried.
 
@@ -43,22 +34,30 @@ class TrendFit(NamedTuple):
     is_exact: bool
 
 
-def fit_trend(table: Table, inputs: Inputs, sample: Sample, offset: float, gain: float) -> TrendFit:
+def fit_trend(
+    table: Table, inputs: Inputs, sample: Sample, offset: float, gain: float, fitted: Fitted | None
+) -> TrendFit:
     """The table begins with the sample's runs, whose heights are (y − offset) / gain."""
-    fit = _fit(table, inputs, sample, offset, gain, knee=0.0)
+    fit = _fit(_without_trees(table, fitted), table, inputs, sample, offset, gain, knee=0.0)
     if fit.is_exact or sample.heights.max() <= _LONG_TAIL:
         return fit
     # A surrogate minimises squared errors, so the worst runs would decide it alone.
     logs = replace(table, y=np.log1p(((table.y - offset) / gain).clip(0) / sample.spread))
-    other = _fit(logs, inputs, sample, 0.0, 1.0, knee=sample.spread)
+    other = _fit(_without_trees(logs), logs, inputs, sample, 0.0, 1.0, knee=sample.spread)
     return other._replace(is_exact=False) if other.error < fit.error else fit
 
 
 def _fit(
-    table: Table, inputs: Inputs, sample: Sample, offset: float, gain: float, knee: float
+    fitted: Fitted,
+    table: Table,
+    inputs: Inputs,
+    sample: Sample,
+    offset: float,
+    gain: float,
+    knee: float,
 ) -> TrendFit:
-    surrogate, fit = _fit_without_trees(table)
-    held_out = _held_out(surrogate, fit, table.codes)[: len(sample)]
+    surrogate, fit = fitted
+    held_out = _held_out(surrogate, fit, table.codes[: len(sample)])
     predicted = expanded((held_out - offset) / gain, knee)
     unwarp = flattening.unwarp(fit.model.regressor.warp, offset, gain)
     form = fit.model.regressor.form
@@ -68,18 +67,18 @@ def _fit(
     return TrendFit(trend_at, predicted, surrogate.quality, error, error <= _EXACT * sample.spread)
 
 
-def _fit_without_trees(table: Table) -> tuple[Surrogate, Validation]:
+def _without_trees(table: Table, fitted: Fitted | None = None) -> Fitted:
     """Trees are flat between their steps, where the original need not be."""
 
     def process(x: Floats, y: Floats) -> Regressor:
-        if x.shape[1] > _EFFORT.most_columns:
-            return forms.polynomials(x, y, _EFFORT.enough, _EFFORT.most_offers)
+        if x.shape[1] > FINE.most_columns:
+            return forms.polynomials(x, y, FINE.enough, FINE.most_offers)
         ratios = np.zeros(x.shape[1])
-        searches = forms.KernelSearches(x, y, ratios, _EFFORT.most_searched, _EFFORT.most_knots)
+        searches = forms.KernelSearches(x, y, ratios, FINE.most_searched, FINE.most_knots)
         return (searches.fitters or [forms.constant])[-1](x, y)
 
-    runs = table.space, table.codes, table.y, table.objective, _EFFORT
-    surrogate, fit = fit_surrogate(*runs)
+    runs = table.space, table.codes, table.y, table.objective, FINE
+    surrogate, fit = fitted or fit_surrogate(*runs)
     is_smooth = isinstance(fit.model.regressor.form, Kriging | Expansion)
     return (surrogate, fit) if is_smooth else fit_surrogate(*runs, fitter=process)
 

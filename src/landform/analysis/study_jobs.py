@@ -1,0 +1,166 @@
+"""Which jobs a problem calls for, and how they share one budget.
+
+Each job learns from all earlier runs. The optimizer comes last, since the map's runs lie along the
+limits, where the best design usually is. A job's share counts what the journal has already, so a
+larger budget continues a smaller one.
+"""
+
+from collections import Counter
+from collections.abc import Callable
+from typing import Any
+
+from landform.blackbox.problem import Problem
+from landform.blackbox.sampling import Sampling
+from landform.blackbox.session import FIRST_RUNS, Progress, Session
+from landform.blackbox.strategy import Strategy
+from landform.boundary.explorer import MAX_RUNS
+from landform.boundary.strategy import BoundarySearch
+from landform.errors import InputError
+from landform.optimization.goal import Goal
+from landform.optimization.strategy import Optimization
+from landform.reliability import Reliability
+from landform.reliability.strategy import ReliabilitySearch
+from landform.runs import History
+
+_SAMPLED = 0.15  # Tuned. The map adds about as many evenly spread runs of its own.
+_SAMPLED_LATER = 0.6  # Tuned. Of a large budget, since a map then gains little from a run.
+_LARGE_PER_INPUT = 50  # Tuned.
+_OPTIMIZED = 0.1  # Tuned.
+_OPTIMIZED_WITHOUT_MAP = 0.3  # Tuned.
+_FEWEST_OPTIMIZED = 5  # Tuned.
+_MOST_OPTIMIZED = 100  # Tuned. The optimizer's own time would then be most of a study's.
+_COMMON = 0.01  # Tuned. A map sees too little of a rarer failure.
+
+
+class Jobs:
+    """Makes each job's strategy for a given budget. Making this checks them all, before any run."""
+
+    def __init__(self, problem: Problem, objective: str | None, seed: int) -> None:
+        self.space, self.outputs = problem.bounds, problem.outputs
+        self._objective, self._seed = objective, seed
+        problem.blackbox.needs(objective)
+        self.has_limits = any(output.has_limit for output in self.outputs)
+        if self.has_limits:
+            self.boundary(0)
+        if self.has_limits and self.space.distributed:
+            self.reliability(0)
+        self.no_design = self._why_no_design()
+
+    def sample(self, size: int) -> Sampling:
+        return Sampling(self.space, size, rng=self._seed)
+
+    def boundary(self, budget: int) -> BoundarySearch:
+        budget = min(budget, MAX_RUNS)
+        return BoundarySearch(self.space, self.outputs, budget, follow=False, rng=self._seed)
+
+    def reliability(self, budget: int) -> ReliabilitySearch:
+        return ReliabilitySearch(self.space, self.outputs, budget, rng=self._seed)
+
+    def optimize(self, budget: int) -> Optimization:
+        options: dict[str, Any] = {"objective": self._objective, "rng": self._seed}
+        return Optimization(self.space, self.outputs, budget, follow=False, **options)
+
+    def can_fail(self, history: History) -> bool:
+        """Only runs can show that the answer is a verdict."""
+        return self.has_limits or history.known().verdicts
+
+    def has_design(self, history: History) -> bool:
+        return not self.no_design and not history.known().verdicts
+
+    def _why_no_design(self) -> str | None:
+        if not set(self.space.free) - set(self.space.distributed):
+            return "Every input is fixed or has a distribution, so there is nothing to choose."
+        try:
+            self.optimize(0)
+        except InputError as error:
+            return f"It cannot be searched for: {str(error).removesuffix('.')}."
+        goal = Goal.of(self.outputs, self._objective, None, None) if self.outputs else None
+        for output in self.outputs:
+            is_goal = goal and output.name == goal.objective
+            if is_goal and output.fails_below is not None and not output.maximize:
+                return (
+                    f"{output.name} fails when it is low, and nothing says that high is better. If "
+                    "it is, add maximize = true to that output."
+                )
+        return None
+
+
+def is_common(found: Reliability) -> bool:
+    return found.probability + found.crash_share >= _COMMON
+
+
+def spend(
+    jobs: Jobs, session: Session, budget: int, report: Callable[[Progress], None] | None
+) -> None:
+    """Make runs until the history has `budget` of them in all."""
+    purse, history = _Purse(session, budget, report), session.history
+    large = max(budget - _LARGE_PER_INPUT * len(jobs.space.free), 0)
+    sampled = max(round(_SAMPLED * (budget - large) + _SAMPLED_LATER * large), FIRST_RUNS)
+    purse.sample(jobs, sampled - len(history.space_filling(of_any_job=True)))
+
+    can_fail, kept = jobs.can_fail(history), 0
+    if jobs.has_design(history):
+        share = round(budget * (_OPTIMIZED if can_fail else _OPTIMIZED_WITHOUT_MAP))
+        share = min(max(share, _FEWEST_OPTIMIZED), _MOST_OPTIMIZED)
+        kept = max(share - purposes(history)[Optimization.purpose], 0)
+    is_mapped = can_fail
+    if can_fail and jobs.space.distributed:
+        purse.run(jobs.reliability, purse.left - kept)
+        is_mapped = is_common(jobs.reliability(0).concluded(history))
+    if is_mapped:
+        purse.run(jobs.boundary, purse.left - kept)
+    # In a finite space the map may have run every point, and a sample would repeat them.
+    if not is_mapped or set(jobs.space.free) - set(jobs.space.discrete):
+        purse.sample(jobs, purse.left - kept)
+    if jobs.has_design(history):
+        purse.run(jobs.optimize, kept)
+
+
+def purposes(history: History) -> Counter[str]:
+    """How many runs were made for each job."""
+    return Counter(run.purpose for run in history.known(None).runs if run.state != "pending")
+
+
+class _Purse:
+    """Gives jobs new runs from what is left, and reports their progress as that of one job."""
+
+    def __init__(
+        self, session: Session, budget: int, report: Callable[[Progress], None] | None
+    ) -> None:
+        self._session, self._history = session, session.history
+        self._budget, self._report = budget, report
+        self._stored = len(self._history.known(None))
+
+    @property
+    def left(self) -> int:
+        return max(self._budget - len(self._history.known(None)), 0)
+
+    def sample(self, jobs: Jobs, new: int) -> None:
+        design = jobs.sample(self._budget)
+        design.start(self._history, self._history.known(None))
+        self._drive(jobs.sample(design.size_with(self._granted(new))))
+
+    def run(self, strategy_for: Callable[[int], Strategy[Any]], new: int) -> None:
+        """A job's budget counts its stored runs too. It may have failed ones to make again."""
+        unfunded, known = strategy_for(0), self._history.known(None).runs
+        job = self._history.job(unfunded.purpose, unfunded.settings)
+        self._drive(strategy_for(sum(run.job == job for run in known) + self._granted(new)))
+
+    def _granted(self, new: int) -> int:
+        return min(max(new, 0), self.left)
+
+    def _drive(self, strategy: Strategy[Any]) -> None:
+        known = self._history.known(None)
+        stored_failures: list[int] = []
+
+        def report(own: Progress) -> None:
+            if own.done == own.reused:
+                stored_failures[:] = [own.failed]
+            done = min(len(known) + own.done - own.reused, max(self._budget, len(known)))
+            failed = len(known.failed) + own.failed - sum(stored_failures)
+            if self._report:
+                total = max(self._budget, done)
+                self._report(Progress(own.purpose, total, done, self._stored, failed))
+
+        if strategy.budget:
+            self._session.then(strategy, report).drive(strategy)
