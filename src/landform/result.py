@@ -2,9 +2,15 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import fields, is_dataclass
-from typing import Any, Protocol
+from importlib import import_module
+from typing import TYPE_CHECKING, Any, Protocol
 
 import numpy as np
+
+from landform.origin import Origin
+
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
 
 JSON_VERSION = 1
 """Of what `to_dict` gives and `--json` prints. Adding a key does not change it."""
@@ -25,6 +31,24 @@ class Result(Protocol):
 
     def to_dict(self) -> dict[str, Any]:
         """Plain values for JSON."""
+
+
+class Shown:
+    """Lets a result show itself in a notebook and on Matplotlib axes.
+
+    The drawing is in `landform.report`, which is a layer above and slow to import. So it is looked
+    up by name, on first use.
+    """
+
+    origin = Origin()
+
+    def plot(self, ax: "Axes | None" = None) -> "Axes":
+        """Draw the main picture on these Matplotlib axes, or on new ones. Returns the axes."""
+        axes: Axes = import_module("landform.report.notebook").plot(self, ax)
+        return axes
+
+    def _repr_html_(self) -> str:
+        return str(import_module("landform.report.notebook").as_html(self))
 
 
 def result_dict(result: Result, **own: Any) -> dict[str, Any]:

@@ -9,6 +9,7 @@ import numpy as np
 from landform import bbob
 from landform.arrays import Floats
 from landform.ela import Design
+from landform.result import Shown
 
 INSTANCES = range(1001, 1013)
 """Far from the numbers that benchmarks use, so that a BBOB sample never meets itself."""
@@ -37,7 +38,7 @@ class Match:
 
 
 @dataclass(frozen=True)
-class Atlas:
+class Atlas(Shown):
     """All 24 `matches`, the nearest first; or none, and the `reason`.
 
     `accuracy` is how often an instance that is left out is matched to its own function, on these

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 
 from landform.errors import InputError
 from landform.files import PathLike, check_output, csv_text, write_text
-from landform.result import as_json
+from landform.result import Shown, as_json
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -34,7 +34,7 @@ class Row(NamedTuple):
 
 
 @dataclass(frozen=True, eq=False)
-class FeatureTable:
+class FeatureTable(Shown):
     """The result of `feature_table`: a `Row` for each sample, in the order given."""
 
     names: tuple[str, ...]

@@ -13,7 +13,7 @@ from landform.analysis.evidence import evidence_of, with_model
 from landform.analysis.findings import UNKNOWN, Finding, interpret
 from landform.analysis.repeats import Noise, average_repeats
 from landform.analysis.uncertainty import Uncertainty, feature_uncertainty
-from landform.arrays import Floats, is_rounding_only
+from landform.arrays import Floats, Indices, is_rounding_only
 from landform.blackbox.problem import Problem, is_problem_file
 from landform.blackbox.sources import default_runs, load_table
 from landform.ela import Design, Features, feature_costs
@@ -21,9 +21,10 @@ from landform.ela.design import Scale
 from landform.ela.request import Options, Select, resolve
 from landform.ela.result import without_order
 from landform.errors import InputError, check_count
+from landform.origin import recorded
 from landform.ranking import Sensitivity
 from landform.ranking.from_runs import of_table
-from landform.result import result_dict
+from landform.result import Shown, result_dict
 from landform.runs.tables import Table
 from landform.space import Bounds, Seed, Space
 from landform.surrogate.surrogate import Surrogate
@@ -33,7 +34,7 @@ _MOST_EFFECTS = 9  # Tuned.
 
 
 @dataclass(frozen=True, eq=False)
-class Analysis:
+class Analysis(Shown):
     """The result of `analyze`. `x` and `y` are the distinct points and their mean objective.
 
     `atlas`, `uncertainty` and the effects take longer, and are worked out on first use.
@@ -118,12 +119,31 @@ class Analysis:
 
     @property
     def best(self) -> tuple[dict[str, Any], float]:
-        """The inputs of the best point, and its objective."""
-        row = np.argmax(self.y) if self.maximize else np.argmin(self.y)
+        """The inputs of the best point, and its objective. Where the outputs have limits, it is
+        the best that passes them, unless none does; see `best_passes`."""
         table = self.table
-        codes = table.codes[(table.x == self.x[row]).all(axis=1).argmax()]
-        point = table.space.by_name(codes)
-        return point, float(self.y[row])
+        return table.space.by_name(table.codes[self.best_runs[0]]), float(self.y[self._best_row])
+
+    @property
+    def best_runs(self) -> Indices:
+        """The rows of `table` that were run at the best point. Its objective is their mean."""
+        return np.flatnonzero((self.table.x == self.x[self._best_row]).all(axis=1))
+
+    @property
+    def best_passes(self) -> bool | None:
+        """Whether every run at the best point keeps the limits; None if there are none."""
+        passed = self.table.passed
+        return None if passed is None else bool(passed[self.best_runs].all())
+
+    @cached_property
+    def _best_row(self) -> int:
+        rows = np.arange(len(self.y))
+        if self.table.passed is not None:
+            # Adding 0 makes −0 the same bytes as 0.
+            failing = {point.tobytes() for point in self.table.x[~self.table.passed] + 0.0}
+            passes = np.array([point.tobytes() not in failing for point in self.x + 0.0])
+            rows = rows[passes] if passes.any() else rows
+        return int(rows[self.y[rows].argmax() if self.maximize else self.y[rows].argmin()])
 
     def to_dict(self, *, atlas: bool = False, uncertainty: bool = False) -> dict[str, Any]:
         """Plain values for JSON; an undefined feature is None."""
@@ -139,7 +159,7 @@ class Analysis:
             categories=self.table.categories,
             maximize=self.maximize,
             scale=self.features.scale,
-            best={"inputs": point, "objective": value},
+            best={"inputs": point, "objective": value, "passes": self.best_passes},
             noise=self.noise,
             findings=self.findings,
             sensitivity=self.sensitivity and self.sensitivity.to_dict(),
@@ -155,6 +175,7 @@ class Analysis:
         return "\n".join(lines + [f"  {each.topic}: {each.verdict}" for each in self.findings])
 
 
+@recorded
 def analyze(
     table: Any,
     *,

@@ -15,8 +15,9 @@ from landform.boundary import BoundaryMap, map_problem
 from landform.boundary.explorer import MAX_RUNS
 from landform.errors import InputError, MissingExtraError, check_count
 from landform.files import PathLike
+from landform.origin import recorded
 from landform.ranking import Sensitivity
-from landform.result import result_dict
+from landform.result import Shown, result_dict
 from landform.runs import History
 from landform.runs.limits import Limits
 from landform.space import Seed, as_seed
@@ -30,7 +31,7 @@ _SAMPLED_WITH_VERDICTS = 0.3
 
 
 @dataclass(frozen=True, eq=False)
-class Study:
+class Study(Shown):
     """The result of `study`. `runs` has the share of the budget that each purpose got, and
     `skipped` the reason for each part that is missing. `combined` maps where any limit breaks, and
     `boundaries` has a map for each output with a limit."""
@@ -86,6 +87,7 @@ class Study:
         return "\n".join(lines + [f"No {part}: {why}" for part, why in self.skipped.items()])
 
 
+@recorded
 def study(
     problem: Problem | PathLike,
     *,

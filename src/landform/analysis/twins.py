@@ -21,6 +21,7 @@ from landform.ela import Design, Features
 from landform.ela.request import Select, feature_names, resolve
 from landform.errors import InputError, check_choice, check_count, check_number
 from landform.files import has_suffix, read_json
+from landform.origin import recorded
 from landform.space import Bounds, Seed, Space, as_seed, as_space, check_seed
 from landform.twin import searches
 from landform.twin.function import Twin
@@ -37,6 +38,7 @@ _ENOUGH_POINTS = 4_000
 """Of more runs a subsample is used, since the time grows faster than their number."""
 
 
+@recorded
 def synthesize(
     target: Any,
     bounds: Bounds | None = None,

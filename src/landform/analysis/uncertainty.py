@@ -12,14 +12,14 @@ from landform.ela.arguments import as_objectives, as_points, is_tensor
 from landform.ela.design import Scale
 from landform.ela.request import Options, Select
 from landform.errors import InputError, check_count
-from landform.result import as_json
+from landform.result import Shown, as_json
 from landform.space import Bounds, Seed
 
 _FEWEST_ROWS = 4  # Tuned.
 
 
 @dataclass(frozen=True, eq=False)
-class Uncertainty:
+class Uncertainty(Shown):
     """By feature name: the standard `error` of the value in `features`, and its `shift` when the
     sample is halved. Both are NaN unless the whole sample and most halves give a value."""
 

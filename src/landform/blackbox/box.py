@@ -81,6 +81,7 @@ class BlackBox:
         check_flag("keywords", keywords)
         self.outputs, self.keywords = as_outputs(outputs), keywords
         self.space: Space | None = None  # A problem's own, which says what f takes.
+        self.source: str | None = None  # The name of a problem's file.
         self.memory: History | None = None  # Without a journal, it lets jobs share their runs.
         self.fresh, self._retry_failed, self._trusted = fresh, retry_failed, trust_journal
         self._version = None if version is None or isinstance(f, Simulator) else str(version)

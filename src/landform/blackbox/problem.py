@@ -94,7 +94,7 @@ class Problem:
             outputs=outputs,
             **options,
         )
-        blackbox.space = space
+        blackbox.space, blackbox.source = space, path.name
         return Problem(path, space, outputs, blackbox)
 
 

@@ -14,6 +14,7 @@ from landform.blackbox.sources import read_runs
 from landform.boundary.explorer import Explorer
 from landform.boundary.result import BoundaryMap
 from landform.errors import InputError
+from landform.origin import recorded
 from landform.runs import Runs
 from landform.runs.limits import Limits
 from landform.space import Bounds, Choice, Integer, Space
@@ -23,6 +24,7 @@ _ROWS_PER_LEVEL = 4  # Tuned. A column that repeats whole numbers so often is an
 _UNEVEN = 3.0  # Tuned. So many times the discrepancy of random points.
 
 
+@recorded
 def map_runs(
     source: Any,
     *,

@@ -9,10 +9,12 @@ from landform.boundary.ellipsoid import Axes
 from landform.boundary.explorer import Method, Previous
 from landform.boundary.result import BoundaryMap
 from landform.boundary.strategy import BoundarySearch
+from landform.origin import recorded
 from landform.runs.limits import limit_of
 from landform.space import Bounds, Seed, as_space
 
 
+@recorded
 def map_boundary(
     f: Any,
     bounds: Bounds,
@@ -75,6 +77,7 @@ def map_boundary(
     return blackbox.drive(search)
 
 
+@recorded
 def map_problem(
     problem: Problem,
     *,
@@ -83,6 +86,7 @@ def map_problem(
     fails_below: float | None = None,
     fails_above: float | None = None,
     batch: int | None = None,
+    rng: Seed = 0,
     **options: Any,
 ) -> BoundaryMap:
     """Map where a problem breaks any limit of its file, or where the answer is true.
@@ -97,5 +101,5 @@ def map_problem(
         problem.outputs, objective, fails_below, fails_above, options.pop("limits", None)
     )
     return map_boundary(
-        problem.blackbox, problem.bounds, budget=budget, batch=batch, **limit, **options
+        problem.blackbox, problem.bounds, budget=budget, batch=batch, rng=rng, **limit, **options
     )

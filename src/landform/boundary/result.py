@@ -23,8 +23,9 @@ from landform.boundary.rules import Rule
 from landform.boundary.search import missed_volume
 from landform.errors import InputError
 from landform.files import PathLike
+from landform.origin import loaded, with_origin
 from landform.ranking import Sensitivity
-from landform.result import result_dict
+from landform.result import Shown, result_dict
 from landform.runs.limits import Limits
 from landform.runs.records import Output, find_output
 from landform.saved import SavedSpace
@@ -39,7 +40,7 @@ _RESOLUTION = 1e-3  # Tuned.
 
 
 @dataclass(frozen=True, eq=False, repr=False, kw_only=True)
-class BoundaryMap:
+class BoundaryMap(Shown):
     """The failing part of a space, by a model of all the runs. docs/boundary.md has the details.
 
     Points are in the user's units. Volumes are shares of the space that the constraints allow, and
@@ -119,7 +120,7 @@ class BoundaryMap:
         """The map of one output's limits alone, with the crashes."""
         at = find_output([Output(name) for name in self.limits.outputs], output)
         rule, sides = self.limits.rules[at], self.limits.sides
-        return replace(
+        alone = replace(
             self,
             limits=Limits((rule,)),
             y=self.y[:, [at]],
@@ -128,6 +129,7 @@ class BoundaryMap:
             accuracies=(self.accuracies[at],),
             change=None,
         )
+        return with_origin(alone, self.origin)
 
     @cached_property
     def volume(self) -> float:
@@ -266,7 +268,7 @@ class BoundaryMap:
         notes, old = self.notes, earlier.limits
         if [side[:2] for side in old.sides] != [side[:2] for side in self.limits.sides]:
             notes += (f"The earlier map had other limits: it failed where {old}.",)
-        return replace(self, change=self.since(earlier), notes=notes)
+        return with_origin(replace(self, change=self.since(earlier), notes=notes), self.origin)
 
     def shifts(self, later: "BoundaryMap") -> Floats:
         """How far the boundary of a later map lies along the normal at each of `points`.
@@ -356,7 +358,8 @@ class BoundaryMap:
     @staticmethod
     def load(path: PathLike) -> "BoundaryMap":
         """Read what `save` wrote, and work the findings out again."""
-        return saving.FORMAT.load(path, lambda saved: BoundaryMap(**saving.checked_fields(saved)))
+        found = saving.FORMAT.load(path, lambda saved: BoundaryMap(**saving.checked_fields(saved)))
+        return loaded(found, path)
 
     @cached_property
     def observations(self) -> Observations:

@@ -10,6 +10,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from landform.arrays import Flags, Floats
+from landform.digits import exact
 from landform.result import percent
 from landform.space import Space
 
@@ -44,7 +45,7 @@ class Condition(NamedTuple):
     def text(self, *, is_whole: bool) -> str:
         if self.options is not None:
             return f"{self.input} is {' or '.join(map(str, self.options))}"
-        low, high = (f"{end:.14g}" if end is not None else "" for end in (self.low, self.high))
+        low, high = (exact(end) if end is not None else "" for end in (self.low, self.high))
         if low and high:
             return f"{self.input} is {low}" if low == high else f"{self.input} from {low} to {high}"
         if is_whole:

@@ -10,6 +10,7 @@ from landform.blackbox.strategy import Strategy
 from landform.campaign.telling import Told, read_told, take
 from landform.errors import InputError, check_choice, check_count, did_you_mean
 from landform.files import PathLike
+from landform.origin import Origin, call_text, now, seed_text, with_origin
 from landform.runs import History, Outcome, Output, Run, Runs
 from landform.runs.history import read_history
 from landform.runs.journal import explained, is_journal, opened
@@ -163,7 +164,10 @@ class Campaign:
         history = self._read()
         strategy = self._strategy(history, 0)
         strategy.start(history, history.known(strategy.needs or ()))
-        return strategy.result()
+        call = call_text("Campaign", ["job", "bounds"], [self.job, self.space], self._options)
+        problem = self.journal and self.journal.name
+        origin = Origin(problem, f"{call}.result()", seed_text(self._options["rng"]), now())
+        return with_origin(strategy.result(), origin)
 
     def _strategy(self, history: History, wanted: int) -> Strategy[Any]:
         """One that can propose so many more points; with 0, one that only gives its result."""

@@ -12,6 +12,7 @@ from landform.cli.running import (
     RunOptions,
     SampleSize,
     Seed,
+    command_line,
     echo_json,
     file_or_problem,
     with_run_options,
@@ -85,7 +86,7 @@ def analyze(
             ),
         )
     if report:
-        write_report(analysis, report)
+        write_report(analysis, report, command=command_line())
     if as_json:
         echo_json(analysis.to_dict(atlas=bool(atlas), uncertainty=uncertainty))
     else:

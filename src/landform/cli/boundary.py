@@ -13,6 +13,7 @@ from landform.cli.running import (
     RunOptions,
     Seed,
     check_max_share,
+    command_line,
     echo_json,
     file_or_problem,
     gate,
@@ -170,7 +171,7 @@ def boundary(
     if sembas:
         write_sembas(found, sembas)
     if report:
-        write_report(found, report)
+        write_report(found, report, command=command_line())
     if as_json:
         echo_json(found.to_dict())
     else:

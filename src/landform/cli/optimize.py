@@ -11,6 +11,7 @@ from landform.cli.running import (
     ReportFile,
     RunOptions,
     Seed,
+    command_line,
     echo_json,
     running,
     with_run_options,
@@ -60,4 +61,4 @@ def optimize(
     else:
         print_optimum(found)
     if report:
-        echo(f"Wrote {write_report(found, report)}", err=True)
+        echo(f"Wrote {write_report(found, report, command=command_line())}", err=True)

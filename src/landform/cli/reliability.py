@@ -14,6 +14,7 @@ from landform.cli.running import (
     RunOptions,
     Seed,
     check_max_share,
+    command_line,
     echo_json,
     gate,
     running,
@@ -60,7 +61,7 @@ def reliability(
             loaded.blackbox, loaded.bounds, budget=budget, batch=batch, rng=seed, **options
         )
     if report:
-        write_report(found, report)
+        write_report(found, report, command=command_line())
     if as_json:
         echo_json(found.to_dict())
     else:

@@ -83,6 +83,10 @@ def gate(high: float, most: float | None) -> None:
         raise Exit(1)
 
 
+def command_line() -> list[str]:
+    return ["landform", *sys.argv[1:]]
+
+
 def echo_json(result: dict[str, Any]) -> None:
     import json
 

@@ -10,6 +10,7 @@ from landform.cli.running import (
     ProblemFile,
     RunOptions,
     Seed,
+    command_line,
     echo_json,
     running,
     with_run_options,
@@ -61,7 +62,7 @@ def study(
         found = job.study(loaded, budget=budget, objective=objective, twin=twin, rng=seed)
     saved = [(found.combined, save_map), (found.twin, save_twin)]
     written = [part.save(path) for part, path in saved if part and path]
-    write_report(found, report)
+    write_report(found, report, command=command_line())
     if as_json:
         echo_json(found.to_dict() | {"report": str(report)})
     else:

@@ -10,6 +10,7 @@ from landform.cli.running import (
     AsJson,
     ReportFile,
     RunOptions,
+    command_line,
     echo_json,
     file_or_problem,
     with_run_options,
@@ -80,7 +81,7 @@ def twin(
     if export:
         made.export(export)
     if report:
-        write_report(made, report)
+        write_report(made, report, command=command_line())
     if as_json:
         echo_json(made.to_dict() | {"out": str(out)})
     else:

@@ -8,6 +8,8 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
+from landform.result import Shown
+
 if TYPE_CHECKING:
     import pandas as pd
 
@@ -16,7 +18,7 @@ _NEEDS_ORDER = re.compile(r"ela_meta\..*\.(coef\.|cond|intercept)|(pca|cm_\w+|li
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class Features(Mapping[str, Any]):
+class Features(Mapping[str, Any], Shown):
     """A read-only mapping from full feature name to value.
 
     A value is a float, or an array of shape (m,) for m objectives; with tensors, a tensor of the

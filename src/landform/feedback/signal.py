@@ -9,6 +9,7 @@ import numpy as np
 from landform.arrays import Floats
 from landform.errors import InputError
 from landform.feedback.activations import curve
+from landform.result import Shown
 from landform.space import as_vector
 
 
@@ -42,7 +43,7 @@ class Traced(NamedTuple):
 
 
 @dataclass(frozen=True, eq=False)
-class Feedback:
+class Feedback(Shown):
     """One pass, for d inputs and k outputs. What needs a target or a prediction is None without."""
 
     input: Floats  # (d,)

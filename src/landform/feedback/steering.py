@@ -7,14 +7,14 @@ import numpy as np
 
 from landform.arrays import Floats
 from landform.feedback.signal import Feedback, error_unit
-from landform.result import result_dict
+from landform.result import Shown, result_dict
 from landform.space import Space
 
 Status = Literal["reached", "unreachable", "flat", "budget"]
 
 
 @dataclass(frozen=True, eq=False)
-class Steering:
+class Steering(Shown):
     """The best point found, its `outputs` (those with targets), and one record for each step."""
 
     x: Any

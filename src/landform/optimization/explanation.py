@@ -3,6 +3,7 @@
 import numpy as np
 
 from landform.arrays import Flags
+from landform.digits import figure
 from landform.errors import InputError
 from landform.optimization.goal import Goal
 from landform.optimization.learner import Learner
@@ -184,7 +185,8 @@ def _notes(
     if others := len(ended) - evaluations:
         elsewhere: Flags = ~runs.eligible
         aside = f" {elsewhere.sum():,} are not at the medians, and only informed the models."
-        notes.append(f"{others:,} earlier runs were used too." + (aside if elsewhere.any() else ""))
+        earlier = f"{others:,} of the {len(ended):,} runs were made earlier, outside the budget."
+        notes.append(earlier + (aside if elsewhere.any() else ""))
     if failed := ended.failed:
         has_zone = turn and turn.wide.risk.zone.has_zone
         notes.append(
@@ -205,4 +207,4 @@ def _notes(
 
 
 def _listed(values: dict[str, float]) -> str:
-    return ", ".join(f"{name} = {value:.6g}" for name, value in values.items())
+    return ", ".join(f"{name} = {figure(value, 10)}" for name, value in values.items())

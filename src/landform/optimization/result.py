@@ -6,7 +6,9 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from landform.arrays import Flags, Floats
-from landform.result import result_dict
+from landform.digits import among, beside, exact
+from landform.labels import first_few
+from landform.result import Shown, result_dict
 from landform.runs.records import Runs
 
 _FINE = 100  # Tuned. Six digits are too few for a value that is this many times its range.
@@ -26,7 +28,7 @@ class LimitCheck(NamedTuple):
 
     @property
     def text(self) -> str:
-        return f"{self.output} {'<' if self.is_upper else '>'} {self.limit:.10g}"
+        return f"{self.output} {'<' if self.is_upper else '>'} {exact(self.limit)}"
 
 
 class Tolerance(NamedTuple):
@@ -43,7 +45,7 @@ class Tolerance(NamedTuple):
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class Optimum:
+class Optimum(Shown):
     """The best run that passed; or if none did, with `feasible` false, the nearest to passing.
 
     Args:
@@ -115,21 +117,26 @@ class Optimum:
     @property
     def summary(self) -> str:
         space, codes, count = self.runs.space, self.runs.codes[self.row], len(self.runs)
-        where = space.describe(codes)
-        if self.is_on_edge:
-            where = ", ".join(f"{name} = {value}" for name, value in space.by_name(codes).items())
+        point = space.by_name(codes) if self.is_on_edge else space.shown(codes)
+        where = first_few([f"{name} = {value}" for name, value in point.items()])
         runs = f"{count:,} run{'s' if count > 1 else ''}"
         if not self.feasible:
             broken = "; ".join(
-                f"{each.output} = {each.value:.6g}, which needs {each.text}"
+                f"{each.output} = {beside(each.value, [each.limit], 6)}, which needs {each.text}"
                 for each in self.limits
                 if not each.passes
             )
             return f"No design passed in {runs}. The nearest is {where}. It has {broken}."
         best = f"{'highest' if self.maximize else 'lowest'} {self.objective}"
-        value = f"{'about ' if self.noise else ''}{self.y:.6g}"
+        value = f"{'about ' if self.noise else ''}{self.shown(self.objective, self.y)}"
         passing = " that passes" if self.limits else ""
         return f"The {best}{passing} in {runs} is {value}, at {where}."
+
+    def shown(self, output: str, value: float) -> str:
+        """A value of an output, with the digits that tell it from its limits and the other runs."""
+        spread = self.runs.y[:, self.runs.column(output)]
+        limits = [each.limit for each in self.limits if each.output == output]
+        return among(value, [value, *spread[~np.isnan(spread)]], limits)
 
     def to_dict(self) -> dict[str, Any]:
         """Plain values for JSON. `x` is by name."""

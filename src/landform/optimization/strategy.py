@@ -19,6 +19,7 @@ from landform.optimization.learner import Learner
 from landform.optimization.observations import Observations
 from landform.optimization.result import Optimum
 from landform.optimization.search import propose
+from landform.origin import recorded
 from landform.parallel import serial_products
 from landform.runs.limits import rules_of
 from landform.runs.records import Output, Runs
@@ -29,6 +30,7 @@ _REPLAYED = 400  # Tuned. A job that is resumed within so many runs goes on exac
 _WARM_UP = 12  # Tuned. Enough of them to learn the metrics again.
 
 
+@recorded
 def optimize(
     f: Any,
     bounds: Bounds,

@@ -5,6 +5,7 @@ from dataclasses import replace
 import numpy as np
 
 from landform.arrays import Floats
+from landform.digits import within
 from landform.ranking.result import Sensitivity
 from landform.space import Space
 
@@ -51,11 +52,15 @@ def _by_value(space: Space, at: int, worked: Floats, crashed: Floats) -> tuple[f
     below = np.array([np.sort(each).searchsorted(values, "right") for each in (crashed, worked)])
     gaps = below[0] / len(crashed) - below[1] / len(worked)
     cut = np.abs(gaps).argmax()
+    width = float(values[-1] - values[0])
     if gaps[cut] > 0:
-        side, counts = f"up to {values[cut]:.6g}", below[:, cut]
+        side, counts = f"up to {within(values[cut], width, 6)}", below[:, cut]
     else:
         first = values[min(cut + 1, len(values) - 1)]
-        side, counts = f"from {first:.6g} up", [len(crashed), len(worked)] - below[:, cut]
+        side, counts = (
+            f"from {within(first, width, 6)} up",
+            [len(crashed), len(worked)] - below[:, cut],
+        )
     where = _rates(side, counts[0], counts[1], worked, crashed)
     return float(ks_2samp(worked, crashed).pvalue), where
 

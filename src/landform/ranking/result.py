@@ -8,7 +8,7 @@ import numpy as np
 
 from landform.arrays import Floats
 from landform.ranking.sobol import Estimate
-from landform.result import percent, result_dict
+from landform.result import Shown, percent, result_dict
 
 POOR_MODEL = 0.5  # Tuned.
 _MOST_NAMED = 5  # Tuned.
@@ -17,7 +17,7 @@ Intervals = Mapping[str, tuple[float, float]]
 
 
 @dataclass(frozen=True, eq=False)
-class Sensitivity:
+class Sensitivity(Shown):
     """Shares of the output's variation, by input name; they have no units.
 
     `total` counts an input's effect alone and with others, and `first_order` its effect alone.

@@ -31,7 +31,7 @@ def over_space(
     notes = []
     if len(earlier):
         y, job.budget = earlier.y[:, earlier.column(objective)], max(budget - len(earlier), 0)
-        notes.append(f"{len(earlier):,} earlier runs were used too.")
+        notes.append(f"{len(earlier):,} earlier runs were used, besides those that this job made.")
     design = space.from_unit(unit_design(space, budget, "sobol", seed))
 
     def extend(size: int) -> Steps[int]:

@@ -4,11 +4,13 @@ from collections.abc import Mapping
 from typing import Any
 
 from landform.blackbox import as_blackbox
+from landform.origin import recorded
 from landform.reliability.result import Reliability
 from landform.reliability.strategy import ReliabilitySearch
 from landform.space import Bounds, Seed, as_space
 
 
+@recorded
 def failure_probability(
     f: Any,
     bounds: Bounds,

@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 from scipy.special import ndtri
 
 from landform.ranking.result import Sensitivity
-from landform.result import result_dict
+from landform.result import Shown, result_dict
 from landform.runs.limits import Limits
 from landform.runs.records import Runs
 
@@ -32,7 +32,7 @@ class FailureMode(NamedTuple):
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class Reliability:
+class Reliability(Shown):
     """What `failure_probability` found; docs/reliability.md explains each field.
 
     `interval` holds 95%, and covers the model's error and the integration's. Unless `failure_seen`,

@@ -5,13 +5,16 @@ from rich.table import Table
 
 from landform.analysis.atlas import Atlas
 from landform.analysis.landscape import Analysis
+from landform.digits import among, figure
 from landform.feedback import Sensitivity
+from landform.labels import MOST_NAMED, first_few
 from landform.ranking import anova
-from landform.report.wording import figure, labelled, plain, plus_minus, settings
+from landform.report.header import direction
+from landform.report.wording import MOST_RANKED, labelled, plain, plus_minus
 from landform.result import percent
+from landform.runs import tables
 
 MATCHES_SHOWN = 3  # Tuned.
-_MOST_RANKED = 12  # Tuned.
 
 
 def atlas_summary(atlas: Atlas) -> str:
@@ -44,32 +47,71 @@ def influence_summary(found: Sensitivity) -> str:
     return " ".join([f"{meaning}, by {basis}.", *found.notes])
 
 
+def the_rest(found: Sensitivity) -> str:
+    """The inputs that a ranking has no room for."""
+    if not (others := found.ranking[MOST_RANKED:]):
+        return ""
+    share = percent(max(found.total[others[0]], 1e-6))
+    return f"Of the other {len(others)} inputs, the largest share is {share}."
+
+
+def table_summary(table: tables.Table) -> str:
+    return f"{len(table.y):,} runs of {table.objective} over {first_few(table.inputs)}."
+
+
+def best_settings(analysis: Analysis) -> dict[str, str]:
+    """The inputs of the best point, as text."""
+    table, row = analysis.table, analysis.best_runs[0]
+    inactive = {name: "(inactive)" for name, gaps in table.inactive.items() if gaps[row]}
+    return table.space.shown(table.codes[row]) | inactive
+
+
 def best_point(analysis: Analysis) -> str:
-    point, value = analysis.best
-    table = analysis.table
-    if table.inactive:
-        row = (table.codes == table.space.point("the best point", point)).all(axis=1).argmax()
-        point = point | {name: "(inactive)" for name, gaps in table.inactive.items() if gaps[row]}
-    return f"{table.objective} = {figure(value, 6)} at {settings(point.items())}"
+    """Of many inputs, only those that matter most are named."""
+    table, point = analysis.table, best_settings(analysis)
+    names = list(point)
+    if len(names) > MOST_NAMED + 1 and analysis.sensitivity:
+        shares = analysis.sensitivity.total
+        names.sort(key=lambda name: -shares.get(name, 0))
+    sides = table.limits.sides if table.limits else ()
+    limits = [side.threshold for side in sides if side.output == table.objective]
+    value = among(analysis.best[1], [analysis.y.min(), analysis.y.max()], limits)
+    if (runs := len(analysis.best_runs)) > 1:
+        value += f" (the mean of {runs:,} runs)"
+    where = first_few([f"{name} = {point[name]}" for name in names])
+    text = f"{table.objective} = {value} at {where}"
+    if analysis.best_passes is False:
+        return f"No point passes the limits. Without them, the best is {text}"
+    return f"{text}. It is the best that passes the limits" if analysis.best_passes else text
+
+
+def answers(analysis: Analysis) -> list[tuple[str, str]]:
+    """What matters and the best point, as (label, text)."""
+    ranked = [("What matters", analysis.sensitivity.summary)] if analysis.sensitivity else []
+    return [*ranked, ("Best point", best_point(analysis))]
 
 
 def overview(analysis: Analysis) -> list[tuple[str, str]]:
-    """Which columns were used as what, and the best point, as (label, text)."""
+    """The best point, and which columns were used as what, as (label, text)."""
+    table, logs = analysis.table, analysis.log_inputs
+    inputs = [f"{name} (log scale)" if name in logs else name for name in table.inputs]
+    return [
+        ("Objective", direction(table.objective, analysis.maximize)),
+        *([("Fails when", str(table.limits))] if table.limits else []),
+        ("Best point", best_point(analysis)),
+        ("Inputs", ", ".join(inputs)),
+        *small_print(analysis),
+    ]
+
+
+def small_print(analysis: Analysis) -> list[tuple[str, str]]:
+    """What was used and what was not, as (label, text)."""
     table = analysis.table
-    direction = "higher" if analysis.maximize else "lower"
     unused: dict[str, list[str]] = {}
     for name, why in table.unused.items():
         unused.setdefault(why, []).append(name)
     left_out = f"{table.rows - len(table.y):,} left out, " if table.rows > len(table.y) else ""
     lines = [
-        ("Objective", f"{table.objective} ({direction} is better)"),
-        (
-            "Inputs",
-            ", ".join(
-                f"{name} (log scale)" if name in analysis.log_inputs else name
-                for name in table.inputs
-            ),
-        ),
         ("Not used", "; ".join(f"{', '.join(names)} ({why})" for why, names in unused.items())),
         ("Runs", f"{table.rows:,} rows read, {left_out}{len(analysis.y):,} distinct points used"),
         (
@@ -78,7 +120,6 @@ def overview(analysis: Analysis) -> list[tuple[str, str]]:
                 f"{runs:,} for {group}" for group, runs in analysis.features.evaluations.items()
             ),
         ),
-        ("Best point", best_point(analysis)),
     ]
     return [line for line in lines if line[1]] + [("Note", note) for note in analysis.notes]
 
@@ -104,17 +145,16 @@ def print_analysis(
         summary.add_row(plain(finding.topic, "bold"), body)
     if found := analysis.sensitivity:
         shares = Table.grid(padding=(0, 1))
-        for name in found.ranking[:_MOST_RANKED]:
+        for name in found.ranking[:MOST_RANKED]:
             share, (low, high) = found.total[name], found.total_interval[name]
             shares.add_row(
                 plain(name),
                 plain("█" * round(20 * share), "cyan"),
                 plain(f"{share:.0%} ({low:.0%} to {high:.0%})"),
             )
+        words = plain(f"{the_rest(found)} {influence_summary(found)}".strip())
         summary.add_row()
-        summary.add_row(
-            plain("What matters", "bold"), Group(shares, plain(influence_summary(found)))
-        )
+        summary.add_row(plain("What matters", "bold"), Group(shares, words))
     if atlas:
         lines = [plain(atlas_summary(analysis.atlas))]
         for match in analysis.atlas.near[:MATCHES_SHOWN]:

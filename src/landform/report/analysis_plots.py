@@ -10,25 +10,39 @@ from landform.analysis.baselines import Links
 from landform.analysis.landscape import Analysis
 from landform.arrays import Floats
 from landform.ela.groups.ic import Curves
-from landform.report.drawing import BLUE, GREY, ORANGE, axis_label, image, log_axis, wants_log
-from landform.report.landscape_plots import mark_levels
+from landform.report import ranking_plots
+from landform.report.drawing import (
+    BLUE,
+    GREY,
+    INK,
+    ORANGE,
+    SMALL,
+    Picture,
+    axis_label,
+    legend,
+    log_axis,
+    name_levels,
+    wants_log,
+)
 
-MOST_INPUTS = 24  # Tuned.
-_MOST_DOTS = 5_000  # Tuned.
+_MOST_INPUTS = 9  # Tuned.
+_FEWEST_INPUTS = 3  # Tuned.
+_IDLE = 0.01  # Tuned. A smaller share is not worth a plot among many.
+_MOST_DOTS = 2_000  # Tuned.
 
 
-def _dots(axes: Any, across: Floats, up: Floats, badness: Floats) -> None:
-    """A scatter with the best tenth marked; a large sample is thinned evenly by rank."""
+def _dots(axes: Any, analysis: Analysis, across: Floats, up: Floats, y: Floats) -> None:
+    """A scatter with the better tenth of y marked; a large sample is thinned evenly by rank."""
+    badness = -y if analysis.maximize else y
     shown = np.argsort(badness)[:: math.ceil(len(badness) / _MOST_DOTS)]
     good = badness[shown] <= np.quantile(badness, 0.1, method="lower")
     size = float(np.clip(4000 / len(shown), 5, 22))
-    for rows, colour, alpha, label in (
-        (shown[~good], GREY, 0.5, "other points"),
-        (shown[good], ORANGE, 0.9, "best 10%"),
-    ):
-        axes.scatter(
-            across[rows], up[rows], size, colour, alpha=alpha, lw=0, label=label, rasterized=True
-        )
+    others, marked = shown[~good], shown[good]
+    axes.scatter(across[others], up[others], size, GREY, alpha=0.55, lw=0, rasterized=True)
+    tenth = f"{'highest' if analysis.maximize else 'lowest'} 10%"
+    axes.scatter(
+        across[marked], up[marked], 2 * size, ORANGE, marker="^", lw=0, label=tenth, rasterized=True
+    )
 
 
 def _binned_medians(across: Floats, up: Floats) -> tuple[Floats, Floats]:
@@ -51,43 +65,44 @@ def _distribution(analysis: Analysis, axes: Any) -> None:
     edges = np.unique((np.geomspace if log else np.linspace)(y.min(), y.max(), count + 1))
     if len(edges) < 2:
         edges = y[0] + np.array([-0.5, 0.5]) * max(1, abs(y[0]) / 100)
-    axes.hist(y, edges, color=BLUE, edgecolor="white", lw=0.5)
-    axes.axvline(y.max() if analysis.maximize else y.min(), color=ORANGE, label="best point")
+    axes.hist(y, edges, color=BLUE, alpha=0.7, edgecolor="white", lw=0.5)
+    best = "best that passes" if analysis.best_passes else "best point"
+    if analysis.best_passes is False:
+        best += ", which fails"
+    axes.axvline(analysis.best[1], color=INK, ls="--", label=best)
     axes.set(xlabel=axis_label(analysis.table.objective), ylabel="Number of points")
     axes.yaxis.get_major_locator().set_params(integer=True)
-    axes.legend(loc="lower left", bbox_to_anchor=(0, 1))
+    legend(axes)
     if log:
         log_axis(axes, "x")
 
 
 def _against_input(analysis: Analysis, column: int, axes: Any) -> None:
-    usual = ~analysis.evidence.placeholders
-    across, y = analysis.x[usual, column], analysis.y[usual]
-    _dots(axes, across, y, -y if analysis.maximize else y)
-    axes.plot(*_binned_medians(across, y), color=BLUE, marker="o", ms=3)
+    table, usual = analysis.table, ~analysis.evidence.placeholders
+    name, every, y = table.inputs[column], analysis.x[:, column], analysis.y[usual]
+    if places := table.categories.get(name):
+        # The options get a strip each, in the order of their means.
+        every = np.searchsorted(list(places.values()), every).astype(float)
+        levels = np.unique(every[usual])
+        medians = [np.median(y[every[usual] == level]) for level in levels]
+        axes.plot(levels, medians, "_", color=BLUE, ms=10, mew=2.5, label="median")
+        every += np.random.default_rng(0).uniform(-0.25, 0.25, len(every))
+        name_levels(axes, "x", range(len(places)), places)
+    else:
+        axes.plot(*_binned_medians(every[usual], y), color=BLUE, marker="o", ms=3, label="median")
+        if wants_log(every[usual]) or name in analysis.log_inputs:
+            log_axis(axes, "x")
+    _dots(axes, analysis, every[usual], y, y)
     axes.set(
-        xlabel=axis_label(analysis.table.inputs[column]),
-        ylabel=axis_label(analysis.table.objective),
+        xlabel=axis_label(name, table.inputs), ylabel=axis_label(table.objective, table.inputs)
     )
-    axes.locator_params(nbins=5)
-    mark_levels(axes, "x", analysis.table.categories.get(analysis.table.inputs[column]))
     if not usual.all():
-        marked = analysis.x[~usual, column][:_MOST_DOTS]
-        top = axes.get_xaxis_transform()
-        axes.plot(
-            marked,
-            np.ones(len(marked)),
-            "|",
-            color="black",
-            transform=top,
-            clip_on=False,
-            rasterized=True,
-        )
-    for which, values in (("x", across), ("y", y)):
-        if wants_log(values) or (
-            which == "x" and analysis.table.inputs[column] in analysis.log_inputs
-        ):
-            log_axis(axes, which)
+        marked = every[~usual][:_MOST_DOTS]
+        top = {"transform": axes.get_xaxis_transform(), "clip_on": False, "rasterized": True}
+        axes.plot(marked, np.ones(len(marked)), "|", color=INK, **top)
+    if wants_log(y):
+        log_axis(axes, "y")
+    legend(axes)
 
 
 def _information(curves: Curves, axes: Any) -> None:
@@ -103,45 +118,61 @@ def _information(curves: Curves, axes: Any) -> None:
         lambda power, _: f"{10**power:g}" if abs(power) < 5 else f"1e{power:.0f}"
     )
     axes.set(xlabel="Slopes below this count as flat (ε)", ylim=(0, 1))
-    axes.legend(loc="lower left", bbox_to_anchor=(0, 1), ncols=2)
+    legend(axes)
 
 
 def _better_distances(analysis: Analysis, links: Links, axes: Any) -> None:
-    badness = (-analysis.y if analysis.maximize else analysis.y)[links.rows]
+    y = analysis.y[links.rows]
+    badness = -y if analysis.maximize else y
     rank = 100 * np.sort(badness).searchsorted(badness) / len(badness)
-    _dots(axes, rank, links.better, badness)
+    _dots(axes, analysis, rank, links.better, y)
     axes.axhline(links.nearest.mean(), color=BLUE, label="usual spacing")
     axes.set(xlabel="Rank of the point, from best to worst (%)", xlim=(-2, 102), ylim=(0, None))
     axes.set_ylabel("Distance to a better point")
-    axes.legend(
-        loc="lower left",
-        bbox_to_anchor=(0, 1),
-        ncols=3,
-        markerscale=2,
-        columnspacing=1,
-        handletextpad=0.4,
-    )
+    legend(axes)
 
 
 def _inputs_to_show(analysis: Analysis) -> list[int]:
-    """Every input that varies, or those along which the median objective moves most."""
-    x = analysis.x
+    """By rank; without a ranking, by how far the median moves. Of many, only those that matter."""
+    x, names = analysis.x, analysis.table.inputs
     varying = np.flatnonzero(x.max(axis=0) > x.min(axis=0)).tolist()
-    if len(varying) > MOST_INPUTS:
+    found = analysis.sensitivity
+    if not found or not found.ranking:
         varying.sort(key=lambda column: -np.ptp(_binned_medians(x[:, column], analysis.y)[1]))
-    return sorted(varying[:MOST_INPUTS])
+        return varying[:_MOST_INPUTS]
+    varying.sort(key=lambda column: -found.total.get(names[column], 0))
+    if len(varying) <= _MOST_INPUTS:
+        return varying
+    matter = sum(share >= _IDLE for share in found.total.values())
+    return varying[: int(np.clip(matter, _FEWEST_INPUTS, _MOST_INPUTS))]
+
+
+def against_inputs(analysis: Analysis) -> list[Picture]:
+    table = analysis.table
+    return [
+        Picture(
+            partial(_against_input, analysis, column),
+            f"{table.objective} against {table.inputs[column]}",
+            SMALL,
+        )
+        for column in _inputs_to_show(analysis)
+    ]
+
+
+def main(analysis: Analysis) -> Picture:
+    if analysis.sensitivity and analysis.sensitivity.ranking:
+        return ranking_plots.main(analysis.sensitivity)
+    return against_inputs(analysis)[0]
 
 
 def draw(analysis: Analysis) -> dict[str, Any]:
-    """Images by name; "inputs" holds a (name, image) for each input shown."""
-    evidence, wide = analysis.evidence, (5.0, 3.3)
+    curves, links = analysis.evidence.curves, analysis.evidence.links
+    turns = "How varied the steps of a walk through the points are, and how often it turns"
+    nearest = "The distance from each point to its nearest better point"
+    histogram = f"Histogram of {analysis.table.objective}"
     return {
-        "distribution": image(partial(_distribution, analysis), wide),
-        "inputs": [
-            (analysis.table.inputs[c], image(partial(_against_input, analysis, c), (3.5, 2.8)))
-            for c in _inputs_to_show(analysis)
-        ],
-        "information": evidence.curves and image(partial(_information, evidence.curves), wide),
-        "links": evidence.links
-        and image(partial(_better_distances, analysis, evidence.links), wide),
+        "distribution": Picture(partial(_distribution, analysis), histogram),
+        "inputs": against_inputs(analysis),
+        "information": curves and Picture(partial(_information, curves), turns),
+        "links": links and Picture(partial(_better_distances, analysis, links), nearest),
     }

@@ -7,13 +7,18 @@ from rich.console import Console
 
 from landform.boundary import BoundaryMap, Cause, Pair
 from landform.boundary.wording import change, share, whole
+from landform.digits import beside, figures
 from landform.report import wording
-from landform.report.wording import figure, labelled, plain
+from landform.report.wording import labelled, plain
 from landform.result import percent
 
 _MOST_REGIONS = 5  # Tuned.
 _MOST_NAMED = 5  # Tuned.
 _WORTH_NAMING = 0.05  # Tuned. Of an input, against the one that decides most.
+
+
+def fails_when(found: BoundaryMap) -> str:
+    return f"{found.limits}{', or a run gives no answer' if found.crash_zone else ''}"
 
 
 def overview(found: BoundaryMap) -> list[tuple[str, str]]:
@@ -23,8 +28,7 @@ def overview(found: BoundaryMap) -> list[tuple[str, str]]:
     runs = f"{len(answers):,}: {fail:,} fail, {passes:,} pass"
     if silent := len(answers) - fail - passes:
         runs += f", and {silent:,} gave no answer"
-    fails = f"{found.limits}{', or a run gives no answer' if found.crash_zone else ''}"
-    lines = [("Fails when", fails), ("Runs", runs)]
+    lines = [("Runs", runs)]
     if found.observations.has_both_sides and not found.rough:
         wrong = f"about {share(found.error, 1)}" if found.error >= 1e-5 else "under 0.001%"
         lines.append(("Accuracy", f"The map is probably wrong on {wrong} of {whole(found.cube)}."))
@@ -70,12 +74,13 @@ def _told(found: BoundaryMap, cause: Cause) -> str:
     return "\n".join([f"In {share(cause.volume, 2)} of {whole(found.cube)}.", *places])
 
 
-def settings(found: BoundaryMap, x: Any, digits: int = 4) -> str:
-    return wording.settings(by_name(found, x).items(), digits)
+def answers(found: BoundaryMap) -> list[tuple[str, str]]:
+    return [("Fails when", fails_when(found)), *reasons(found), *overview(found)]
 
 
-def by_name(found: BoundaryMap, x: Any) -> dict[str, Any]:
-    return found.cube.space.by_name(found.cube.space.rows("x", x))
+def settings(found: BoundaryMap, x: Any, least: int = 4) -> dict[str, str]:
+    space = found.cube.space
+    return space.shown(space.rows("x", x), least)
 
 
 def answer(found: BoundaryMap, pair: Pair, value: float) -> str:
@@ -83,15 +88,28 @@ def answer(found: BoundaryMap, pair: Pair, value: float) -> str:
         return "no answer"
     if found.limits.verdicts:
         return str(bool(value)).lower()
-    return f"{pair.output} = {figure(value, 7)}"
+    limits = [side.threshold for side in found.limits.sides if side.output == pair.output]
+    return beside(value, limits, 7)
 
 
-def sides(found: BoundaryMap, pair: Pair) -> list[tuple[str, Any, str]]:
-    """Both runs, as (side, point, answer)."""
-    return [
-        ("fails", pair.failing, answer(found, pair, pair.failing_answer)),
-        ("passes", pair.passing, answer(found, pair, pair.passing_answer)),
-    ]
+def compared(found: BoundaryMap, pair: Pair) -> list[tuple[str, str, str]]:
+    """Each input and then the output, as (name, in the run that fails, in the run that passes)."""
+    space, runs = found.cube.space, (pair.failing, pair.passing)
+    failing, passing = (space.by_name(space.rows("x", x)) for x in runs)
+    shown, rows = [settings(found, x, 6) for x in runs], []
+    for name in found.inputs:
+        texts = [each[name] for each in shown]
+        if texts[0] == texts[1] and failing[name] != passing[name]:
+            texts = figures([failing[name], passing[name]], 6)
+        rows.append((name, texts[0], texts[1]))
+    outcomes = (answer(found, pair, y) for y in (pair.failing_answer, pair.passing_answer))
+    return [*rows, (pair.output, next(outcomes), next(outcomes))]
+
+
+def _run(found: BoundaryMap, pair: Pair, side: int) -> str:
+    *inputs, (output, value) = [(row[0], row[side]) for row in compared(found, pair)]
+    is_number = not found.limits.verdicts and value != "no answer"
+    return f"{wording.settings(inputs)} → {f'{output} = ' if is_number else ''}{value}"
 
 
 def print_boundary(found: BoundaryMap, console: Console | None = None) -> None:
@@ -104,10 +122,9 @@ def print_boundary(found: BoundaryMap, console: Console | None = None) -> None:
                 (f"Region {number}", f"{share(region.volume)} of {whole(found.cube)}{where}")
             )
         if region.example:
-            for label, (_, x, value) in zip(
-                ("A run that fails", "Nearest pass"), sides(found, region.example), strict=True
-            ):
-                lines.append((label, f"{settings(found, x, 6)} → {value}"))
-    (console or Console()).print(
-        plain(found.summary, "bold"), "", labelled(lines + overview(found))
-    )
+            lines.append(("A run that fails", _run(found, region.example, 1)))
+            lines.append(("Nearest pass", _run(found, region.example, 2)))
+    if others := len(found.regions[_MOST_REGIONS:]):
+        lines.append(("Other regions", f"{others} smaller"))
+    lines += [("Fails when", fails_when(found)), *overview(found)]
+    (console or Console()).print(plain(found.summary, "bold"), "", labelled(lines))

@@ -8,12 +8,24 @@ from typing import Any, NamedTuple
 import numpy as np
 from matplotlib.colors import LinearSegmentedColormap, to_rgba
 from matplotlib.lines import Line2D
-from matplotlib.patches import Rectangle
+from matplotlib.patches import Patch, Rectangle
 
 from landform.arrays import Flags, Floats
 from landform.boundary import BoundaryMap, Rule
+from landform.labels import short_labels
 from landform.report.boundary import title
-from landform.report.drawing import BLUE, ORANGE, axis_label, image, log_axis
+from landform.report.drawing import (
+    BLUE,
+    INK,
+    ORANGE,
+    Picture,
+    axis_label,
+    legend,
+    line_style,
+    log_axis,
+    name_levels,
+)
+from landform.report.ellipsoid import Ellipsoid, ellipsoid_of
 
 _MOST_INPUTS = 3  # Tuned.
 _MOST_SLICES = 4  # Tuned.
@@ -23,26 +35,29 @@ _CASES_PER_CELL = 128  # Tuned.
 _MOST_DOTS = 2_000  # Tuned.
 _NEAR = 0.15  # Tuned.
 _MOST_STEPS = 40  # An integer with more levels is drawn as a real number is.
-_DARK = "#5c2400"
-_INK = "#1d2730"
-_LINES = ((ORANGE, "-"), ("#6a3d9a", "--"), ("#1b7837", "-."), (_INK, (0, (5, 1, 1, 1, 1, 1))))
+_LONGEST_CAUSE = 44  # Tuned. In characters.
+_SHADE = {"color": ORANGE, "alpha": 0.25, "lw": 0}
 
 
 class Pictures(NamedTuple):
     title: str
     through: Any  # In the user's units.
-    images: list[tuple[str, str]]  # A description and an image each.
+    images: list[Picture]
 
 
-def overall(found: BoundaryMap) -> Pictures | None:
+def main(found: BoundaryMap) -> Picture:
+    return (overall(found) or slices(found, ellipsoid_of(found))[0].images)[0]
+
+
+def overall(found: BoundaryMap) -> list[Picture]:
     """For each pair of the inputs that decide most, the share that fails over all the others."""
     if len(found.cube.space.free) <= 2 or not found.rules:
-        return None
+        return []
     pairs = _pairs(found, found.rules[0])
-    return Pictures("", None, _images(found, pairs, "The failing share", partial(_shares, found)))
+    return _images(found, pairs, "The share of cases that fail", partial(_shares, found))
 
 
-def slices(found: BoundaryMap) -> list[Pictures]:
+def slices(found: BoundaryMap, ellipsoid: Ellipsoid | None) -> list[Pictures]:
     """Through a run that fails, in each way or else in each region, along what decides that."""
     space, places = found.cube.space, list[tuple[str, Any, Rule | None]]()
     if len(found.causes) > 1:
@@ -62,7 +77,8 @@ def slices(found: BoundaryMap) -> list[Pictures]:
         if codes.tobytes() in pictures:
             continue
         pairs = _telling(found, codes, _pairs(found, rule))
-        images = _images(found, pairs, f"{label} the map", partial(_slice, found, codes))
+        what = f"Slice {len(pictures) + 1} of the map, with where it fails"
+        images = _images(found, pairs, what, partial(_slice, found, ellipsoid, codes))
         pictures[codes.tobytes()] = Pictures(label, through, images)
     return list(pictures.values())
 
@@ -83,11 +99,12 @@ def _further_rules(found: BoundaryMap, shown: list[Rule]) -> list[tuple[str, Any
 
 def _images(
     found: BoundaryMap, pairs: list[list[int]], what: str, draw: Callable[[list[int], Any], None]
-) -> list[tuple[str, str]]:
+) -> list[Picture]:
     return [
-        (
-            f"{what} and the runs, over {' and '.join(found.inputs[at] for at in pair)}",
-            image(partial(draw, pair), (3.7, 3.4) if len(pairs) > 1 else (5, 4)),
+        Picture(
+            partial(draw, pair),
+            f"{what}, and the runs, over {' and '.join(found.inputs[at] for at in pair)}",
+            (3.9, 3.1) if len(pairs) > 1 else (4.8, 3.8),
         )
         for pair in pairs
     ]
@@ -151,10 +168,9 @@ def _shares(found: BoundaryMap, pair: list[int], axes: Any) -> None:
     shares = grid.shaped(fails.sum(axis=0) / np.maximum(allowed.sum(axis=0), 1))
     colours = LinearSegmentedColormap.from_list("", ["white", "#fbd9b9", "#f08a3c"])
     levels = np.linspace(0, max(np.ceil(10 * shares.max()) / 10, 0.05), 11)
-    filled = axes.contourf(*grid.ticks, shares, levels, cmap=colours)
-    bar = axes.figure.colorbar(
-        filled, location="top", format="{x:.0%}", ticks=levels[::5], aspect=25
-    )
+    filled = axes.contourf(*grid.ticks, shares, levels, cmap=colours, zorder=-2)
+    axes.set_rasterization_zorder(-1)
+    bar = axes.figure.colorbar(filled, ax=axes, format="{x:.0%}", ticks=levels[::5], aspect=25)
     bar.set_label("Cases that fail")
     ends = {at: ticks[[0, -1]] for at, ticks in zip(pair, grid.ticks, strict=True)}
     for name, low, high, options in found.rules[0].conditions:
@@ -167,69 +183,61 @@ def _shares(found: BoundaryMap, pair: list[int], axes: Any) -> None:
             if np.ptp(levels_in) < len(levels_in):  # Scattered options have no one frame.
                 ends[at][:] = levels_in.min() - 0.5, levels_in.max() + 0.5
     corner, far = np.array(list(ends.values())).T
-    axes.add_patch(Rectangle(corner, *(far - corner), fill=False, ls="--", ec=_INK, zorder=4))
-    _runs(found, pair, grid.ticks, None, axes)
+    frame = {"fill": False, "ls": "--", "ec": INK, "zorder": 4, "label": "first rule"}
+    rule = axes.add_patch(Rectangle(corner, *(far - corner), **frame))
+    legend(axes, [*_runs(found, pair, grid.ticks, None, axes), rule])
 
 
-def _slice(found: BoundaryMap, through: Floats, pair: list[int], axes: Any) -> None:
+def _slice(
+    found: BoundaryMap, ellipsoid: Ellipsoid | None, through: Floats, pair: list[int], axes: Any
+) -> None:
     cube, grid = found.cube, _grid(found, through, pair, _GRID)
     unit, allowed = cube.inward(grid.codes), grid.shaped(cube.space.allows(grid.codes))
     values = grid.shaped(found.field(unit))
+    keys: list[Any] = [Patch(label="fails", **_SHADE)] if values.min() <= 0 else []
     if len(pair) == 1:
-        band = {"color": ORANGE, "alpha": 0.2, "lw": 0, "transform": axes.get_xaxis_transform()}
-        axes.fill_between(grid.ticks[0], 0, 1, (values[0] <= 0) & allowed[0], **band)
+        fails, upright = (values[0] <= 0) & allowed[0], axes.get_xaxis_transform()
+        axes.fill_between(grid.ticks[0], 0, 1, fails, transform=upright, **_SHADE)
     else:
         if values.min() <= 0:
-            axes.contourf(*grid.ticks, values, [values.min() - 1, 0], colors=[ORANGE], alpha=0.2)
-        _outlines(found, grid, unit, axes)
-        _ellipse(found, grid, unit - cube.inward(through), cube.inward(through), axes)
+            levels = [values.min() - 1, 0]
+            axes.contourf(*grid.ticks, values, levels, colors=[ORANGE], alpha=_SHADE["alpha"])
+        keys += _outlines(found, grid, unit, axes)
+        if ellipsoid and ellipsoid.is_shown:
+            radii = grid.shaped(ellipsoid.radii(unit, cube.inward(through)))
+            if radii.min() < 1 < radii.max():
+                axes.contour(*grid.ticks, radii, [1], colors=[INK], linestyles=":", linewidths=1.2)
+                keys.append(Line2D([], [], color=INK, ls=":", label="ellipsoid"))
         if not allowed.all():
             axes.contourf(
                 *grid.ticks, allowed, [-1, 0.5], colors=["white"], hatches=["//"], zorder=2
             )
         if len(cube.space.free) > 2 and found.regions:
-            axes.plot(*through[pair], "*", color=_INK, mec="white", ms=14, clip_on=False, zorder=5)
-    _runs(found, pair, grid.ticks, through, axes)
+            axes.plot(*through[pair], "*", color=INK, mec="white", ms=16, clip_on=False, zorder=5)
+    legend(axes, [*_runs(found, pair, grid.ticks, through, axes), *keys])
 
 
-def _outlines(found: BoundaryMap, grid: _Grid, unit: Floats, axes: Any) -> None:
-    """The edge of each way to fail."""
+def _outlines(found: BoundaryMap, grid: _Grid, unit: Floats, axes: Any) -> list[Line2D]:
+    """The edge of each way to fail. Returns their keys, if there are several ways."""
     crashes = found.crash_zone(unit) if found.crash_zone else np.ones(len(unit))
     edges = {
         str(side): np.where(crashes > 0, field(unit), np.nan)
         for side, field in zip(found.limits.sides, found.fields, strict=True)
     }
-    handles = []
+    keys, names = [], short_labels(map(title, found.causes), _LONGEST_CAUSE)
     for rank, cause in enumerate(found.causes):
-        values, (colour, dashes) = edges.get(cause.name, crashes), _LINES[rank % len(_LINES)]
+        values, look = edges.get(cause.name, crashes), line_style(rank)
         if (values <= 0).any() and (values > 0).any():
-            axes.contour(
-                *grid.ticks, grid.shaped(values), [0], colors=[colour], linestyles=[dashes]
-            )
-            handles.append(Line2D([], [], color=colour, ls=dashes, label=axis_label(title(cause))))
-    if handles and len(found.causes) > 1:
-        axes.figure.legend(handles=handles, loc="outside upper center", ncols=2, fontsize=8)
-
-
-def _ellipse(found: BoundaryMap, grid: _Grid, steps: Floats, through: Floats, axes: Any) -> None:
-    """Where the slice cuts the ellipsoid: about the region's centre, or for jumps about a run."""
-    cube = found.cube
-    if not found.pairs or not found.regions:
-        return
-    if not found.mesh:
-        steps = steps + through - cube.from_user(found.regions[0].centre)
-    semi_axes = (found.axes[cube.free] / cube.lengths[:, None])[cube.numeric]
-    radii = np.linalg.norm(steps[:, cube.numeric] @ np.linalg.pinv(semi_axes).T, axis=1)
-    if radii.min() < 1 < radii.max():
-        axes.contour(
-            *grid.ticks, grid.shaped(radii), [1], colors=[_INK], linestyles=":", linewidths=1
-        )
+            lines = {"colors": [look["color"]], "linestyles": [look["linestyle"]]}
+            axes.contour(*grid.ticks, grid.shaped(values), [0], **lines)
+            keys.append(Line2D([], [], label=names[rank], **look))
+    return keys if len(found.causes) > 1 else []
 
 
 def _runs(
     found: BoundaryMap, pair: list[int], ticks: list[Floats], through: Floats | None, axes: Any
-) -> None:
-    """The runs, and the axes' scales and labels."""
+) -> list[Line2D]:
+    """The runs, and the axes' scales and labels. Returns a key for each kind of run."""
     cube, runs = found.cube, found.observations
     rows = np.arange(0, len(runs), len(runs) // _MOST_DOTS + 1)
     dots = found.codes[rows][:, pair].T
@@ -237,38 +245,43 @@ def _runs(
     spread = np.random.default_rng(0).uniform(-0.3, 0.3, dots.shape)
     dots = dots + spread * np.isin(pair, cube.space.whole)[:, None]
     if len(pair) == 2:
-        axes.set(ylim=ticks[1][[0, -1]], ylabel=axis_label(found.inputs[pair[1]]))
+        axes.set(ylim=ticks[1][[0, -1]], ylabel=axis_label(found.inputs[pair[1]], found.inputs))
     else:
         answers = found.y[:, 0]
         dots = np.array([dots[0], np.nan_to_num(answers[rows], nan=np.nanmin(answers))])
         axes.set(ylabel=axis_label(found.limits.outputs[0]))
         if found.limits.verdicts:
             axes.set_yticks([0, 1], ["false", "true"])
-    axes.set(xlim=ticks[0][[0, -1]], xlabel=axis_label(found.inputs[pair[0]]))
-    axes.locator_params(axis="x", nbins=5)
+    axes.set(xlim=ticks[0][[0, -1]], xlabel=axis_label(found.inputs[pair[0]], found.inputs))
 
-    opacity = np.full(len(rows), 0.8)
+    opacity = np.ones(len(rows))
     if through is not None:
         # The other inputs differ from run to run, so a run fades with its distance from the slice.
         others = ~np.isin(cube.free, pair)
         away = (runs.x[rows] - cube.inward(through))[:, others] @ found.field.metric[others]
         distances = np.linalg.norm(away, axis=1)
-        opacity = np.where(distances <= np.quantile(distances, _NEAR), 1.0, 0.25)
-    silent, size = np.isnan(found.y[rows, 0]), float(np.clip(3000 / len(rows), 6, 22))
-    for kind, colour, marker in [
-        (runs.y[rows] > 0, BLUE, "o"),
-        ((runs.y[rows] <= 0) & ~silent, _DARK, "^"),
-        (silent, _INK, "X"),
+        opacity = np.where(distances <= np.quantile(distances, _NEAR), 1.0, 0.5)
+    silent, size = np.isnan(found.y[rows, 0]), float(np.clip(3000 / len(rows), 8, 26))
+    keys = []
+    for kind, colour, marker, name in [
+        (runs.y[rows] > 0, BLUE, "o", "passing run"),
+        ((runs.y[rows] <= 0) & ~silent, INK, "^", "failing run"),
+        (silent, INK, "x", "no answer"),
     ]:
         if kind.any():
+            # Rings differ from triangles at a glance, even when small and without colour.
+            fill = "none" if marker == "o" else colour
             colours = [to_rgba(colour, alpha) for alpha in opacity[kind]]
-            style = {"marker": marker, "lw": 0, "clip_on": False, "zorder": 3, "rasterized": True}
-            axes.scatter(*dots[:, kind], size, colours, **style)
+            paint = {"fc": "none", "ec": colours} if marker == "o" else {"c": colours}
+            look = {"marker": marker, "lw": 0 if marker == "^" else 1, "clip_on": False}
+            axes.scatter(*dots[:, kind], size, zorder=3, rasterized=True, **look, **paint)
+            keys.append(Line2D([], [], ls="", marker=marker, color=colour, mfc=fill, label=name))
     for which, column in zip("xy", pair, strict=False):
         if column in cube.space.logs:
             log_axis(axes, which)
         elif column in cube.space.choices:
-            labels = [axis_label(str(label)) for label in cube.space.choices[column].labels]
-            getattr(axes, f"set_{which}ticks")(range(len(labels)), labels)
+            options = cube.space.choices[column].labels
+            name_levels(axes, which, range(len(options)), options)
         elif column in cube.space.whole:
             axes.locator_params(axis=which, integer=True)
+    return keys

@@ -7,7 +7,7 @@ import numpy as np
 
 from landform.analysis.effects import Effect, JointEffect
 from landform.analysis.landscape import Analysis
-from landform.report.drawing import BLUE, axis_label, image, log_axis
+from landform.report.drawing import BLUE, BLUES, SMALL, Picture, axis_label, log_axis, name_levels
 
 _FEW_LEVELS = 6  # Tuned. So few are marked one by one.
 
@@ -16,12 +16,18 @@ def draw(analysis: Analysis) -> dict[str, Any]:
     """The effects share one vertical axis, so that their sizes can be compared."""
     effects, joint = analysis.effects, analysis.joint_effect
     ends = [end for effect in effects for end in (effect.low.min(), effect.high.max())]
+    average = f"The average of {analysis.table.objective}"
     return {
         "effects": [
-            (effect.input, image(partial(_effect, analysis, effect, ends), (3.5, 2.8)))
-            for effect in effects
+            Picture(
+                partial(_effect, analysis, each, ends), f"{average} as {each.input} changes", SMALL
+            )
+            for each in effects
         ],
-        "joint": joint and image(partial(_joint, analysis, joint), (5.0, 3.6)),
+        "joint": joint
+        and Picture(
+            partial(_joint, analysis, joint), f"{average} over {' and '.join(joint.inputs)}"
+        ),
     }
 
 
@@ -40,8 +46,8 @@ def _effect(analysis: Analysis, effect: Effect, ends: list[float], axes: Any) ->
 
 
 def _joint(analysis: Analysis, joint: JointEffect, axes: Any) -> None:
-    # The best values are the brightest, whichever the direction.
-    colours = "viridis" if analysis.maximize else "viridis_r"
+    # The best values have the strongest colour, whichever the direction.
+    colours = BLUES if analysis.maximize else BLUES.reversed()
     places = list(map(_places, joint.values))
     if min(map(len, places)) > _FEW_LEVELS and all(v.dtype.kind != "U" for v in joint.values):
         shown = axes.contourf(*places, joint.mean, 12, cmap=colours)
@@ -51,7 +57,7 @@ def _joint(analysis: Analysis, joint: JointEffect, axes: Any) -> None:
             for at, name in zip(places, joint.inputs, strict=True)
         ]
         shown = axes.pcolormesh(*edges, joint.mean, cmap=colours, rasterized=True)
-    axes.figure.colorbar(shown, label=axis_label(analysis.table.objective))
+    axes.figure.colorbar(shown, ax=axes, label=axis_label(analysis.table.objective))
     for which, name, values in zip("xy", joint.inputs, joint.values, strict=True):
         _name_axis(axes, which, analysis, name, values)
 
@@ -68,12 +74,9 @@ def _places(values: np.ndarray) -> np.ndarray:
 
 
 def _name_axis(axes: Any, which: str, analysis: Analysis, name: str, values: np.ndarray) -> None:
-    axes.set(**{f"{which}label": axis_label(name)})
+    axes.set(**{f"{which}label": axis_label(name, analysis.table.inputs)})
     if values.dtype.kind == "U":
-        slanted = (
-            {"rotation": 30, "ha": "right"} if which == "x" and sum(map(len, values)) > 24 else {}
-        )
-        getattr(axes, f"set_{which}ticks")(_places(values), map(axis_label, values), **slanted)
+        name_levels(axes, which, _places(values), values)
     elif name in analysis.log_inputs:
         log_axis(axes, which)
     else:

@@ -6,37 +6,55 @@ import numpy as np
 from rich.console import Console
 from rich.table import Table
 
-from landform.arrays import Floats
+from landform.digits import beside, exact, span
 from landform.feedback import Feedback, Steering
-from landform.report.wording import figure, plain
+from landform.report.wording import labelled, plain, vector
 from landform.runs import Runs
 
-_SHOWN = 8  # Tuned.
+
+def summary(feedback: Feedback) -> str:
+    if feedback.action:
+        return f"{feedback.action}: {feedback.action.reason}"
+    return feedback.failure or "One pass, with no target to judge it by."
 
 
-def _vector(values: Floats, names: tuple[str, ...] | None = None, digits: int = 6) -> str:
-    figures = [figure(value, digits) for value in values.ravel()[:_SHOWN].tolist()]
-    if names and len(names) > 1:
-        figures = [f"{name} = {text}" for name, text in zip(names, figures, strict=False)]
-    return ", ".join(figures) + (f", ... ({values.size} values)" if values.size > _SHOWN else "")
+def stages(feedback: Feedback) -> list[tuple[str, str]]:
+    """The values from the input to the signal, as (label, text)."""
+    traced = [(f"→ {stage.name}", vector(stage.output)) for stage in feedback.trace]
+    return [("input", vector(feedback.input)), *traced, *_verdict(feedback)]
+
+
+def _verdict(feedback: Feedback) -> list[tuple[str, str]]:
+    return [
+        (name.replace("_", " "), vector(values))
+        for name in ("prediction", "target", "error", "sensitivity", "signal", "input_signal")
+        if (values := getattr(feedback, name)) is not None
+    ]
 
 
 def print_feedback(feedback: Feedback, console: Console | None = None) -> None:
     """Each stage of one pass, then its error, sensitivity, signal and action."""
     view = Table.grid(padding=(0, 2))
-    view.add_row(plain("input", "bold"), plain(_vector(feedback.input)))
+    view.add_row(plain("input", "bold"), plain(vector(feedback.input)))
     for stage in feedback.trace:
         view.add_row(
             plain(f"→ {stage.name}"),
-            plain(_vector(stage.output)),
+            plain(vector(stage.output)),
             plain(f"{1e3 * stage.seconds:.3g} ms", "dim"),
         )
-    for name in ("prediction", "target", "error", "sensitivity", "signal", "input_signal"):
-        if (values := getattr(feedback, name)) is not None:
-            view.add_row(plain(name.replace("_", " "), "bold"), plain(_vector(values)))
+    for name, text in _verdict(feedback):
+        view.add_row(plain(name, "bold"), plain(text))
     if feedback.action:
-        view.add_row(plain("action", "bold"), plain(f"{feedback.action}: {feedback.action.reason}"))
+        view.add_row(plain("action", "bold"), plain(summary(feedback)))
     (console or Console()).print(view)
+
+
+def ending(steering: Steering) -> list[tuple[str, str]]:
+    """The best point and its outputs, as (label, text)."""
+    lines = list(steering.box.shown(steering.box.rows("x", steering.x), 10).items())
+    for name, value, goal in zip(steering.names, steering.outputs, steering.target, strict=True):
+        lines.append((f"→ {name}", f"{beside(value, [goal], 6)} (target {exact(goal)})"))
+    return lines
 
 
 def print_steering(steering: Steering, console: Console | None = None) -> None:
@@ -46,8 +64,7 @@ def print_steering(steering: Steering, console: Console | None = None) -> None:
         steps.add_column(plain(title), overflow="fold")
     for number, step in enumerate(steering.steps):
         values = [
-            "" if v is None else _vector(v, digits=d)
-            for v, d in [(step.prediction, 6), (step.error, 2)]
+            "" if v is None else vector(v, d) for v, d in [(step.prediction, 6), (step.error, 2)]
         ]
         steps.add_row(
             *map(
@@ -57,12 +74,7 @@ def print_steering(steering: Steering, console: Console | None = None) -> None:
         )
     console.print(steps, "")
     console.print(plain(steering.summary, "bold"))
-    ending = Table.grid(padding=(0, 2))
-    for name, value in steering.named(steering.x).items():
-        ending.add_row(plain(name), plain(figure(value, 10)))
-    for name, value, goal in zip(steering.names, steering.outputs, steering.target, strict=True):
-        ending.add_row(plain(f"→ {name}"), plain(f"{figure(value, 6)} (target {figure(goal, 6)})"))
-    console.print(ending)
+    console.print(labelled(ending(steering)))
 
 
 def _advice(steering: Steering, step: Feedback) -> str:
@@ -84,10 +96,6 @@ def print_runs(runs: Runs, console: Console | None = None) -> None:
         if runs.verdicts:
             console.print(plain(f"  {output.name} is true in {values.sum():,.0f} of them"))
         elif len(values):
-            console.print(
-                plain(
-                    f"  {output.name} from {figure(values.min(), 6)} to {figure(values.max(), 6)}"
-                )
-            )
+            console.print(plain(f"  {output.name} from {span(values.min(), values.max(), 6)}"))
     for cause, count in Counter(run.outcome.failure for run in failed).most_common(5):
         console.print(plain(f"  {count:,} failed: {cause}"))

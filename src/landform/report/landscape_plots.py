@@ -12,27 +12,41 @@ from landform.analysis.landscape import Analysis
 from landform.arrays import Floats
 from landform.ela.cells.markov_chain import CellMap, barrier_tree, cell_map, likeliest
 from landform.ela.summaries import UndefinedError
-from landform.report.analysis import MATCHES_SHOWN
-from landform.report.drawing import BLUE, GREY, ORANGE, axis_label, image, log_axis
+from landform.report.analysis import MATCHES_SHOWN, atlas_summary
+from landform.report.drawing import (
+    BLUE,
+    GREY,
+    INK,
+    ORANGE,
+    Picture,
+    axis_label,
+    legend,
+    log_axis,
+    name_levels,
+    only_words,
+)
 
 _MOST_LETTERS = 26
 
 
-def atlas_image(atlas: Atlas) -> str:
-    return image(partial(_atlas, atlas), (5.0, 5.0))
+def of_atlas(atlas: Atlas) -> Picture:
+    if not atlas.matches:
+        return only_words(atlas_summary(atlas))
+    text = f"The distance from each of the 24 BBOB functions. {atlas.matches[0].name} is nearest"
+    return Picture(partial(_atlas, atlas), text, (3.4, 5.0))
 
 
 def _atlas(atlas: Atlas, axes: Any) -> None:
     distances = np.array([match.distance for match in atlas.matches])
     rows = np.arange(len(distances))
     colours = np.where(rows < len(atlas.near[:MATCHES_SHOWN]), ORANGE, GREY)
-    axes.axvspan(0, 1, color=BLUE, alpha=0.2, lw=0, label="like its own variants")
-    axes.axvspan(1, atlas.limit, color=BLUE, alpha=0.07, lw=0, label="near")
+    axes.axvspan(0, 1, color=BLUE, alpha=0.3, lw=0, label="like its own variants")
+    axes.axvspan(1, atlas.limit, color=BLUE, alpha=0.12, lw=0, label="near")
     axes.hlines(rows, 0, distances, colours, lw=1)
     axes.scatter(distances, rows, 24, colours, zorder=3)
     axes.set_yticks(rows, [f"{match.name}  f{match.function}" for match in atlas.matches], size=8)
     axes.set(xlabel="Distance from this problem", xlim=(0, None), ylim=(len(rows) - 0.3, -0.7))
-    axes.legend(loc="lower right", bbox_to_anchor=(1, 1), ncols=2, columnspacing=1)
+    legend(axes)
 
 
 def basin_images(analysis: Analysis) -> dict[str, Any] | None:
@@ -57,8 +71,12 @@ def basin_images(analysis: Analysis) -> dict[str, Any] | None:
     return {
         "blocks": blocks,
         "count": len(lows),
-        "cells": image(partial(_cells, analysis, found, letters, colours), (5.0, 4.4)),
-        "tree": image(partial(_tree, analysis, found, letters, colours), (5.0, 3.3)),
+        "cells": Picture(
+            partial(_cells, analysis, found, letters, colours),
+            "Basins on a grid of cells",
+            (5.0, 4.4),
+        ),
+        "tree": Picture(partial(_tree, analysis, found, letters, colours), "Barrier tree"),
     }
 
 
@@ -83,7 +101,7 @@ def _cells(analysis: Analysis, found: CellMap, letters: list[str], colours: Any,
     paint[transient[:, 1], transient[:, 0]] = shades
     paint[attractors[:, 1], attractors[:, 0]] = colours[found.plateau_of]
     edges = [box.part([k]).from_unit(np.linspace([0], [1], blocks[k] + 1))[:, 0] for k in (0, 1)]
-    axes.pcolormesh(*edges, paint, edgecolor="white", lw=0.5)
+    axes.pcolormesh(*edges, paint, edgecolor="white", lw=0.5, rasterized=True)
     toward = found.entries @ attractors - transient
     toward /= np.maximum(np.linalg.norm(toward, axis=1, keepdims=True), 1e-9)
     on_axes = {"transform": axes.transAxes}
@@ -96,32 +114,21 @@ def _cells(analysis: Analysis, found: CellMap, letters: list[str], colours: Any,
         axes.text(
             *place,
             letters[plateau],
-            color="white",
+            color=INK,
+            bbox={"boxstyle": "circle,pad=0.15", "fc": "white", "lw": 0},
             weight="bold",
             ha="center",
             va="center",
             **on_axes,
         )
     for which, column in zip("xy", varying, strict=True):
-        axes.set(**{f"{which}label": axis_label(analysis.table.inputs[column])})
+        axes.set(
+            **{f"{which}label": axis_label(analysis.table.inputs[column], analysis.table.inputs)}
+        )
         if column in analysis.box.logs:
             log_axis(axes, which)
-        mark_levels(axes, which, analysis.table.categories.get(analysis.table.inputs[column]))
-
-
-def mark_levels(axes: Any, which: str, places: Any) -> None:
-    """Name the levels of an input that is a choice, along its axis."""
-    if places and len(places) <= 12:
-        ticks: dict[float, list[str]] = {}
-        for (
-            name,
-            place,
-        ) in places.items():  # In rising order. Those that would overlap share a tick.
-            last = max(ticks, default=-1.0)
-            ticks.setdefault(last if place - last < 0.08 else place, []).append(name[:14])
-        names = [axis_label(", ".join(alike)) for alike in ticks.values()]
-        slant = {"rotation": 40, "ha": "right", "rotation_mode": "anchor"} if which == "x" else {}
-        getattr(axes, f"set_{which}ticks")(list(ticks), names, size=8, **slant)
+        if places := analysis.table.categories.get(analysis.table.inputs[column]):
+            name_levels(axes, which, places.values(), places)
 
 
 def _tree(analysis: Analysis, found: CellMap, letters: list[str], colours: Any, axes: Any) -> None:

@@ -1,12 +1,14 @@
 """The best design in words, for the terminal and the page."""
 
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
+import numpy as np
 from rich.console import Console
 from rich.table import Table
 
+from landform.digits import figure, span
 from landform.optimization import LimitCheck, Optimum
-from landform.report.wording import figure, labelled, plain, settings
+from landform.report.wording import labelled, plain
 
 
 class InputRow(NamedTuple):
@@ -23,8 +25,11 @@ def overview(found: Optimum) -> list[tuple[str, str]]:
     runs = f"{len(found.runs):,}, of which {passed:,} {'pass' if found.limits else 'count'}"
     if passed == len(found.runs) - crashed and not found.limits:
         runs = f"{len(found.runs):,}"
+    outputs = ", ".join(f"{name} = {found.shown(name, y)}" for name, y in found.outputs.items())
+    codes = found.runs.codes
+    repeats = ((codes == codes[found.row]).all(axis=1) & ~np.isnan(found.runs.y).all(axis=1)).sum()
     lines = [
-        ("Outputs", settings(found.outputs.items())),
+        ("Outputs", outputs + (f" (the mean of {repeats:,} runs)" if repeats > 1 else "")),
         *(("Limit", f"{check.text}: {verdict(check)}") for check in found.limits),
         ("Runs", runs + (f"; {crashed:,} gave no answer" if crashed else "")),
         ("Outlook", found.advice),
@@ -41,13 +46,11 @@ def verdict(check: LimitCheck) -> str:
 
 def input_rows(found: Optimum) -> list[InputRow]:
     """Each input's value, and how far it may move."""
-    rows = []
-    for name, value in found.runs.space.by_name(found.runs.codes[found.row]).items():
-        shown = str(value) if value is None or found.is_on_edge else figure(value, 6)
+    rows, space, codes = [], found.runs.space, found.runs.codes[found.row]
+    for name, value in (space.by_name(codes) if found.is_on_edge else space.shown(codes)).items():
+        shown = str(value)
         if room := found.tolerances.get(name):
-            digits = _telling_digits(room.low, room.high)
-            low, high = figure(room.low, digits), figure(room.high, digits)
-            leeway = "no other value" if low == high else f"{low} to {high}"
+            leeway = "no other value" if room.low == room.high else span(room.low, room.high)
             rows.append(InputRow(name, shown, leeway, room.low_cause, room.high_cause))
         elif name in found.alternatives:
             others = ", ".join(map(str, found.alternatives[name]))
@@ -57,10 +60,6 @@ def input_rows(found: Optimum) -> list[InputRow]:
     return rows
 
 
-def _telling_digits(low: Any, high: Any) -> int:
-    return next((n for n in range(4, 11) if figure(low, n - 1) != figure(high, n - 1)), 10)
-
-
 def print_optimum(found: Optimum, console: Console | None = None) -> None:
     """The summary, the limits, and how far each input may move."""
     table = Table(box=None, pad_edge=False)
@@ -68,7 +67,7 @@ def print_optimum(found: Optimum, console: Console | None = None) -> None:
     if not found.tolerances:
         headings = headings[: 3 if found.alternatives or found.held else 2]
     for heading in headings:
-        table.add_column(heading)
+        table.add_column(heading, overflow="fold")
     for row in input_rows(found):
         table.add_row(*map(plain, row[: len(headings)]))
     parts = plain(found.summary, "bold"), "", labelled(overview(found)), "", table

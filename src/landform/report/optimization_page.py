@@ -1,24 +1,26 @@
 """What the page of a best design shows."""
 
-from functools import partial
 from typing import Any
 
-import numpy as np
-
 from landform.optimization import Optimum
-from landform.report.drawing import image
+from landform.report import optimization_plots
+from landform.report.header import Subject, direction, subject_of
 from landform.report.optimization import input_rows, overview
-from landform.report.optimization_plots import draw_gap, draw_progress
+from landform.runs.limits import FailureRule
+
+
+def subject(found: Optimum) -> Subject:
+    rules = [FailureRule(each.limit, each.is_upper, each.output) for each in found.limits]
+    objective = direction(found.objective, found.maximize)
+    return subject_of(found.runs.space, objective, " or ".join(map(str, rules)))
 
 
 def context(found: Optimum) -> dict[str, Any]:
-    """Every name starts with "optimum", so another page can include the sections."""
-    progress = found.progress
-    has_gains = not found.noise and len(np.unique(progress[~np.isnan(progress)])) > 2
     return {
+        "subject": subject(found),
         "optimum": found,
-        "optimum_overview": overview(found),
-        "optimum_inputs": input_rows(found),
-        "optimum_progress": image(partial(draw_progress, found=found), (10, 3.8)),
-        "optimum_gap": has_gains and image(partial(draw_gap, found=found), (10, 2.4)),
+        "overview": overview(found),
+        "inputs": input_rows(found),
+        "progress": optimization_plots.main(found),
+        "gap": optimization_plots.gap(found),
     }

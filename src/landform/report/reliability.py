@@ -2,14 +2,15 @@
 
 from rich.console import Console
 
+from landform.labels import first_few
 from landform.reliability import Reliability
+from landform.reliability.result import FailureMode
 from landform.reliability.wording import chance
 from landform.report.wording import labelled, plain, settings
 from landform.result import percent
 
 _MOST_MODES = 3  # Tuned.
 _NEGLIGIBLE = 1e-12  # Distributions end where this much lies beyond.
-_MOST_INPUTS = 6  # Tuned.
 
 
 def overview(found: Reliability) -> list[tuple[str, str]]:
@@ -19,7 +20,7 @@ def overview(found: Reliability) -> list[tuple[str, str]]:
     runs = f"{failing:,} fail and {passing:,} pass"
     if found.crashes:
         runs = f"{failing:,} fail, {passing:,} pass and {found.crashes:,} gave no answer"
-    lines = [("Fails where", str(found.limits)), ("Runs", runs)]
+    lines = [("Runs", runs)]
     if found.failure_seen:
         odds = f", or 1 case in {float(f'{1 / found.probability:.2g}'):,.0f}"
         index = f"{found.reliability_index:.2f}{odds if found.probability < 0.1 else ''}"
@@ -36,12 +37,18 @@ def overview(found: Reliability) -> list[tuple[str, str]]:
     return lines + [("Note", note) for note in found.notes]
 
 
+def case(found: Reliability, mode: FailureMode) -> dict[str, str]:
+    """The inputs of the likeliest case of one way to fail, as text."""
+    space = found.runs.space
+    return space.shown(space.rows("point", mode.point), 4)
+
+
 def print_reliability(found: Reliability, console: Console | None = None) -> None:
     """The summary, the likeliest failing cases and the inputs' shares."""
-    lines = overview(found)
+    lines = [("Fails when", str(found.limits)), *overview(found)]
     for number, mode in enumerate(found.modes[:_MOST_MODES], 1):
         what = f"{mode.limit}, for {percent(mode.share)} of the failures"
-        lines.append((f"Failing case {number}", f"{settings(mode.point.items(), 4)}\n{what}"))
-    if shares := list(found.importance.items())[:_MOST_INPUTS]:
-        lines.append(("Shares", ", ".join(f"{name} {percent(share)}" for name, share in shares)))
+        lines.append((f"Failing case {number}", f"{settings(case(found, mode).items())}\n{what}"))
+    if shares := [f"{name} {percent(share)}" for name, share in found.importance.items()]:
+        lines.append(("Shares", first_few(shares)))
     (console or Console()).print(plain(found.summary, "bold"), "", labelled(lines))

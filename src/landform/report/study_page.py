@@ -9,6 +9,7 @@ from landform.report.study import lessons, spending
 
 def context(found: Study) -> dict[str, Any]:
     return {
+        "subject": analysis_page.subject(found.analysis),
         "study": found,
         "spending": spending(found),
         "lessons": lessons(found),

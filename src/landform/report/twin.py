@@ -1,9 +1,13 @@
 """A twin in words, for the terminal and the page."""
 
+import numpy as np
 from rich.console import Console
 from rich.table import Table
 
-from landform.report.wording import figure, labelled, plain, settings
+from landform.digits import among, figure, figures, within
+from landform.labels import first_few
+from landform.report.header import direction, ranges_of
+from landform.report.wording import labelled, plain
 from landform.twin.function import Twin
 
 _PARTS = {
@@ -29,23 +33,32 @@ def caution(twin: Twin) -> str:
     )
 
 
+def ranges(twin: Twin) -> dict[str, str]:
+    inputs = twin.surface.inputs
+    choices = {name: " or ".join(map(str, places)) for name, places in inputs.places.items()}
+    return ranges_of(inputs.box) | choices
+
+
+def best_point(twin: Twin) -> dict[str, str]:
+    box = twin.surface.box
+    return {
+        name: str(value) if name in twin.surface.inputs.places else within(value, width, 6)
+        for (name, value), width in zip(twin.best.items(), box.high - box.low, strict=True)
+    }
+
+
 def overview(twin: Twin) -> list[tuple[str, str]]:
     """What it is and how it was checked, as (label, text)."""
-    report, inputs = twin.report, twin.surface.inputs
+    report, box = twin.report, twin.surface.box
     parts = report.agreement.parts if report.agreement else ()
-    ranges = []
-    for at, (name, (low, high)) in enumerate(inputs.box.items()):
-        ends = f"{figure(low)} to {figure(high)}{', log scale' if at in inputs.box.logs else ''}"
-        ends = ends if low < high else figure(low)
-        ranges.append(f"{name} ({', '.join(map(str, inputs.places.get(name, [ends])))})")
+    others = twin(box.from_unit(np.random.default_rng(0).random((32, len(box)))))
+    value = among(twin.optimum.y, [twin.optimum.y, *others])
+    where = first_few([f"{name} = {text}" for name, text in best_point(twin).items()])
     lines = [
-        ("Result", report.summary),
+        ("Twin's best", f"{value} at {where}"),
         ("Built from", f"{twin.evaluations:,} runs" if twin.evaluations else ""),
         ("Made of", "; ".join(_PARTS.get(part, part) for part in parts)),
         ("Matching", f"{report.counts}. {report.method}"),
-        ("Objective", f"{twin.objective} ({'higher' if twin.maximize else 'lower'} is better)"),
-        ("Inputs", ", ".join(ranges)),
-        ("Twin's best", f"{figure(twin.optimum.y, 6)} at {settings(twin.best.items())}"),
         ("Left out", "; ".join(f"{name} ({why})" for name, why in report.skipped.items())),
     ]
     return [line for line in lines if line[1]] + [("Note", note) for note in report.notes]
@@ -59,9 +72,14 @@ def print_twin(twin: Twin, console: Console) -> None:
         off.add_column(heading)
     for name, check in twin.report.features.items():
         if not check.matches:
-            numbers = figure(check.target), figure(check.twin), figure(check.gap, 2)
+            numbers = *figures([check.target, check.twin]), figure(check.gap, 2)
             off.add_row(*map(plain, (name, check.role, *numbers)))
-    console.print(labelled(overview(twin)))
+    about = [
+        ("Result", twin.summary),
+        ("Objective", direction(twin.objective, twin.maximize)),
+        ("Inputs", first_few([f"{name} ({text})" for name, text in ranges(twin).items()])),
+    ]
+    console.print(labelled(about + overview(twin)))
     if off.rows:
         console.print("", off)
     console.print(plain(f"\n{caution(twin)}", "dim"))

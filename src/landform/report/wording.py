@@ -7,7 +7,12 @@ from typing import Any
 from rich.table import Table
 from rich.text import Text
 
+from landform.arrays import Floats
+from landform.digits import figure as figure
 from landform.errors import printable
+from landform.labels import MOST_NAMED
+
+MOST_RANKED = 12  # Tuned.
 
 
 def plain(text: str, style: str = "") -> Text:
@@ -31,13 +36,9 @@ def settings(point: Iterable[tuple[str, Any]], digits: int = 6) -> str:
     )
 
 
-def figure(value: Any, digits: int = 4) -> str:
-    """A number for reading, in plain digits up to a billion. An integer or an option is whole."""
-    if isinstance(value, str | int):
-        return str(value)
-    if value is None or math.isnan(value):
-        return "undefined"
-    return f"{value:.0f}" if 10**digits <= abs(value) < 1e9 else f"{value:.{digits}g}"
+def vector(values: Floats, digits: int = 6) -> str:
+    shown = ", ".join(figure(value, digits) for value in values.ravel()[:MOST_NAMED].tolist())
+    return shown + (f", ... ({values.size} values)" if values.size > MOST_NAMED else "")
 
 
 def plus_minus(error: float | None) -> str:

@@ -7,6 +7,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from landform.arrays import Floats, check_flag
+from landform.digits import exact
 from landform.errors import InputError, check_number
 from landform.runs.records import Output, Runs, find_output
 
@@ -25,8 +26,8 @@ class FailureRule(NamedTuple):
     def __str__(self) -> str:
         if self.verdicts:
             return "the answer is true"
-        upper = "" if self.upper is None else f" or ≥ {self.upper:.10g}"
-        return f"{self.output} {'≥' if self.above else '≤'} {self.threshold:.10g}{upper}"
+        upper = "" if self.upper is None else f" or ≥ {exact(self.upper)}"
+        return f"{self.output} {'≥' if self.above else '≤'} {exact(self.threshold)}{upper}"
 
     @staticmethod
     def of(threshold: Any, above: bool, output: str) -> "FailureRule":

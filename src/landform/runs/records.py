@@ -13,7 +13,7 @@ import numpy as np
 from landform.arrays import Flags, Floats
 from landform.errors import InputError, did_you_mean
 from landform.files import PathLike, check_output, csv_text, write_text
-from landform.result import result_dict
+from landform.result import Shown, result_dict
 from landform.space import Space
 
 if TYPE_CHECKING:
@@ -79,7 +79,7 @@ def _kind_of(outcome: Outcome) -> Kind:
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class Runs:
+class Runs(Shown):
     """Runs of one function in a `space`, from a black box, a journal or a table.
 
     `x` has a row per run, and `y` a column per output. A run that failed or is pending has NaN

@@ -11,6 +11,7 @@ from typing import Any
 import numpy as np
 
 from landform.arrays import Flags, Floats, Indices
+from landform.digits import within
 from landform.errors import InputError
 from landform.plain import with_names
 from landform.space.inputs import Choice, Distributed, Kind, LogScale
@@ -230,10 +231,22 @@ class Coordinates(Mapping[str, Any]):
         return dict(zip(self.labels, self.objects(x, labels=True).tolist(), strict=True))
 
     def describe(self, x: Floats) -> str:
-        return ", ".join(
-            f"{name} = {value:.6g}" if isinstance(value, float) else f"{name} = {value}"
-            for name, value in self.by_name(x).items()
-        )
+        return ", ".join(f"{name} = {text}" for name, text in self.shown(x).items())
+
+    def shown(self, x: Floats, least: int = 6) -> dict[str, str]:
+        """One point as text by name, with enough digits to place each value in its range."""
+        return {
+            name: within(value, width, least) if isinstance(value, float) else str(value)
+            for (name, value), width in zip(self.by_name(x).items(), self._widths, strict=True)
+        }
+
+    @cached_property
+    def _widths(self) -> list[float]:
+        """Of each range; for a distribution, of its middle 98%."""
+        widths: list[float] = (self.high - self.low).tolist()
+        for at, kind in self.distributed.items():
+            widths[at] = float(np.ptp(kind.quantile(np.array([0.01, 0.99]))))
+        return widths
 
 
 def as_objects(given: Any, width: int = 0) -> Any:

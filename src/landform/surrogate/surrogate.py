@@ -9,7 +9,7 @@ import numpy as np
 from landform.arrays import Floats, Indices
 from landform.errors import InputError
 from landform.files import PathLike
-from landform.result import result_dict
+from landform.result import Shown, result_dict
 from landform.saved import Format, SavedSpace
 from landform.space import Bounds, Space
 from landform.surrogate.forms import Fitter
@@ -31,7 +31,7 @@ _FORMAT = Format("surrogate", SavedSurrogate, 10**9)
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class Surrogate:
+class Surrogate(Shown):
     """A cheap model that predicts one output, and says how sure it is. Make it with `fit`.
 
     It is whichever of a Gaussian process, polynomial chaos and extra trees best predicts runs that

@@ -9,7 +9,8 @@ import numpy as np
 
 from landform.arrays import saved_array
 from landform.files import PathLike
-from landform.result import result_dict
+from landform.origin import loaded
+from landform.result import Shown, result_dict
 from landform.saved import Format, SavedSpace
 from landform.space import Seed
 from landform.space.inputs import Label
@@ -23,7 +24,7 @@ _BOX_KEYS = "inputs", "named", "bounds", "log_inputs"
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class Twin:
+class Twin(Shown):
     """A cheap function that stands in for another; see `synthesize`.
 
     A twin of runs agrees with them. A twin of features has only the same kind of landscape. Call
@@ -153,7 +154,7 @@ class Twin:
     @classmethod
     def load(cls, path: PathLike) -> "Twin":
         """Read what `save` wrote."""
-        return FORMAT.load(path, _from_saved)
+        return loaded(FORMAT.load(path, _from_saved), path)
 
 
 @dataclass(frozen=True)

@@ -10,7 +10,7 @@ import numpy as np
 
 from landform.arrays import Floats
 from landform.errors import InputError, check_count
-from landform.result import result_dict
+from landform.result import Shown, result_dict
 from landform.space import Seed, check_seed, sample
 from landform.twin.records import Optimum, Trust, Verification
 from landform.twin.surface import Surface
@@ -36,7 +36,7 @@ class _SpentError(BaseException):
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class OptimizerRanking:
+class OptimizerRanking(Shown):
     """The result of `Twin.rank_optimizers`. `losses` has each repeat's loss, by name, best first.
 
     The intervals cover the optimizers' luck on this twin. `trust` says how far the twin itself

@@ -9,6 +9,7 @@ import numpy as np
 
 from landform.arrays import Floats
 from landform.errors import InputError
+from landform.labels import short_labels
 from landform.runs.tables.names import listed, plain
 from landform.runs.tables.numbers import Column, read_columns
 from landform.runs.tables.sources import frame_column
@@ -97,7 +98,8 @@ def encode(levels: Levels, y: Floats) -> tuple[Floats, dict[str, float]]:
 
 
 def describe(name: str, places: Mapping[str, float]) -> str:
-    shown = ", ".join(f"{level[:30]!r} = {at:.3g}" for level, at in list(places.items())[:8])
+    named = zip(short_labels(places, 30)[:8], places.values(), strict=False)
+    shown = ", ".join(f"{level!r} = {at:.3g}" for level, at in named)
     return (
         f"Took {name!r} as {len(places):,} categor{'ies' if len(places) > 1 else 'y'}, placed from "
         f"0 to 1 by their mean objective: {shown}{', ...' if len(places) > 8 else ''}."

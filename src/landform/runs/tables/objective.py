@@ -8,6 +8,7 @@ import numpy as np
 
 from landform.arrays import Floats, Missing, usable_rows
 from landform.errors import InputError
+from landform.runs.limits import Limits
 from landform.runs.records import Output, Runs
 from landform.runs.tables import categories, scales
 from landform.runs.tables.table import Table, read_table
@@ -77,6 +78,10 @@ def as_table(
         name, levels = runs.inputs[at], categories.Levels(list(map(str, choice.labels)), x[:, at])
         x[:, at], places[name] = categories.encode(levels, y[y_rows])
         notes.append(categories.describe(name, places[name]))
+    limits, passed = None, None
+    if any(each.has_limit for each in runs.outputs) and not runs.verdicts:
+        limits = Limits.of(runs.outputs)
+        passed = (limits.margins(limits.answers(runs)) > 0).all(axis=1)[rows]
     table = Table(
         x=x,
         y=y[y_rows],
@@ -91,6 +96,8 @@ def as_table(
         maximize=maximize,
         crashed=np.delete(runs.codes, rows, axis=0),
         declared=runs.space,
+        limits=limits,
+        passed=passed,
     )
     return _within(table, bounds)
 

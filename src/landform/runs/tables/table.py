@@ -12,6 +12,8 @@ from numpy.typing import ArrayLike
 
 from landform.arrays import Flags, Floats, Indices, Missing, check_size
 from landform.errors import InputError, check_choice
+from landform.result import Shown
+from landform.runs.limits import Limits
 from landform.runs.tables import categories, inactive, scales
 from landform.runs.tables.failures import read_status
 from landform.runs.tables.grid import Format, Grid
@@ -29,7 +31,7 @@ if TYPE_CHECKING:
 
 
 @dataclass(frozen=True, eq=False)
-class Table:
+class Table(Shown):
     """Runs of a function: finite inputs `x` of shape (n, d) and an objective `y` of shape (n,)."""
 
     x: Floats
@@ -52,6 +54,8 @@ class Table:
     inactive: Mapping[str, Flags] = field(default_factory=dict)
     # For a choice, the levels at which every run crashed.
     crashed_levels: Mapping[str, Sequence[str]] = field(default_factory=dict)
+    limits: Limits | None = None  # Those that the outputs of a problem or journal declare,
+    passed: Flags | None = None  # and which runs keep them all.
 
     @cached_property
     def space(self) -> Space:
