@@ -7,7 +7,9 @@ speed.
 import harness  # isort: skip
 
 import sys
+import tempfile
 import time
+from pathlib import Path
 from functools import cache, partial
 from itertools import product
 
@@ -233,8 +235,9 @@ def speed():
                 stamps.append(time.process_time())
                 return {"y": problem(x), "size": x @ x / len(x), "wave": np.sin(x).mean()}
 
-            box = lf.BlackBox(f, outputs=["y", "size", "wave"])
-            box.memory = History(lf.Space(problem.bounds), box.outputs)
+            folder = tempfile.TemporaryDirectory()
+            journal = Path(folder.name) / "runs.journal"
+            box = lf.BlackBox(f, outputs=["y", "size", "wave"], journal=journal, version="1")
             earlier = 0 if (d, count) == (10, 300) else count
             if earlier:
                 box.sample(problem.bounds, earlier)

@@ -13,10 +13,11 @@ from landform.boundary import BoundaryMap
 from landform.errors import InputError, MissingExtraError, check_count
 from landform.files import PathLike
 from landform.optimization import Optimum
+from landform.origin import recorded, with_origin
 from landform.ranking import Sensitivity
 from landform.ranking.from_runs import of_table
 from landform.reliability import Reliability
-from landform.result import result_dict
+from landform.result import Shown, result_dict
 from landform.runs import History
 from landform.runs.records import SPACE_FILLING
 from landform.space import Seed, as_seed
@@ -27,7 +28,7 @@ LEAST_BUDGET = 20  # Tuned.
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
-class Study:
+class Study(Shown):
     """The result of `study`. A part that is None has its reason in `skipped`.
 
     Args:
@@ -84,12 +85,12 @@ class Study:
         if "twin" in self.skipped:
             return self
         try:
-            return replace(self, twin=twin_of(self._model, rng))
+            return with_origin(replace(self, twin=twin_of(self._model, rng)), self.origin)
         except MissingExtraError as error:
             reason = f"To get one, {error}."
         except InputError as error:
             reason = f"It cannot be built: {str(error).removesuffix('.')}."
-        return replace(self, skipped=self.skipped | {"twin": reason})
+        return with_origin(replace(self, skipped=self.skipped | {"twin": reason}), self.origin)
 
     def to_dict(self) -> dict[str, Any]:
         """Plain values for JSON."""
@@ -114,6 +115,7 @@ class Study:
         return "\n".join(lines + [f"No {part}: {why}" for part, why in self.skipped.items()])
 
 
+@recorded
 def study(
     problem: Problem | PathLike,
     *,

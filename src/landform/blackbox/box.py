@@ -81,7 +81,7 @@ class BlackBox:
         check_flag("keywords", keywords)
         self.outputs, self.keywords = as_outputs(outputs), keywords
         self.space: Space | None = None  # A problem's own, which says what f takes.
-        self.memory: History | None = None  # Without a journal, it lets jobs share their runs.
+        self.source: str | None = None  # The name of a problem's file.
         self.fresh, self._retry_failed, self._trusted = fresh, retry_failed, trust_journal
         self._version = None if version is None or isinstance(f, Simulator) else str(version)
 
@@ -144,16 +144,14 @@ class BlackBox:
 
     def history(self, space: Space) -> History:
         """Its stored runs, which are only read. Those of a model that has changed are refused."""
-        if self.journal:
-            history = read_history(self.journal, space, self.outputs)
-            if history.has_answers and history.model:
-                with explained(self.journal):
-                    changed = self._changed(space, history.model)
-                history.refuse_if_changed(self.journal, changed)
-            return history
-        if not self.memory:
+        if not self.journal:
             raise InputError("the budget must be at least 1, since there is no journal with runs")
-        return self.memory
+        history = read_history(self.journal, space, self.outputs)
+        if history.has_answers and history.model:
+            with explained(self.journal):
+                changed = self._changed(space, history.model)
+            history.refuse_if_changed(self.journal, changed)
+        return history
 
     def _changed(self, space: Space, model: dict[str, Any]) -> list[str]:
         if isinstance(self.f, Simulator):  # It need not be on this machine.
@@ -187,7 +185,7 @@ class BlackBox:
             )
             stack.callback(runner.close)
             last_steps.callback(self._note, runner, journal)
-            history, keeper = self.memory or History(space, self.outputs), None
+            history, keeper = History(space, self.outputs), None
             if journal:
                 history, keeper = self._keep(journal, space, runner, identity())
                 last_steps.callback(keeper.close)

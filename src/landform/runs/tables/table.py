@@ -12,6 +12,7 @@ from numpy.typing import ArrayLike
 
 from landform.arrays import Flags, Floats, Indices, Missing, check_size
 from landform.errors import InputError, check_choice
+from landform.result import Shown
 from landform.runs.limits import Limits
 from landform.runs.tables import categories, inactive, scales
 from landform.runs.tables.failures import read_status
@@ -30,7 +31,7 @@ if TYPE_CHECKING:
 
 
 @dataclass(frozen=True, eq=False)
-class Table:
+class Table(Shown):
     """Runs of a function: finite inputs `x` of shape (n, d) and an objective `y` of shape (n,)."""
 
     x: Floats
