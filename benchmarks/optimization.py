@@ -9,9 +9,9 @@ import harness  # isort: skip
 import sys
 import tempfile
 import time
-from pathlib import Path
 from functools import cache, partial
 from itertools import product
+from pathlib import Path
 
 import ioh
 import numpy as np
@@ -19,7 +19,6 @@ import optimization_peers as peers
 from optimization_problems import DESIGNS, HELD_OUT, optimum
 
 import landform as lf
-from landform.runs import History
 
 # Settings were tuned on instances 1 to 5 of BBOB, and on the designs in TUNING.
 SUITES = (

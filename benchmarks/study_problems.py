@@ -58,9 +58,17 @@ class Truth(NamedTuple):
     def map_error(self, space, found):
         return float(np.mean(found.contains(space.decode(self.cases)) != self.fails))
 
-    def design_gap(self, found):
-        gap = (found.y - self.best) / abs(self.best) * (-1 if found.maximize else 1)
-        return float(np.clip(gap, 0, 1)) if found.feasible else 1.0
+    def design_gap(self, y, found):
+        gap = (y - self.best) / abs(self.best) * (-1 if found.maximize else 1)
+        return float(np.clip(gap, 0, 1)) if found.feasible and np.isfinite(y) else 1.0
+
+    def intervals_hold(self, space, study):
+        """Those of each input's share and of the failing share, but for the truth's own error."""
+        low, high = study.combined.volume_interval
+        held = [low - 0.002 <= self.fails.mean() <= high + 0.002]
+        for name, (low, high) in study.sensitivity.total_interval.items():
+            held.append(low - 0.01 <= self.total[space.labels.index(name)] <= high + 0.01)
+        return held
 
 
 def truth(name):

@@ -1,7 +1,8 @@
 """`study`: everything that one budget of runs can show about a problem."""
 
 from dataclasses import dataclass, replace
-from typing import Any
+from pathlib import Path
+from typing import Any, NamedTuple
 
 from landform.analysis.landscape import Analysis, analysis_of
 from landform.analysis.shared_model import SharedModel, shared_model
@@ -27,6 +28,16 @@ from landform.twin.function import Twin
 LEAST_BUDGET = 20  # Tuned.
 
 
+class Setup(NamedTuple):
+    """What it takes to go on with a study."""
+
+    path: Path
+    journal: Path | None
+    objective: str | None
+    seed: int
+    is_elsewhere: bool  # Whether all its runs were made elsewhere, and told.
+
+
 @dataclass(frozen=True, eq=False, kw_only=True)
 class Study(Shown):
     """The result of `study`. A part that is None has its reason in `skipped`.
@@ -39,7 +50,7 @@ class Study(Shown):
         optimum: The best design that passes.
     """
 
-    problem: str
+    setup: Setup
     runs: dict[str, int]
     analysis: Analysis
     rankings: dict[str, Sensitivity]
@@ -50,6 +61,11 @@ class Study(Shown):
     twin: Twin | None = None
     skipped: dict[str, str]
     _model: SharedModel
+
+    @property
+    def problem(self) -> str:
+        """The name of its file."""
+        return self.setup.path.name
 
     @property
     def sensitivity(self) -> Sensitivity | None:
@@ -80,12 +96,14 @@ class Study(Shown):
     def evaluations(self) -> int:
         return sum(self.runs.values())
 
-    def with_twin(self, rng: Seed = 0) -> "Study":
+    def with_twin(self) -> "Study":
         """The same study with a twin, or with the reason why there is none. It makes no runs."""
         if "twin" in self.skipped:
             return self
         try:
-            return with_origin(replace(self, twin=twin_of(self._model, rng)), self.origin)
+            return with_origin(
+                replace(self, twin=twin_of(self._model, self.setup.seed)), self.origin
+            )
         except MissingExtraError as error:
             reason = f"To get one, {error}."
         except InputError as error:
@@ -153,13 +171,15 @@ def study(
         history = session.history
     else:
         history = blackbox.history(problem.bounds)
-    found = _concluded(jobs, history, objective, problem.path.name)
-    return found.with_twin(seed) if twin else found
+    is_elsewhere = not any(run.outcome.seconds for run in history.runs.values())
+    setup = Setup(problem.path, blackbox.journal, objective, seed, is_elsewhere)
+    found = _concluded(jobs, history, setup)
+    return found.with_twin() if twin else found
 
 
-def _concluded(jobs: Jobs, history: History, objective: str | None, source: str) -> Study:
+def _concluded(jobs: Jobs, history: History, setup: Setup) -> Study:
     """From the runs alone, so that the same runs give the same answers however they were made."""
-    model = shared_model(history, objective, source)
+    model = shared_model(history, setup.objective, setup.path.name)
     analysis = analysis_of(model.even, model.fitted)
     skipped, combined, reliability, optimum = {}, None, None, None
     if not jobs.can_fail(history):
@@ -171,7 +191,9 @@ def _concluded(jobs: Jobs, history: History, objective: str | None, source: str)
     if "boundary" not in skipped:
         combined = jobs.boundary(0).concluded(history)
 
+    rankings = {model.even.objective: analysis.sensitivity} if analysis.sensitivity else {}
     if history.known().verdicts:
+        rankings = {}  # The map's own ranking is of the same thing, and better.
         skipped["optimum"] = skipped["twin"] = "It needs an answer that is a number."
     elif jobs.no_design:
         skipped["optimum"] = jobs.no_design
@@ -180,12 +202,11 @@ def _concluded(jobs: Jobs, history: History, objective: str | None, source: str)
             optimum = jobs.optimize(0).concluded(history)
         except InputError as error:  # Runs that were made elsewhere may hold no design.
             skipped["optimum"] = f"It is not known: {error}"
-    rankings = {model.even.objective: analysis.sensitivity} if analysis.sensitivity else {}
     if optimum and optimum.objective not in rankings:
-        other = shared_model(history, optimum.objective, source)
+        other = shared_model(history, optimum.objective, setup.path.name)
         rankings[optimum.objective] = of_table(other.even, other.fitted)[0]
     return Study(
-        problem=source,
+        setup=setup,
         runs={SPACE_FILLING: 0, "boundary": 0, **purposes(history)},
         analysis=analysis,
         rankings=rankings,

@@ -105,9 +105,7 @@ def notes(
     """What a reader should know before trusting the map."""
     found, stray = [], int((runs.crashed & ~crashes.contains(runs.x)).sum())
     if 0 < earlier < len(runs):
-        found.append(
-            f"{earlier:,} of the {len(runs):,} runs were made earlier, outside the budget."
-        )
+        found.append(f"{earlier:,} of the {len(runs):,} runs were made for other jobs.")
     if stray:
         meaning = "They strike anywhere, so they make no zone and are left out."
         if crashes.unexplained:

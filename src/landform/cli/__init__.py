@@ -15,6 +15,7 @@ from landform.cli.boundary import boundary
 from landform.cli.campaign import ask, tell
 from landform.cli.export import export
 from landform.cli.features import features
+from landform.cli.init import init
 from landform.cli.optimize import optimize
 from landform.cli.reliability import reliability
 from landform.cli.sample import sample
@@ -31,6 +32,7 @@ app = typer.Typer(
     context_settings={"help_option_names": ["-h", "--help"]},
 )
 for command in (
+    init,
     study,
     analyze,
     features,

@@ -15,7 +15,7 @@ from landform.cli.running import (
     running,
     with_run_options,
 )
-from landform.errors import InputError
+from landform.errors import InputError, printable
 
 
 @with_run_options
@@ -29,7 +29,7 @@ def study(
         Option(metavar="FILE.html", help="The page; by default NAME.study.html, by the journal."),
     ] = None,
     objective: Annotated[
-        str | None, Option(metavar="NAME", help="The output to explain; by default the first.")
+        str | None, Option(metavar="NAME", help="The output to analyze and to optimize.")
     ] = None,
     twin: Annotated[bool, Option(help="Build a twin, if Torch is installed.")] = True,
     save_twin: Annotated[Path | None, Option(metavar="FILE", help="Save the twin.")] = None,
@@ -41,13 +41,13 @@ def study(
     *,
     run: RunOptions,
 ) -> None:
-    """Learn all that one budget of runs can show, and write one report."""
+    """Find what matters, where it fails and the best design, on one budget of runs."""
     from rich.console import Console
 
     from landform.analysis import study as job
     from landform.boundary import saving
     from landform.report import check_report_path, write_report
-    from landform.report.study import print_study
+    from landform.report.study import print_lines, print_study, twin_lines
     from landform.twin import function
 
     if save_twin and not twin:
@@ -59,13 +59,22 @@ def study(
         save_twin and function.FORMAT.check_path(save_twin),
     )
     with running(problem, run, outputs, budget) as loaded:
-        found = job.study(loaded, budget=budget, objective=objective, twin=twin, rng=seed)
-    saved = [(found.combined, save_map), (found.twin, save_twin)]
-    written = [part.save(path) for part, path in saved if part and path]
+        found = job.study(loaded, budget=budget, objective=objective, twin=False, rng=seed)
+    written = [found.combined.save(save_map)] if found.combined and save_map else []
+    if not as_json:
+        print_study(found, Console())
+    # The twin takes most of a small study's time, so the answers do not wait for it.
+    if twin and "twin" not in found.skipped:
+        found = found.with_twin()
+        if not as_json:
+            print_lines(twin_lines(found), Console())
+    if found.twin and save_twin:
+        written.append(found.twin.save(save_twin))
     write_report(found, report, command=command_line())
     if as_json:
         echo_json(found.to_dict() | {"report": str(report)})
-    else:
-        print_study(found, Console())
     for path in (*written, report):
         echo(f"Wrote {path}", err=True)
+    for part, path in (("boundary", save_map), ("twin", save_twin)):
+        if path and part in found.skipped:
+            echo(printable(f"{path} was not written. {found.skipped[part]}"), err=True)

@@ -185,7 +185,7 @@ def _notes(
     if others := len(ended) - evaluations:
         elsewhere: Flags = ~runs.eligible
         aside = f" {elsewhere.sum():,} are not at the medians, and only informed the models."
-        earlier = f"{others:,} of the {len(ended):,} runs were made earlier, outside the budget."
+        earlier = f"{others:,} of the {len(ended):,} runs were made for other jobs."
         notes.append(earlier + (aside if elsewhere.any() else ""))
     if failed := ended.failed:
         has_zone = turn and turn.wide.risk.zone.has_zone

@@ -30,11 +30,15 @@ def overview(found: BoundaryMap) -> list[tuple[str, str]]:
         runs += f", and {silent:,} gave no answer"
     lines = [("Runs", runs)]
     if found.observations.has_both_sides and not found.rough:
-        wrong = f"about {share(found.error, 1)}" if found.error >= 1e-5 else "under 0.001%"
-        lines.append(("Accuracy", f"The map is probably wrong on {wrong} of {whole(found.cube)}."))
+        lines.append(("Accuracy", accuracy(found)))
     if found.change:
         lines.append(("Change", change(found.change, found.cube)))
     return lines + [("Note", note) for note in found.notes]
+
+
+def accuracy(found: BoundaryMap) -> str:
+    wrong = f"about {share(found.error, 1)}" if found.error >= 1e-5 else "under 0.001%"
+    return f"The map is probably wrong on {wrong} of {whole(found.cube)}."
 
 
 def reasons(found: BoundaryMap) -> list[tuple[str, str]]:

@@ -36,7 +36,7 @@ _VIEWS = {
     "Runs": View("run_plots:of_runs"),
     "Sensitivity": View("ranking_plots:main"),
     "Steering": View("feedback_plots:of_steering", "feedback:ending"),
-    "Study": View("notebook:_of_study"),
+    "Study": View("notebook:_of_study", "study:lines", "study:heading"),
     "Surrogate": View("run_plots:of_surrogate"),
     "Table": View("run_plots:of_table", summary="analysis:table_summary"),
     "Twin": View("twin_plots:main", "twin:overview"),
@@ -88,4 +88,4 @@ def _notes(result: Any) -> list[tuple[str, str]]:
 
 
 def _of_study(study: Any) -> Picture:
-    return main_picture(study.combined or study.sensitivity or study.analysis)
+    return main_picture(study.combined or study.reliability or study.sensitivity or study.analysis)

@@ -22,8 +22,9 @@ def overview(found: Reliability) -> list[tuple[str, str]]:
         runs = f"{failing:,} fail, {passing:,} pass and {found.crashes:,} gave no answer"
     lines = [("Runs", runs)]
     if found.failure_seen:
-        odds = f", or 1 case in {float(f'{1 / found.probability:.2g}'):,.0f}"
-        index = f"{found.reliability_index:.2f}{odds if found.probability < 0.1 else ''}"
+        index = f"{found.reliability_index:.2f}"
+        if found.probability < 0.1:
+            index += f", or {odds(found.probability)}"
         lines.append(("Reliability index", index))
     if len(found.by_limit) > 1:
         each = (
@@ -35,6 +36,10 @@ def overview(found: Reliability) -> list[tuple[str, str]]:
         low, high = map(chance, found.crash_interval)
         lines.append(("Crashes", f"{chance(found.crash_share)} (95% interval {low} to {high})"))
     return lines + [("Note", note) for note in found.notes]
+
+
+def odds(probability: float) -> str:
+    return f"1 case in {float(f'{1 / probability:.2g}'):,.0f}"
 
 
 def case(found: Reliability, mode: FailureMode) -> dict[str, str]:
