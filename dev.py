@@ -36,7 +36,7 @@ def environment(name, *requirements):
 
 def example():
     commands = environment("example", "--editable", ".")
-    study = "study", "examples/footbridge.toml", "--budget", "400", "--report", "report.html"
+    study = "study", "examples/footbridge.toml", "--budget", "150", "--report", "report.html"
     run(commands / "landform", *study)
 
 

@@ -49,7 +49,7 @@ class Session:
     ) -> None:
         self.runner, self.history, self.progress = runner, history, progress
         self._keeper, self._report, self._works = keeper, report, history.has_answers
-        self._retries = retry_failed
+        self._retries, self._followers = retry_failed, set[str]()
         self._opening: dict[int, Run] = {}  # The first runs, by place.
         self._kind: Kind | None = None
         # A job that gave up is run again because its cause may have been mended.
@@ -79,7 +79,10 @@ class Session:
             strategy.observe(self.run(proposal, job))
 
     def then(self, strategy: Strategy[Any], report: Callable[[Progress], None]) -> "Session":
-        """The session of a further job, with the same workers and journal."""
+        """The session of a further job, with the same workers and journal. A job that comes twice
+        makes its failed runs again only once."""
+        retries = self._retries and strategy.purpose not in self._followers
+        self._followers.add(strategy.purpose)
         return Session(
             self.runner,
             self.history,
@@ -87,7 +90,7 @@ class Session:
             Progress(strategy.purpose, strategy.budget),
             report=report,
             needs=strategy.needs,
-            retry_failed=self._retries,
+            retry_failed=retries,
         )
 
     def resume(self, spent: Sequence[Run]) -> None:

@@ -26,7 +26,7 @@ _MOST_RANKED = 4  # Tuned.
 _MATTERS = 0.05  # Tuned. The least share of an input that is named.
 _ASKED = 8  # Tuned. The size of a batch for a laboratory.
 _SPENT_ON = {
-    "sample": "spread evenly",
+    "sample": "as a sample",
     "reliability": "for the probability",
     "boundary": "to map the failures",
     "optimize": "for the best design",
