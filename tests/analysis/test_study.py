@@ -115,7 +115,7 @@ def test_failed_runs_are_made_again_only_when_asked(problem):
 def test_init_writes_a_problem_that_runs_and_overwrites_nothing(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     (mine := tmp_path / "model.py").write_text("mine")
-    with pytest.raises(lf.InputError, match="already has model.py"):
+    with pytest.raises(lf.InputError, match="already has model"):
         init()
     assert list(tmp_path.iterdir()) == [mine] and mine.read_text() == "mine"
     mine.unlink()

@@ -75,6 +75,6 @@ def study(
         echo_json(found.to_dict() | {"report": str(report)})
     for path in (*written, report):
         echo(f"Wrote {path}", err=True)
-    for part, path in (("boundary", save_map), ("twin", save_twin)):
-        if path and part in found.skipped:
-            echo(printable(f"{path} was not written. {found.skipped[part]}"), err=True)
+    for part, wanted in (("boundary", save_map), ("twin", save_twin)):
+        if wanted and part in found.skipped:
+            echo(printable(f"{wanted} was not written. {found.skipped[part]}"), err=True)
