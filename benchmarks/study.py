@@ -17,9 +17,9 @@ from scipy.stats import spearmanr
 import landform as lf
 from landform.boundary import Explorer
 
-SEEDS = (11, 12, 13)
+SEEDS = (21, 22, 23)
 STUDIES = (60, 120)
-BUDGETS = (20, 30, 45, 65, 100, 150, 220)
+BUDGETS = (8, 13, 20, 30, 45, 65, 100, 160)
 FLOORS = {"ranking": 0.02, "map": 5e-4, "design": 1e-3, "twin": 1e-4}
 TWIN_CASES = 300
 

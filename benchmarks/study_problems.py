@@ -1,7 +1,8 @@
 """Problems for a whole study, and the true answers to judge it by.
 
-The shares of the budget were tuned on `TUNING` alone. The simulators need highway-env, pandapower
-and PyNiteFEA. True answers take minutes, so they are kept in the folder for temporary files.
+The shares of the budget were tuned on `TUNING`; that the sample grows while the surrogate is poor
+was learned from cutin, with other seeds. The simulators need highway-env, pandapower and PyNiteFEA.
+True answers take minutes, so they are kept in the folder for temporary files.
 """
 
 import sys

@@ -9,6 +9,9 @@ from collections import Counter
 from collections.abc import Callable
 from typing import Any
 
+import numpy as np
+
+from landform.arrays import is_rounding_only
 from landform.blackbox.problem import Problem
 from landform.blackbox.sampling import Sampling
 from landform.blackbox.session import FIRST_RUNS, Progress, Session
@@ -18,11 +21,13 @@ from landform.boundary.strategy import BoundarySearch
 from landform.errors import InputError
 from landform.optimization.goal import Goal
 from landform.optimization.strategy import Optimization
+from landform.ranking.modelled import fit_runs
 from landform.reliability import Reliability
 from landform.reliability.strategy import ReliabilitySearch
-from landform.runs import History
+from landform.runs import History, Runs
 
-_SAMPLED = 0.15  # Tuned. The map adds about as many evenly spread runs of its own.
+_SAMPLED = (0.15, 0.25, 0.4)  # Tuned. The map adds some evenly spread runs of its own.
+_GOOD_ENOUGH = 0.9  # Tuned. A surrogate's quality.
 _SAMPLED_LATER = 0.6  # Tuned. Of a large budget, since a map then gains little from a run.
 _LARGE_PER_INPUT = 50  # Tuned.
 _OPTIMIZED = 0.1  # Tuned.
@@ -67,6 +72,14 @@ class Jobs:
     def has_design(self, history: History) -> bool:
         return not self.no_design and not history.known().verdicts
 
+    def is_hard(self, runs: Runs) -> bool:
+        """Whether the output that is analyzed varies, and its surrogate is poor."""
+        y = runs.y[:, runs.column(self._objective)]
+        codes, y = runs.codes[np.isfinite(y)], y[np.isfinite(y)]
+        if runs.verdicts or len(y) < 2 or is_rounding_only(y):
+            return False
+        return fit_runs(self.space, codes, y, "y")[0].quality < _GOOD_ENOUGH
+
     def _why_no_design(self) -> str | None:
         if not set(self.space.free) - set(self.space.distributed):
             return "Every input is fixed or has a distribution, so there is nothing to choose."
@@ -94,10 +107,7 @@ def spend(
 ) -> None:
     """Make runs until the history has `budget` of them in all."""
     purse, history = _Purse(session, budget, report), session.history
-    large = max(budget - _LARGE_PER_INPUT * len(jobs.space.free), 0)
-    sampled = max(round(_SAMPLED * (budget - large) + _SAMPLED_LATER * large), FIRST_RUNS)
-    purse.sample(jobs, sampled - len(history.space_filling(of_any_job=True)))
-
+    _sample_first(jobs, purse, history, budget)
     can_fail, kept = jobs.can_fail(history), 0
     if jobs.has_design(history):
         share = round(budget * (_OPTIMIZED if can_fail else _OPTIMIZED_WITHOUT_MAP))
@@ -114,6 +124,18 @@ def spend(
         purse.sample(jobs, purse.left - kept)
     if jobs.has_design(history):
         purse.run(jobs.optimize, kept)
+
+
+def _sample_first(jobs: Jobs, purse: "_Purse", history: History, budget: int) -> None:
+    """A map's runs say little of the rest of the space, so the sample grows while the surrogate is
+    poor."""
+    large = max(budget - _LARGE_PER_INPUT * len(jobs.space.free), 0)
+    for share in _SAMPLED:
+        size = max(round(share * (budget - large) + _SAMPLED_LATER * large), FIRST_RUNS)
+        even = history.space_filling(of_any_job=True)
+        if share > _SAMPLED[0] and not (purse.left and jobs.has_limits and jobs.is_hard(even)):
+            return
+        purse.sample(jobs, size - len(even))
 
 
 def purposes(history: History) -> Counter[str]:

@@ -190,7 +190,9 @@ def _of_runs(
     target, original = _original(table, select, rng)
     if not live:
         return target, original
-    steps = partial(searches.search, table=original.table, inputs=original.inputs, seed=as_seed(rng))
+    steps = partial(
+        searches.search, table=original.table, inputs=original.inputs, seed=as_seed(rng)
+    )
     needs = live.blackbox.needs(reading.get("objective"))
     searched = live.blackbox.drive(Stepwise(steps, live.space, "twin", live.budget, needs))
     failed = f", of which {searched.failed:,} failed" if searched.failed else ""
