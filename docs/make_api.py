@@ -6,6 +6,8 @@ from functools import cached_property
 from importlib import import_module
 from pathlib import Path
 
+from landform.result import Shown
+
 PAGE = Path(__file__).with_name("api.md")
 PACKAGES = {
     "landform": None,
@@ -44,7 +46,8 @@ def prose(thing):
 
 
 def members(cls):
-    for name, raw in vars(cls).items():
+    inherited = {"plot": Shown.plot} if issubclass(cls, Shown) else {}
+    for name, raw in (vars(cls) | inherited).items():
         if name.startswith("_"):
             continue
         if isinstance(raw, property | cached_property):

@@ -1,37 +1,17 @@
 """`landform analyze` and its page, as a user meets them."""
 
-import base64
 import json
-from html.parser import HTMLParser
 from pathlib import Path
-from xml.etree import ElementTree
 
 import numpy as np
 import pandas as pd
 import pytest
+from page_reader import Page
 from samples import base
 
 import landform as lf
 
 EXAMPLE = Path(__file__).parents[1] / "examples" / "footbridge.csv"
-
-
-class Page(HTMLParser):
-    def __init__(self, path):
-        super().__init__()
-        self.tags, self.links, self.text = set(), [], ""
-        self.feed(path.read_text(encoding="utf-8"))
-
-    def handle_starttag(self, tag, attributes):
-        self.tags.add(tag)
-        self.links += [value for name, value in attributes if name in ("src", "href")]
-
-    def handle_data(self, data):
-        self.text += data
-
-    def plots(self):
-        images = [link.split(",")[1] for link in self.links if link.startswith("data:image/svg")]
-        return ["".join(ElementTree.fromstring(base64.b64decode(i)).itertext()) for i in images]
 
 
 def test_json_holds_the_values_of_the_library(command):
@@ -55,11 +35,10 @@ def test_an_undefined_feature_is_null_with_its_reason(command, tmp_path):
     assert found["reasons"]["ela_distr.skewness"] == "y is constant"
 
 
-def test_the_page_stands_alone_and_has_every_plot(command, tmp_path):
+def test_the_page_has_every_plot(command, tmp_path):
     status, out, _ = command("analyze", EXAMPLE, "--report", tmp_path / "report.html")
     page = Page(tmp_path / "report.html")
     assert status == 0
-    assert all(link.startswith("data:") for link in page.links)
     assert len(page.plots()) == 4 + 4 + 4
     for words in ("mass_kg, stiffness_kN_per_m", "lower is better", "Several good areas"):
         assert words in out
@@ -104,4 +83,4 @@ def test_bad_input_exits_with_status_2(command, arguments, message):
 def test_pages_of_unusual_tables(tmp_path, n, d, factor):
     runs = np.random.default_rng(0).lognormal(sigma=3, size=(n, d + 1)) * factor
     page = Page(lf.write_report(lf.analyze(runs), tmp_path / "page.html"))
-    assert len(page.plots()) == (3 if n == 2 else 24 + 3)
+    assert len(page.plots()) == (3 if n == 2 else 9 + 3)

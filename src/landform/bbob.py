@@ -1,5 +1,6 @@
 """The 24 BBOB benchmark functions (Hansen et al. 2009), as ioh computes them."""
 
+from collections.abc import Iterable
 from typing import NamedTuple
 
 import numpy as np
@@ -11,10 +12,16 @@ FUNCTIONS = range(1, 25)
 
 def evaluate(function: int, instance: int, unit: Floats) -> Floats:
     """Values at points of the unit cube, which stands for [−5, 5]^d. BBOB needs d ≥ 2."""
+    values: Floats = evaluate_each([(function, instance)], unit)[0]
+    return values
+
+
+def evaluate_each(problems: Iterable[tuple[int, int]], unit: Floats) -> Floats:
+    """A row of values for each function and instance."""
     import ioh
 
-    problem = ioh.get_problem(function, instance, unit.shape[1])
-    return np.array(problem((10 * unit - 5).tolist()))
+    points = (10 * unit - 5).tolist()
+    return np.array([ioh.get_problem(*each, unit.shape[1])(points) for each in problems])
 
 
 class Known(NamedTuple):

@@ -16,7 +16,8 @@ def figure(value: Any, digits: int = 4) -> str:
         return str(value)
     if value is None or math.isnan(value):
         return "undefined"
-    if 10**digits <= abs(value) < 1e9:
+    # Where nearly all digits are needed, an exponent would only make it longer.
+    if 10**digits <= abs(value) < min(10 ** max(digits + 3, 9), 10**_ALL):
         return f"{value:.0f}"
     # The last two of a float's digits can be residue, as in 0.10000000000000001.
     if digits > _ALL - 2 and float(short := f"{value:.{_ALL - 2}g}") == value:
@@ -68,7 +69,7 @@ def within(value: Any, width: float, least: int = 4) -> str:
     """A value with enough digits to place it in a range of this width.
 
     >>> within(1e12 + 345_678, 1e6), within(0.345678, 1)
-    ('1.000000346e+12', '0.3457')
+    ('1000000345678', '0.3457')
     """
     if not isinstance(value, float) or not 0 < width < abs(value) < math.inf:
         return figure(value, least)

@@ -50,15 +50,14 @@ def _without_middle(text: str, width: int) -> str:
 
 
 def _differences(texts: list[str], width: int) -> list[str]:
-    """The start of each text, and then the part that the others do not share."""
-    head = width // 4
-    start = max(_shared(texts) - _CONTEXT, head)
+    """The part of each text that the others do not share, after as much of its start as fits."""
+    start = max(_shared(texts) - _CONTEXT, 0)
     shared_end = max(_shared([text[start:][::-1] for text in texts]) - _CONTEXT, 0)
-    parts = (text[start : len(text) - shared_end] for text in texts)
-    return [
-        f"{texts[0][:head]}…{_without_middle(part, width - head - 2)}{'…' if shared_end else ''}"
-        for part in parts
-    ]
+    parts = [text[start : len(text) - shared_end] + "…" * bool(shared_end) for text in texts]
+    parts = [_without_middle(part, width - min(start, width // 4)) for part in parts]
+    room = width - max(map(len, parts))
+    head = texts[0][:start] if start <= room else f"{texts[0][: room - 1]}…"
+    return [head + part for part in parts]
 
 
 def _shared(texts: list[str]) -> int:

@@ -74,8 +74,13 @@ def name_of(source: Any) -> str | None:
             return f"the given {'array' if isinstance(source, list) else type(source).__name__}"
         name = getattr(source, "__name__", type(source).__name__)
         return "an unnamed function" if name == "<lambda>" else f"the function {name}"
+    if known := getattr(source, "origin", Origin()).problem:
+        return known
     for attribute in ("path", "source", "f", "meta_data", "name"):
-        if (part := getattr(source, attribute, None)) is not None:
+        if (part := getattr(source, attribute, None)) not in (
+            None,
+            "runs",
+        ):  # That is Runs' default.
             return name_of(part)
     return f"the given {type(source).__name__}"
 

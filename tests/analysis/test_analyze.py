@@ -131,7 +131,9 @@ def test_a_penalty_value_is_pointed_out(penalty, tmp_path):
     found = lf.analyze(np.c_[x, np.where(x[:, 0] > 3.5, penalty, y)])
     assert f"y is {penalty:g} at {(x[:, 0] > 3.5).sum()} of" in found.findings[-1].explanation
     assert found.features["ic.h_max"] > 0.7
-    assert "Black ticks" in lf.write_report(found, tmp_path / "page.html").read_text("utf-8")
+    assert "Ticks along the top" in lf.write_report(found, tmp_path / "page.html").read_text(
+        "utf-8"
+    )
 
 
 def test_a_rare_good_outcome_is_not_swamped_by_the_plateau():

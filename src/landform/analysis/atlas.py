@@ -1,7 +1,7 @@
 """Which BBOB functions a sample resembles, judged on the sample's own points."""
 
 from dataclasses import asdict, dataclass
-from itertools import combinations
+from itertools import combinations, product
 from typing import Any
 
 import numpy as np
@@ -14,6 +14,7 @@ from landform.result import Shown
 INSTANCES = range(1001, 1013)
 """Far from the numbers that benchmarks use, so that a BBOB sample never meets itself."""
 MOST_POINTS = 2000  # Tuned.
+_MOST_CELLS = 20_000  # Tuned. Points × inputs. At 30 inputs, more told no more instances apart.
 MOST_INPUTS = 40  # Tuned.
 FEWEST_POINTS = 30  # Tuned.
 _BY_ORDER = ["nbc", "disp.ratio_mean_*"]
@@ -76,7 +77,8 @@ def locate(unit: Floats, y: Floats, workers: int = 1) -> Atlas:
     of instances about their own function, so that what a shift or rotation changes counts little.
     """
     kept = np.lexsort(unit.T)
-    kept = np.random.default_rng(0).permutation(kept)[:MOST_POINTS]
+    most = _MOST_CELLS // int(np.clip(np.count_nonzero(np.ptp(unit, axis=0)), 1, MOST_INPUTS))
+    kept = np.random.default_rng(0).permutation(kept)[: min(MOST_POINTS, most)]
     unit, y = unit[kept][:, np.ptp(unit[kept], axis=0) > 0], y[kept]
     n, d = unit.shape
     if not 2 <= d <= MOST_INPUTS:
@@ -87,7 +89,7 @@ def locate(unit: Floats, y: Floats, workers: int = 1) -> Atlas:
         return Atlas(reason=f"It needs {needed} distinct points, and there are {n}.")
     if y.min() == y.max():
         return Atlas(reason="The objective is the same at every point.")
-    known = [bbob.evaluate(f, instance, unit) for f in bbob.FUNCTIONS for instance in INSTANCES]
+    known = bbob.evaluate_each(product(bbob.FUNCTIONS, INSTANCES), unit)
     scores = _normal_scores(_describe(Design(unit, bounds=(0, 1)), np.array([*known, y]), workers))
     own, scores = scores[-1], scores[:-1].reshape(len(bbob.FUNCTIONS), len(INSTANCES), -1)
     # Each instance is also measured as a stranger would be, by a map that has not seen it.

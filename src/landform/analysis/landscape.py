@@ -30,6 +30,7 @@ from landform.space import Bounds, Seed, Space
 from landform.surrogate.surrogate import Surrogate
 
 _MATTERS = 0.01  # Tuned. The least share of an input whose effect is worked out.
+_MANY_INPUTS = 20  # Tuned. Past this, fitting the halves would be most of a report's time.
 _MOST_EFFECTS = 9  # Tuned.
 
 
@@ -91,6 +92,7 @@ class Analysis(Shown):
             maximize=self.maximize,
             scale=cast(Scale, found.scale),
             options=self.options,
+            splits=20 if found.d <= _MANY_INPUTS else 10,
         )
 
     @cached_property

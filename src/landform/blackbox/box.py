@@ -21,6 +21,7 @@ from landform.blackbox.simulator import Simulator
 from landform.blackbox.strategy import Found, Stepwise, Strategy
 from landform.errors import InputError, RunError, check_count
 from landform.files import PathLike
+from landform.origin import recorded
 from landform.plain import with_names
 from landform.runs.history import History, read_history
 from landform.runs.journal import Journal, explained, files_of, opened
@@ -126,6 +127,7 @@ class BlackBox:
         space.check_inside("points", rows)
         return self.drive(Stepwise(lambda job: job.run(rows), space, purpose, len(rows)))
 
+    @recorded
     def sample(self, bounds: Bounds, n: int, *, method: Method = "sobol", rng: Seed = 0) -> Runs:
         """Run a space-filling design. A larger Sobol design begins with the smaller one's points,
         so with a journal, raising n costs only the new runs."""

@@ -109,7 +109,8 @@ def small_print(analysis: Analysis) -> list[tuple[str, str]]:
     table = analysis.table
     unused: dict[str, list[str]] = {}
     for name, why in table.unused.items():
-        unused.setdefault(why, []).append(name)
+        if not table.limits or name not in table.limits.outputs:
+            unused.setdefault(why, []).append(name)
     left_out = f"{table.rows - len(table.y):,} left out, " if table.rows > len(table.y) else ""
     lines = [
         ("Not used", "; ".join(f"{', '.join(names)} ({why})" for why, names in unused.items())),

@@ -70,7 +70,10 @@ def _distribution(analysis: Analysis, axes: Any) -> None:
     if analysis.best_passes is False:
         best += ", which fails"
     axes.axvline(analysis.best[1], color=INK, ls="--", label=best)
-    axes.set(xlabel=axis_label(analysis.table.objective), ylabel="Number of points")
+    axes.set(
+        xlabel=axis_label(analysis.table.objective, analysis.table.inputs),
+        ylabel="Number of points",
+    )
     axes.yaxis.get_major_locator().set_params(integer=True)
     legend(axes)
     if log:

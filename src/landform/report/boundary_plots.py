@@ -29,9 +29,9 @@ from landform.report.ellipsoid import Ellipsoid, ellipsoid_of
 
 _MOST_INPUTS = 3  # Tuned.
 _MOST_SLICES = 4  # Tuned.
-_GRID = 161  # Tuned.
+_GRID = 121  # Tuned.
 _COARSE_GRID = 25  # Tuned.
-_CASES_PER_CELL = 128  # Tuned.
+_CASES_PER_CELL = 64  # Tuned.
 _MOST_DOTS = 2_000  # Tuned.
 _NEAR = 0.15  # Tuned.
 _MOST_STEPS = 40  # An integer with more levels is drawn as a real number is.
@@ -182,10 +182,12 @@ def _shares(found: BoundaryMap, pair: list[int], axes: Any) -> None:
             levels_in = np.array(list(map(cube.space.choices[at].level, options)), float)
             if np.ptp(levels_in) < len(levels_in):  # Scattered options have no one frame.
                 ends[at][:] = levels_in.min() - 0.5, levels_in.max() + 0.5
-    corner, far = np.array(list(ends.values())).T
-    frame = {"fill": False, "ls": "--", "ec": INK, "zorder": 4, "label": "first rule"}
-    rule = axes.add_patch(Rectangle(corner, *(far - corner), **frame))
-    legend(axes, [*_runs(found, pair, grid.ticks, None, axes), rule])
+    keys = _runs(found, pair, grid.ticks, None, axes)
+    corner, far = framed = np.array(list(ends.values())).T
+    if (framed != np.array([ticks[[0, -1]] for ticks in grid.ticks]).T).any():
+        frame = {"fill": False, "ls": "--", "ec": INK, "zorder": 4, "label": "first rule"}
+        keys.append(axes.add_patch(Rectangle(corner, *(far - corner), **frame)))
+    legend(axes, keys)
 
 
 def _slice(
@@ -249,7 +251,7 @@ def _runs(
     else:
         answers = found.y[:, 0]
         dots = np.array([dots[0], np.nan_to_num(answers[rows], nan=np.nanmin(answers))])
-        axes.set(ylabel=axis_label(found.limits.outputs[0]))
+        axes.set(ylabel=axis_label(found.limits.outputs[0], found.inputs))
         if found.limits.verdicts:
             axes.set_yticks([0, 1], ["false", "true"])
     axes.set(xlim=ticks[0][[0, -1]], xlabel=axis_label(found.inputs[pair[0]], found.inputs))
@@ -260,7 +262,7 @@ def _runs(
         others = ~np.isin(cube.free, pair)
         away = (runs.x[rows] - cube.inward(through))[:, others] @ found.field.metric[others]
         distances = np.linalg.norm(away, axis=1)
-        opacity = np.where(distances <= np.quantile(distances, _NEAR), 1.0, 0.5)
+        opacity = np.where(distances <= np.quantile(distances, _NEAR), 1.0, 0.6)
     silent, size = np.isnan(found.y[rows, 0]), float(np.clip(3000 / len(rows), 8, 26))
     keys = []
     for kind, colour, marker, name in [

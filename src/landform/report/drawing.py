@@ -4,9 +4,7 @@ A dark page inverts its images' lightness. So no plot relies on hue alone, and n
 "darker" or "black".
 """
 
-import base64
 import io
-import re
 import textwrap
 import warnings
 from collections.abc import Callable, Iterable, Sequence
@@ -23,6 +21,7 @@ from landform.arrays import Floats
 from landform.digits import figure, figures
 from landform.errors import printable
 from landform.labels import short_labels
+from landform.report.svg import data_address
 
 BLUE = "#2b6a9b"
 ORANGE = "#d1600a"
@@ -60,6 +59,10 @@ class Picture(NamedTuple):
             self.draw(axes)
             for each in set(axes.figure.axes) - others:  # With any colour bar.
                 _tell_ticks_apart(each)
+        # These texts were made with the axes, under the user's settings.
+        for axis in (axes.xaxis, axes.yaxis):
+            for text in (axis.label, *(tick.label1 for tick in axis.majorTicks)):
+                text.set(parse_math=False, usetex=False)
 
     def __html__(self) -> str:
         """An `img` element, which is what a template shows for it."""
@@ -71,11 +74,9 @@ class Picture(NamedTuple):
             box = sheet.get_tightbbox().padded(0.1)
             unsigned = dict.fromkeys(["Date", "Creator", "Format", "Type"])
             sheet.savefig(svg, format="svg", dpi=150, bbox_inches=box, metadata=unsigned)
-        source = base64.b64encode(re.sub(r">\s+<", "><", svg.getvalue()).encode()).decode()
-        tag = Markup('<img src="data:image/svg+xml;base64,{}" alt="{}" width="{}" height="{}">')
-        return tag.format(
-            source, printable(self.text), round(96 * box.width), round(96 * box.height)
-        )
+        width, height = round(96 * box.width), round(96 * box.height)  # In CSS pixels.
+        tag = Markup('<img src="{}" alt="{}" width="{}" height="{}">')
+        return tag.format(data_address(svg.getvalue()), printable(self.text), width, height)
 
 
 class _Ticks(Formatter):
@@ -101,14 +102,10 @@ def _tell_ticks_apart(axes: Any) -> None:
             axes.tick_params("x", labelrotation=20)
 
 
-def label(name: str, among: Iterable[str], width: int = 2 * _LINE - 10) -> str:
-    """A name, shortened so that it differs from the others that the page shows."""
-    names = list(dict.fromkeys([*among, name]))
-    return short_labels(names, width)[names.index(name)]
-
-
 def axis_label(name: str, among: Iterable[str] = ()) -> str:
-    return "\n".join(textwrap.wrap(label(name, among), _LINE))
+    """A name on a line or two, which differs from the labels of the names that it is `among`."""
+    names = list(dict.fromkeys([*among, name]))
+    return textwrap.fill(short_labels(names, 2 * _LINE - 6)[names.index(name)], _LINE)
 
 
 def name_levels(axes: Any, which: str, places: Iterable[float], names: Iterable[object]) -> None:

@@ -41,7 +41,8 @@ def _effect(analysis: Analysis, effect: Effect, ends: list[float], axes: Any) ->
         axes.fill_between(places, effect.low, effect.high, color=BLUE, alpha=0.2, lw=0)
         axes.plot(places, effect.mean, color=BLUE, marker="o" if len(places) <= _FEW_LEVELS else "")
     axes.update_datalim([(places[0], end) for end in ends])
-    axes.set_ylabel(axis_label(analysis.table.objective))
+    axes.autoscale_view(scalex=False)
+    axes.set_ylabel(axis_label(analysis.table.objective, analysis.table.inputs))
     _name_axis(axes, "x", analysis, effect.input, effect.values)
 
 
@@ -57,7 +58,9 @@ def _joint(analysis: Analysis, joint: JointEffect, axes: Any) -> None:
             for at, name in zip(places, joint.inputs, strict=True)
         ]
         shown = axes.pcolormesh(*edges, joint.mean, cmap=colours, rasterized=True)
-    axes.figure.colorbar(shown, ax=axes, label=axis_label(analysis.table.objective))
+    axes.figure.colorbar(
+        shown, ax=axes, label=axis_label(analysis.table.objective, analysis.table.inputs)
+    )
     for which, name, values in zip("xy", joint.inputs, joint.values, strict=True):
         _name_axis(axes, which, analysis, name, values)
 

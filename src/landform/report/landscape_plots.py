@@ -146,5 +146,8 @@ def _tree(analysis: Analysis, found: CellMap, letters: list[str], colours: Any, 
         axes.plot(*zip(*path, strict=True), color=GREY, lw=1.2)
     axes.scatter(slots, heights[: len(letters)], 60, colours, zorder=3, clip_on=False)
     axes.set_xticks(slots, letters)
-    axes.set(xlim=(-0.7, len(letters) - 0.3), ylabel=axis_label(analysis.table.objective))
+    axes.set(
+        xlim=(-0.7, len(letters) - 0.3),
+        ylabel=axis_label(analysis.table.objective, analysis.table.inputs),
+    )
     axes.set_xlabel("Basin")
