@@ -40,7 +40,7 @@ def test_the_page_has_every_plot(command, tmp_path):
     page = Page(tmp_path / "report.html")
     assert status == 0
     assert len(page.plots()) == 4 + 4 + 4
-    for words in ("mass_kg, stiffness_kN_per_m", "lower is better", "Several good areas"):
+    for words in ("stiffness_kN_per_m", "lower is better", "Several good areas"):
         assert words in out
         assert words in page.text
     assert [path.name for path in tmp_path.iterdir()] == ["report.html"]

@@ -71,16 +71,15 @@ def name_of(source: Any) -> str | None:
         return name_of(source.func)
     if not type(source).__module__.startswith(("landform.", "ioh.")):
         if not callable(source):
-            return f"the given {'array' if isinstance(source, list) else type(source).__name__}"
+            return f"the given {type(source).__name__.replace('ndarray', 'array')}"
         name = getattr(source, "__name__", type(source).__name__)
         return "an unnamed function" if name == "<lambda>" else f"the function {name}"
     if known := getattr(source, "origin", Origin()).problem:
-        return known
+        return f"a twin of {known}" if callable(source) else known
     for attribute in ("path", "source", "f", "meta_data", "name"):
-        if (part := getattr(source, attribute, None)) not in (
-            None,
-            "runs",
-        ):  # That is Runs' default.
+        part = getattr(source, attribute, None)
+        is_unnamed = isinstance(part, str) and part == "runs"  # As `Runs` are by default.
+        if part is not None and not is_unnamed:
             return name_of(part)
     return f"the given {type(source).__name__}"
 

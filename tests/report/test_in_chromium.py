@@ -32,7 +32,7 @@ CUT_OFF = """(() => {
   }
   return found;
 })()"""
-TEXTS = """[...document.querySelectorAll('h1, h2, h3, h4, p, li, dt, dd, th, td')]
+TEXTS = """[...document.querySelectorAll('h1, h2, h3, h4, p, li, dt, dd, th, td, .about div')]
   .filter(each => !each.querySelector('details')).map(each => each.textContent)"""
 HEADINGS = "[...document.querySelectorAll('h2, h3, h4')].map(each => each.textContent)"
 

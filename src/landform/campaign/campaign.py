@@ -165,7 +165,7 @@ class Campaign:
         strategy = self._strategy(history, 0)
         strategy.start(history, history.known(strategy.needs or ()))
         call = call_text("Campaign", ["job", "bounds"], [self.job, self.space], self._options)
-        problem = self.journal and self.journal.name
+        problem = self.journal.name if self.journal else None
         origin = Origin(problem, f"{call}.result()", seed_text(self._options["rng"]), now())
         return with_origin(strategy.result(), origin)
 

@@ -38,7 +38,7 @@ def _dots(axes: Any, analysis: Analysis, across: Floats, up: Floats, y: Floats) 
     good = badness[shown] <= np.quantile(badness, 0.1, method="lower")
     size = float(np.clip(4000 / len(shown), 5, 22))
     others, marked = shown[~good], shown[good]
-    axes.scatter(across[others], up[others], size, GREY, alpha=0.55, lw=0, rasterized=True)
+    axes.scatter(across[others], up[others], size, GREY, alpha=0.7, lw=0, rasterized=True)
     tenth = f"{'highest' if analysis.maximize else 'lowest'} 10%"
     axes.scatter(
         across[marked], up[marked], 2 * size, ORANGE, marker="^", lw=0, label=tenth, rasterized=True

@@ -96,11 +96,11 @@ def compared(found: BoundaryMap, pair: Pair) -> list[tuple[str, str, str]]:
     """Each input and then the output, as (name, in the run that fails, in the run that passes)."""
     space, runs = found.cube.space, (pair.failing, pair.passing)
     failing, passing = (space.by_name(space.rows("x", x)) for x in runs)
-    shown, rows = [settings(found, x, 6) for x in runs], []
+    shown, rows = [settings(found, x, 7) for x in runs], []
     for name in found.inputs:
         texts = [each[name] for each in shown]
         if texts[0] == texts[1] and failing[name] != passing[name]:
-            texts = figures([failing[name], passing[name]], 6)
+            texts = figures([failing[name], passing[name]], 7)
         rows.append((name, texts[0], texts[1]))
     outcomes = (answer(found, pair, y) for y in (pair.failing_answer, pair.passing_answer))
     return [*rows, (pair.output, next(outcomes), next(outcomes))]

@@ -36,7 +36,7 @@ _MOST_DOTS = 2_000  # Tuned.
 _NEAR = 0.15  # Tuned.
 _MOST_STEPS = 40  # An integer with more levels is drawn as a real number is.
 _LONGEST_CAUSE = 44  # Tuned. In characters.
-_SHADE = {"color": ORANGE, "alpha": 0.25, "lw": 0}
+_SHADE: dict[str, Any] = {"color": ORANGE, "alpha": 0.25, "lw": 0}
 
 
 class Pictures(NamedTuple):
@@ -185,7 +185,13 @@ def _shares(found: BoundaryMap, pair: list[int], axes: Any) -> None:
     keys = _runs(found, pair, grid.ticks, None, axes)
     corner, far = framed = np.array(list(ends.values())).T
     if (framed != np.array([ticks[[0, -1]] for ticks in grid.ticks]).T).any():
-        frame = {"fill": False, "ls": "--", "ec": INK, "zorder": 4, "label": "first rule"}
+        frame: dict[str, Any] = {
+            "fill": False,
+            "ls": "--",
+            "ec": INK,
+            "zorder": 4,
+            "label": "first rule",
+        }
         keys.append(axes.add_patch(Rectangle(corner, *(far - corner), **frame)))
     legend(axes, keys)
 

@@ -40,6 +40,7 @@ _STYLE: dict[Any, Any] = {
     "axes.edgecolor": GREY,
     "axes.spines.right": False,
     "axes.spines.top": False,
+    "font.sans-serif": ["DejaVu Sans"],  # Every text repeats this list.
     "font.size": 10,
     "svg.fonttype": "none",  # The browser has fonts for every script; Matplotlib does not.
     "svg.hashsalt": "landform",

@@ -23,6 +23,7 @@ from landform.report.drawing import (
 )
 
 _MOST_FEATURES = 30  # Tuned.
+_WIDE = 10  # Tuned. Beyond this, a linear axis would press most features against 0.
 
 
 def of_features(found: Features, errors: Mapping[str, float] | None = None) -> Picture:
@@ -47,7 +48,8 @@ def _values(values: dict[str, Any], errors: Mapping[str, float] | None, axes: An
         if errors and np.isfinite(error := errors.get(name, np.nan)):
             axes.hlines(row, values[name] - error, values[name] + error, color=INK)
     name_rows(axes, names)
-    symlog_axis(axes, "x", 1)
+    if np.abs(axes.get_xlim()).max() > _WIDE:
+        symlog_axis(axes, "x", 1)
     axes.grid(axis="y", alpha=0.3)
     axes.set_xlabel(f"Value{' ± standard error' if errors else ''}{_part(names, len(values))}")
 

@@ -11,6 +11,7 @@ _COLOURS = 128  # Tuned.
 
 def data_address(svg: str) -> str:
     svg = re.sub(r">\s+<", "><", svg)
+    svg = re.sub(r'(?<=<g) id="[^"]*"| transform="rotate\(-0 [^"]*"', "", svg)  # They do nothing.
     svg = re.sub(r'(<path (?:id="\w+" )?d=")([^"]*)', lambda path: path[1] + _rounded(path[2]), svg)
     svg = re.sub(
         r'(href="data:image/png;base64,)([^"]*)', lambda png: png[1] + _paletted(png[2]), svg

@@ -36,7 +36,9 @@ def caution(twin: Twin) -> str:
 def ranges(twin: Twin) -> dict[str, str]:
     inputs = twin.surface.inputs
     choices = {name: " or ".join(map(str, places)) for name, places in inputs.places.items()}
-    return ranges_of(inputs.box) | choices
+    plain_ranges = ranges_of(inputs.box)
+    whole = {name: f"{plain_ranges[name]}, whole" for name in inputs.integers}
+    return plain_ranges | whole | choices
 
 
 def best_point(twin: Twin) -> dict[str, str]:

@@ -81,7 +81,7 @@ def as_table(
     limits, passed = None, None
     if any(each.has_limit for each in runs.outputs) and not runs.verdicts:
         limits = Limits.of(runs.outputs)
-        passed = (limits.margins(limits.answers(runs)) > 0).all(axis=1)[rows]
+        passed = limits.margins(limits.answers(runs))[rows].min(axis=1) > 0
     table = Table(
         x=x,
         y=y[y_rows],
