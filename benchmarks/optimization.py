@@ -7,9 +7,11 @@ speed.
 import harness  # isort: skip
 
 import sys
+import tempfile
 import time
 from functools import cache, partial
 from itertools import product
+from pathlib import Path
 
 import ioh
 import numpy as np
@@ -17,7 +19,6 @@ import optimization_peers as peers
 from optimization_problems import DESIGNS, HELD_OUT, optimum
 
 import landform as lf
-from landform.runs import History
 
 # Settings were tuned on instances 1 to 5 of BBOB, and on the designs in TUNING.
 SUITES = (
@@ -233,8 +234,9 @@ def speed():
                 stamps.append(time.process_time())
                 return {"y": problem(x), "size": x @ x / len(x), "wave": np.sin(x).mean()}
 
-            box = lf.BlackBox(f, outputs=["y", "size", "wave"])
-            box.memory = History(lf.Space(problem.bounds), box.outputs)
+            folder = tempfile.TemporaryDirectory()
+            journal = Path(folder.name) / "runs.journal"
+            box = lf.BlackBox(f, outputs=["y", "size", "wave"], journal=journal, version="1")
             earlier = 0 if (d, count) == (10, 300) else count
             if earlier:
                 box.sample(problem.bounds, earlier)

@@ -1,11 +1,12 @@
 """How long each page of a problem with 30 inputs takes to write, and how large it is."""
 
-from harness import header, row, seconds
+from harness import header, row
 
 # isort: split
 import copy
 import statistics
 import tempfile
+import time
 from pathlib import Path
 
 import numpy as np
@@ -26,7 +27,7 @@ def stress(x):
     return u.sum() + 3 * u[0] * u[1] + u[2] ** 2 + last
 
 
-def results():
+def results(folder):
     runs = lf.BlackBox(stress).sample(SPACE, 1500)
     yield "Analysis of 1,500 runs", lf.analyze(runs)
     yield "Map from 200 runs", lf.map_boundary(stress, BOX, budget=200, threshold=7, above=True)
@@ -35,13 +36,25 @@ def results():
     yield "Probability from up to 100 runs", found
     yield "Best design from 100 runs", lf.optimize(stress, SPACE, budget=100)
     yield "Twin of 1,500 runs", lf.synthesize(runs)
+    (folder / "model.py").write_text("def f(x): return sum(x[:9]) + 3 * x[0] * x[1] + x[-1]")
+    inputs = "".join(f"{name} = [0, 1]\n" for name in BOX)
+    rest = "[blackbox]\npython = 'model:f'\n[outputs.stress]\nmaximize = true\nfails_above = 7"
+    (folder / "problem.toml").write_text(f"[inputs]\n{inputs}{rest}")
+    yield "Study of 400 runs", lf.study(folder / "problem.toml", budget=400)
+
+
+def cpu_seconds(result, page):
+    start = time.process_time()
+    lf.write_report(result, page)
+    return time.process_time() - start
 
 
 if __name__ == "__main__":
-    header("Page", "Time", "Size")
+    header("Page", "CPU time", "Size")
     with tempfile.TemporaryDirectory() as folder:
         page = Path(folder) / "page.html"
-        for name, result in results():
-            # Each copy has yet to work out what only a page needs, such as the atlas.
-            times = [seconds(lf.write_report, copy.copy(result), page) for _ in range(3)]
+        for name, result in results(Path(folder)):
+            # Each copy has yet to work out what a result leaves until it is needed, such as rules.
+            copies = [copy.deepcopy(result) for _ in range(3)]
+            times = [cpu_seconds(each, page) for each in copies]
             row(name, f"{statistics.median(times):.1f} s", f"{page.stat().st_size / 1e3:.0f} kB")
