@@ -38,7 +38,7 @@ def _dots(axes: Any, analysis: Analysis, across: Floats, up: Floats, y: Floats) 
     good = badness[shown] <= np.quantile(badness, 0.1, method="lower")
     size = float(np.clip(4000 / len(shown), 5, 22))
     others, marked = shown[~good], shown[good]
-    axes.scatter(across[others], up[others], size, GREY, alpha=0.55, lw=0, rasterized=True)
+    axes.scatter(across[others], up[others], size, GREY, alpha=0.7, lw=0, rasterized=True)
     tenth = f"{'highest' if analysis.maximize else 'lowest'} 10%"
     axes.scatter(
         across[marked], up[marked], 2 * size, ORANGE, marker="^", lw=0, label=tenth, rasterized=True
@@ -70,7 +70,10 @@ def _distribution(analysis: Analysis, axes: Any) -> None:
     if analysis.best_passes is False:
         best += ", which fails"
     axes.axvline(analysis.best[1], color=INK, ls="--", label=best)
-    axes.set(xlabel=axis_label(analysis.table.objective), ylabel="Number of points")
+    axes.set(
+        xlabel=axis_label(analysis.table.objective, analysis.table.inputs),
+        ylabel="Number of points",
+    )
     axes.yaxis.get_major_locator().set_params(integer=True)
     legend(axes)
     if log:
