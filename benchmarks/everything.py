@@ -1,4 +1,4 @@
-"""Every feature group and public call, through each interface, at three sizes, on awkward inputs.
+"""Every feature group and public call, through each interface, at several sizes and on odd inputs.
 
 Words on the command line keep only the rows whose label contains one of them.
 """
@@ -17,6 +17,7 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 import torch
+from scipy.stats import norm
 
 import landform as lf
 from landform import neat
@@ -83,9 +84,9 @@ class Finished:
         "main()"
     )
 
-    def __init__(self, *arguments):
-        folder = Path(tempfile.mkdtemp(dir=FOLDER))
-        for name in ("footbridge.py", "footbridge.toml"):
+    def __init__(self, *arguments, folder=None):
+        self.folder = folder = folder or Path(tempfile.mkdtemp(dir=FOLDER))
+        for name in ("footbridge.py", "footbridge.toml", "tie_rod.py", "tie_rod.toml"):
             shutil.copy(harness.HERE.parent / "examples" / name, folder)
         command = [sys.executable, "-c", self.CODE, *map(str, arguments)]
         subprocess.run(command, cwd=folder, check=True, capture_output=True)
@@ -157,6 +158,9 @@ def calls_on_runs():
             lf.analyze(table(kind, n), inputs=INPUTS), FOLDER / "report.html"
         )
 
+    def notebook(kind, n):
+        return lambda: lf.analyze(table(kind, n), inputs=INPUTS)._repr_html_()
+
     def command(*words):
         return lambda kind, n: partial(
             Finished, words[0], table(kind, n), "--inputs", INPUTS, *words[1:]
@@ -169,6 +173,8 @@ def calls_on_runs():
     time_row("`sensitivity` of a table", on_table(lf.sensitivity))
     time_row("`analyze`", on_table(lf.analyze))
     time_row("`analyze` and `write_report`", report)
+    time_row("`analyze` in a notebook", notebook, KINDS[:1])
+    time_row("`Surrogate.fit`", on_table(lf.Surrogate.fit), KINDS[:2])
     time_row("`synthesize`", on_table(lf.synthesize), KINDS[:2])
     time_row("`landform features`", command("features"))
     time_row("`landform analyze`", command("analyze"))
@@ -180,10 +186,29 @@ def calls_on_functions():
         problem = lf.Problem.load(harness.HERE.parent / "examples/footbridge.toml", journal=None)
         lf.study(problem, budget=budget, twin=False)
 
-    def command(name, option, *more):
-        return lambda budget: Finished(name, "footbridge.toml", option, budget, *more)
+    def command(name, option, *more, problem="footbridge.toml"):
+        return lambda budget: Finished(name, problem, option, budget, *more)
 
-    budgets = 40, 400, 4_000
+    def reliability(budget):
+        inputs = dict.fromkeys("abcde", norm(0, 1))
+        lf.failure_probability(griewank, inputs, threshold=2, above=True, budget=budget)
+
+    def campaign(budget):
+        job = lf.Campaign("optimize", dict(zip("abcde", BOX, strict=True)), outputs=["y"])
+        for _ in range(10):
+            asked = job.ask(budget // 10)
+            job.tell(asked.assign(y=griewank(asked[[*"abcde"]].to_numpy())))
+        job.result()
+
+    def ask_and_tell(budget):
+        folder = Finished(
+            "ask", "footbridge.toml", "sample", "--n", budget, "--out", "a.csv"
+        ).folder
+        asked = pd.read_csv(folder / "a.csv")
+        asked.assign(acceleration_m_per_s2=asked.mass_kg).to_csv(folder / "a.csv", index=False)
+        return Finished("tell", "footbridge.toml", "a.csv", folder=folder)
+
+    budgets = 100, 1_000
     section("On a function", *(f"{budget:,} runs" for budget in budgets))
     for label, call in {
         "`sample`": lambda n: lf.sample(BOX, n, rng=0),
@@ -199,10 +224,16 @@ def calls_on_functions():
         "`map_boundary`, adherence": lambda n: lf.map_boundary(
             griewank, BOX, threshold=0.5, budget=n, method="adherence"
         ).to_dict(),
+        "`failure_probability`": reliability,
+        "`optimize`": lambda n: lf.optimize(griewank, BOX, budget=n),
+        "`Campaign`, ten rounds of optimizing": campaign,
         "`study`, no twin": study,
         "`landform sample`": command("sample", "--n"),
         "`landform steer`": command("steer", "--budget", "--target", 2),
         "`landform boundary`": command("boundary", "--budget"),
+        "`landform reliability`": command("reliability", "--budget", problem="tie_rod.toml"),
+        "`landform optimize`": command("optimize", "--budget"),
+        "`landform ask` and `tell`": ask_and_tell,
         "`landform study`": command("study", "--budget"),
     }.items():
         time_row(label, lambda _, budget, call=call: partial(call, budget), KINDS[:1], budgets)
@@ -221,6 +252,7 @@ def calls_on_weights_and_points():
 
     twin = cache(lambda: lf.synthesize(table("uniform", SIZES[0])))
     found = cache(lambda: lf.map_boundary(griewank, BOX, threshold=0.5, budget=400))
+    model = cache(lambda: lf.Surrogate.fit(table("uniform", SIZES[0])))
     sizes = 1_000, 100_000, 1_000_000
     section("On weights or points", *(f"{size:,}" for size in sizes))
     for label, prepare in {
@@ -229,6 +261,9 @@ def calls_on_weights_and_points():
         "`NEAT.step` in Torch": torch_step,
         "Calling a `Twin`": lambda size: partial(
             twin(), lf.sample(BOX, size, method="random", rng=0)
+        ),
+        "`Surrogate.predict`": lambda size: partial(
+            model().predict, lf.sample(BOX, size, method="random", rng=0)
         ),
         "`BoundaryMap.contains`, 400 runs": lambda size: partial(
             found().contains, lf.sample(BOX, size, method="random", rng=0)
