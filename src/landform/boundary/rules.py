@@ -142,13 +142,13 @@ def _best_conditions(cases: Cases) -> tuple[Condition, ...]:
 
     chosen: dict[int, Condition] = {}
     score = float(_score(total, cases.weights.sum(), total))
-    while unused := [at for at in space.free if at not in chosen]:
+    while len(chosen) < _MOST_INPUTS and (unused := [at for at in space.free if at not in chosen]):
         found = {at: best_for(at, chosen) for at in unused}
         at = max(found, key=lambda each: found[each][0])
         trial, gained = chosen | {at: found[at][1]}, found[at][0]
         for each in [*trial] * _SWEEPS if chosen else ():
             gained, trial[each] = best_for(each, trial)
-        if len(chosen) == _MOST_INPUTS or gained < _WORTH_AN_INPUT * score:
+        if gained < _WORTH_AN_INPUT * score:
             break
         chosen, score = trial, gained
     return tuple(each for each in chosen.values() if each[1:] != (None, None, None))
@@ -164,10 +164,11 @@ def _best_range(
     cuts = _round_cuts(values[failing > 0], failing[failing > 0], is_whole=at in space.discrete)
     lows = np.r_[-np.inf, cuts[cuts > space.low[at]]]
     highs = np.r_[cuts[cuts < space.high[at]], np.inf]
+    by_high, by_low = highs.searchsorted(values), lows.searchsorted(values, "right")
 
     def between(mass: Floats) -> Floats:
-        up_to = np.bincount(highs.searchsorted(values), mass, len(highs)).cumsum()
-        below = np.bincount(lows.searchsorted(values, "right"), mass, len(lows) + 1).cumsum()
+        up_to = np.bincount(by_high, mass, len(highs)).cumsum()
+        below = np.bincount(by_low, mass, len(lows) + 1).cumsum()
         return np.asarray((up_to - below[:-1, None]).clip(0))
 
     scores = _score(between(failing), between(weights), total)

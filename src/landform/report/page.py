@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Any
 from landform.digits import figure
 from landform.errors import InputError, printable
 from landform.files import PathLike, check_output, write_text
-from landform.labels import MOST_NAMED
+from landform.labels import MOST_NAMED, first_few
 from landform.origin import without_secrets
 from landform.report.wording import MOST_RANKED
 from landform.result import percent
@@ -71,7 +71,7 @@ def _environment() -> "jinja2.Environment":
         lstrip_blocks=True,
         finalize=_fit_to_hand_on,
     )
-    environment.filters |= {"figure": figure, "percent": percent}
+    environment.filters |= {"figure": figure, "first_few": first_few, "percent": percent}
     environment.tests["numeral"] = lambda text: bool(re.fullmatch(r"[-+\d.e%]{1,24}", text))
     environment.globals |= {
         "sections": _sections,
