@@ -29,7 +29,7 @@ def test_it_maps_the_output_with_a_limit_and_writes_its_files(command, problem, 
     changed = ["--fails-above", 2.5, "--previous", tmp_path / "m.json", "--axes", "0.1,0.2"]
     status, out, _ = command("boundary", path, "--budget", 10, *changed)
     assert status == 0
-    assert "20 of the 30 runs were made earlier" in out
+    assert "20 of the 30 runs were made for other jobs" in out
     newly = re.search(r"([\d.]+)% of all cases newly fail\.", out)[1]
     assert float(newly) == pytest.approx(25, abs=0.5)
 
