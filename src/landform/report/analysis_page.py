@@ -25,7 +25,7 @@ def subject(analysis: Analysis) -> Subject:
     return subject_of(table.space, direction(table.objective, analysis.maximize), table.limits)
 
 
-def context(analysis: Analysis) -> dict[str, Any]:
+def context(analysis: Analysis, *, with_runs: bool = True) -> dict[str, Any]:
     meanings = {
         f"{group}.{feature.name}": feature.meaning.replace("`", "")
         for group, options in analysis.features.options.items()
@@ -43,7 +43,7 @@ def context(analysis: Analysis) -> dict[str, Any]:
             name: f"{100 * low:.0f} to {100 * high:.0f}%"
             for name, (low, high) in (ranked.total_interval if ranked else {}).items()
         },
-        "plots": analysis_plots.draw(analysis) | effect_plots.draw(analysis),
+        "plots": (analysis_plots.draw(analysis) if with_runs else {}) | effect_plots.draw(analysis),
         "influence": ranked and influence_summary(ranked),
         "atlas_summary": atlas_summary(atlas),
         "atlas_image": atlas.matches and of_atlas(atlas),

@@ -34,7 +34,7 @@ def context(found: Study) -> dict[str, Any]:
             "reliability": found.reliability and reliability_page.context(found.reliability),
             "boundary": found.combined and boundary_page.context(found.combined),
             "design": optimum and optimization_page.context(optimum),
-            "landscape": analysis_page.context(analysis),
+            "landscape": analysis_page.context(analysis, with_runs=False),
             "twin": found.twin and twin_page.context(found.twin),
         },
     }
