@@ -17,7 +17,6 @@ _LEAST_RADIUS = 2.5  # Tuned.
 _FAR_FACTOR = 1.3  # Tuned. On the radius of the nearest failure.
 _FAR_DISTANCE = 1.5  # Tuned. Beyond that, in standard deviations.
 _ADJACENT = 0.3  # Tuned. Runs so near each other on opposite sides can show a jump.
-_WARINESS = 1.8  # Tuned. A surprise means a corner, so the standard deviations grow by this.
 
 
 class Observations(NamedTuple):
@@ -103,7 +102,4 @@ def _fit_near(seen: Observations, y: Floats, exact: Flags, zero: float, last: Mo
         if not surprising.any():
             break
         kept = kept | surprising
-    surprises = np.flatnonzero(kept & seen.far)
-    if len(surprises):
-        model = tuple(each._replace(inflation=_WARINESS * each.inflation) for each in model)
-    return Fit(model, surprises)
+    return Fit(model, np.flatnonzero(kept & seen.far))
