@@ -5,7 +5,7 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 import pytest
-from scipy.stats import binom
+from scipy import stats
 
 import landform as lf
 
@@ -28,7 +28,7 @@ def test_noise_gets_a_shape_no_more_often_than_the_tests_rate(noise, has_choice)
         claims += np.array(
             [not found[topic].startswith("No ") for topic in ("Trend", "Curvature", "Interaction")]
         )
-    assert claims.max() <= binom.ppf(0.999, tables, 0.01)
+    assert claims.max() <= stats.binom.ppf(0.999, tables, 0.01)
 
 
 def test_near_repeats_do_not_make_noise_look_real():
@@ -37,7 +37,7 @@ def test_near_repeats_do_not_make_noise_look_real():
         settings = rng.random((14, 3)).repeat(4, axis=0)
         found = verdicts(settings + rng.normal(0, 1e-4, settings.shape), select="ela_meta")
         claims += not found["Trend"].startswith("No ") or not found["Curvature"].startswith("No ")
-    assert claims <= binom.ppf(0.999, 30, 0.02)
+    assert claims <= stats.binom.ppf(0.999, 30, 0.02)
 
 
 def test_a_skewed_output_shows_its_trend():
@@ -86,3 +86,14 @@ def test_effects_are_the_true_curves_in_the_users_units():
     assert np.all(load.high - load.low < 0.5)  # Nothing changes what the load does.
     by_option = dict(zip(alloy.values, alloy.mean, strict=True))
     assert by_option["brass"] - by_option["steel"] == pytest.approx(5, abs=0.1)
+
+
+@pytest.mark.parametrize("seed", [0, 1, 2])
+def test_a_slope_in_distributed_inputs_has_one_good_area(seed):
+    laws = {"load": stats.gumbel_r(57, 5), "width": stats.norm(22, 0.3), "idle": stats.norm()}
+    laws["strength"] = stats.lognorm(0.07, scale=355)
+    x = lf.sample(laws, 60, rng=seed)
+    runs = np.c_[x, x[:, 0] / x[:, 1] ** 2 / x[:, 3]]
+    assert "One main good area" in lf.analyze(runs, bounds=laws).summary
+    without_model = lf.analyze(runs, bounds=laws, select=["ela_meta", "nbc", "disp"])
+    assert "No single funnel" not in without_model.summary

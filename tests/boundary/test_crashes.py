@@ -40,7 +40,7 @@ def test_failures_that_strike_anywhere_make_no_zone(seed):
     found = lf.map_boundary(
         lambda x: np.nan if luck.random() < 0.2 else x[0] - 0.3, SQUARE, budget=40, batch=4
     )
-    assert (found.crash_share, "strike anywhere" in found.notes[0]) == (0, True)
+    assert (found.crash_share, "occur at random" in found.notes[0]) == (0, True)
     assert found.volume == pytest.approx(0.3, abs=0.005)
 
 

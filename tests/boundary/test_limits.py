@@ -119,3 +119,11 @@ def test_a_flag_among_a_tables_inputs_is_a_whole_number(table):
 def test_outputs_without_a_limit_are_named():
     found = lf.map_boundary(outputs, BOUNDS, budget=8, threshold=500)
     assert found.notes[0].startswith("Only stress has a limit. To give one to gain, mass, cost")
+
+
+def test_a_long_sorted_table_is_counted_from_random_rows(monkeypatch):
+    monkeypatch.setattr("landform.boundary.from_runs._MOST_CHECKED", 40)
+    x = np.linspace(0, 1, 120)
+    found = lf.boundary.map_runs(pd.DataFrame({"load": x, "margin": 0.5 - x}), threshold=0)
+    low, high = found.accuracy.counted
+    assert found.uniform_runs == 40 and low < 0.5 < high

@@ -109,7 +109,7 @@ def test_a_zone_of_crashes_counts_apart():
     found = lf.failure_probability(crashing(lambda x: x[0] < -2.5), TWO, budget=30, batch=3)
     assert found.probability == pytest.approx(ndtr(-3), rel=0.1)
     assert found.crash_interval[0] <= ndtr(-2.5) <= found.crash_interval[1]
-    assert found.upper_bound >= ndtr(-3) + ndtr(-2.5)
+    assert found.upper_bound >= ndtr(-3) + ndtr(-2.5) and "zone where runs crash" in found.summary
 
 
 def test_crashes_at_random_are_run_again_and_left_out():
@@ -139,7 +139,7 @@ def test_bad_input_costs_no_run(options, message):
 
 def test_a_crash_zone_that_takes_the_first_runs_does_not_stop_the_job():
     found = lf.failure_probability(lambda x: np.nan if x[1] < -0.5 else 3.5 - x[0], TWO, budget=25)
-    assert found.upper_bound > stats.norm.cdf(-0.5) * 0.8
+    assert found.crash_interval[1] > stats.norm.cdf(-0.5) * 0.8
 
 
 def test_a_common_failure_is_checked_by_ordinary_cases():

@@ -158,7 +158,7 @@ def test_a_mixed_problem_keeps_its_names_units_and_direction(tmp_path):
     assert twin.best == best | {name: pytest.approx(best[name], rel=1e-4) for name in ("rate", "x")}
     assert twin.optimum.y == pytest.approx(29)
     assert all(calls) and len(calls) <= 120
-    assert "x < bays" in " ".join(twin.notes) and "never fails" in " ".join(twin.notes)
+    assert twin.feasible is None and "never fails" in " ".join(twin.notes)
     frame = pd.DataFrame([best, best | {"alloy": "tin", "bays": 2.2}])
     assert twin(frame) == pytest.approx([29, 20]) == twin(frame.to_numpy())
     assert twin(best | {"alloy": "steel"}) == pytest.approx(25)
@@ -175,6 +175,30 @@ def test_a_mixed_problem_keeps_its_names_units_and_direction(tmp_path):
     assert problem(twin.optimum.x) == twin.optimum.y and problem.state.optimum_found
     assert problem.meta_data.optimization_type == ioh.OptimizationType.MAX
     assert problem.bounds.ub.tolist() == [1, 6, 24, 2, 1]
+
+
+def test_the_best_point_meets_a_constraint_that_the_optimum_breaks(tmp_path):
+    space = lf.Space({"a": (0, 2), "b": (0, 2)}, require="a + b < 2")
+    twin = lf.synthesize(lambda x: ((x - 1.1) ** 2).sum(), space, n=100, select=SELECT)
+    assert twin.optimum.x == pytest.approx([1.1, 1.1], abs=1e-3)
+    assert twin.best == pytest.approx({"a": 1, "b": 1}, abs=0.02) and sum(twin.best.values()) < 2
+    assert twin.best_point.y == pytest.approx(0.02, abs=1e-3) and twin.report.trust == "medium"
+    assert lf.Twin.load(twin.save(tmp_path / "twin.json")).best == twin.best
+
+
+@pytest.mark.parametrize(
+    ("limit", "least"),
+    [
+        ("[outputs.cost]\n[outputs.size]\nfails_below = 0.6", 0.6),
+        ("[outputs.cost]\nfails_below = 0.09\n[outputs.size]", 0.6),
+        ("[outputs.cost]\nfails_above = 0.09\n[outputs.size]", 0.299),
+    ],
+)
+def test_the_best_point_passes_the_limits(limit, least, tmp_path):
+    (tmp_path / "sim.py").write_text("def f(x): return [(x[0] - 0.3) ** 2, x[0]]")
+    path = tmp_path / "p.toml"
+    path.write_text(f"[inputs]\na = [0.1, 1]\n[blackbox]\npython = 'sim:f'\n{limit}")
+    assert least < lf.synthesize(path, n=40, select=SELECT).best["a"] < least + 0.04
 
 
 def test_one_flat_region_gives_no_plateaus_and_a_long_tail_hides_no_optimum():

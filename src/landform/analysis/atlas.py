@@ -5,6 +5,8 @@ from itertools import combinations, product
 from typing import Any
 
 import numpy as np
+from scipy.special import ndtri
+from scipy.stats import rankdata
 
 from landform import bbob
 from landform.arrays import Floats
@@ -120,20 +122,11 @@ def _describe(design: Design, y: Floats, workers: int) -> Floats:
 
 def _ranks(values: Floats) -> Floats:
     """Within each row, from 0 to 1; ties share their middle."""
-    ordered = np.sort(values)
-    doubled: Floats = np.array(
-        [
-            row.searchsorted(own) + row.searchsorted(own, side="right")
-            for row, own in zip(ordered, values, strict=True)
-        ]
-    )
-    return doubled / (2 * int(values.shape[1]))
+    return np.asarray((rankdata(values, axis=1) - 0.5) / values.shape[1])
 
 
 def _normal_scores(columns: Floats) -> Floats:
     """Shape (objectives, features), without the features that the sample or most instances lack."""
-    from scipy.special import ndtri
-
     defined = np.isfinite(columns)
     columns = columns[defined[:, -1] & (defined.mean(axis=1) > 0.5)]
     columns = np.where(np.isnan(columns), np.nanmedian(columns, axis=1, keepdims=True), columns)

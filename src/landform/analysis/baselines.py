@@ -1,7 +1,7 @@
 """The numbers behind the findings, beside what known functions give on the same points.
 
 Most features depend on the design as much as on the function, so a value means little alone. Each
-is read against two yardsticks: smooth functions with one funnel, and the user's values shuffled.
+is read against two baselines: smooth functions with one funnel, and the user's values shuffled.
 """
 
 from dataclasses import dataclass
@@ -18,7 +18,7 @@ from landform.ela.groups.nbc import measure_links
 from landform.ela.sample import Sample
 
 MODELS = ("lin_simple", "quad_simple", "quad_w_interact")
-_YARDSTICKS = 12  # Tuned.
+_BASELINES = 12  # Tuned.
 _CROWDED = 0.25  # Tuned.
 _CROWDED_AT_WORST = 0.4  # Tuned.
 
@@ -37,7 +37,7 @@ class Links(NamedTuple):
 
 
 class Turns(NamedTuple):
-    """`ic.m0` of each smooth yardstick and of each shuffle."""
+    """`ic.m0` of each smooth baseline and of each shuffle."""
 
     smooth: Floats
     shuffled: Floats
@@ -94,14 +94,14 @@ def gather(design: Design, y: Floats, raw: Floats, features: Features, workers: 
     sample, generator = design.sample(y, workers), np.random.default_rng(0)
     frame = sample.frame
     groups = {name.partition(".")[0] for name in features}
-    smooth = _smooth_yardsticks(frame.columns, generator)
+    smooth = _smooth_baselines(frame.columns, generator)
     walk = turns = links = areas = flat_share = None
     crowded = crowded_at_worst = False
     if "ic" in groups and not why_no_curves(sample):
-        shuffled = generator.permuted(np.tile(sample.sorted_y, (_YARDSTICKS, 1)), axis=1)
+        shuffled = generator.permuted(np.tile(sample.sorted_y, (_BASELINES, 1)), axis=1)
         shuffled = shuffled[:, np.argsort(frame.order)]  # So that row order plays no part.
         m0 = design.features(np.concatenate([smooth, shuffled]), "ic.m0", workers=workers)["ic.m0"]
-        walk, turns = next(curves(sample)), Turns(m0[:_YARDSTICKS], m0[_YARDSTICKS:])
+        walk, turns = next(curves(sample)), Turns(m0[:_BASELINES], m0[_BASELINES:])
     if "nbc" in groups and not frame.too_large_to_search:
         nearest, better, _, rows = measure_links(sample)
         links = Links(rows[0], nearest, better[0])
@@ -133,9 +133,9 @@ def gather(design: Design, y: Floats, raw: Floats, features: Features, workers: 
     )
 
 
-def _smooth_yardsticks(columns: Floats, generator: np.random.Generator) -> Floats:
+def _smooth_baselines(columns: Floats, generator: np.random.Generator) -> Floats:
     """From a round bowl amid the points to uneven ones so far out that they are slopes."""
-    shape, oddness = (_YARDSTICKS, len(columns)), np.linspace(0, 1, _YARDSTICKS)[:, None]
+    shape, oddness = (_BASELINES, len(columns)), np.linspace(0, 1, _BASELINES)[:, None]
     centres = columns.mean(axis=1) + oddness * generator.uniform(-1, 1, shape)
     weights = generator.exponential(size=shape) ** oddness
     bowls: Floats = weights @ columns**2 - 2 * (weights * centres) @ columns

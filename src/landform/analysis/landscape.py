@@ -36,9 +36,19 @@ _MOST_EFFECTS = 9  # Tuned.
 
 @dataclass(frozen=True, eq=False)
 class Analysis(Shown):
-    """The result of `analyze`. `x` and `y` are the distinct points and their mean objective.
+    """The result of `analyze`.
 
-    `atlas`, `uncertainty` and the effects take longer, and are worked out on first use.
+    `atlas`, `uncertainty` and the effects take longer, so they are computed on first use.
+
+    Attributes:
+        table: The runs as they were read.
+        x: The distinct points.
+        y: The mean objective at each of them.
+        features: The landscape features.
+        findings: What the features indicate, in words.
+        noise: The scatter between repeated runs, or None if there are none.
+        sensitivity: The ranking of the inputs, or None if features were selected.
+        surrogate: The model behind the ranking and the findings.
     """
 
     table: Table
@@ -192,20 +202,31 @@ def analyze(
     rng: Seed = 0,
     **reading: Any,
 ) -> Analysis:
-    """Read a table of runs, average repeated points, measure its features and say what they mean.
+    """Describe the landscape of a table of runs, and rank its inputs.
 
-    `table` is a path, DataFrame or array, read with `reading` (`objective`, `inputs`,
-    `categorical`, `missing`, `sheet`, `decimal`) as in `read_table`; a table that has been read; a
-    journal, whose space-filling runs are used; or a problem, which is first run at `n` points
-    chosen by `rng` (50 an input, and at least 100). Selected groups that run the problem need a
-    `budget` of further runs; with a budget of 0, a problem's journal is used alone. The other
-    arguments are those of `features`. Findings always rest on the unit cube and default options;
-    their rules are in docs/analyze.md.
+    Repeated points are averaged, the landscape features are measured, and the findings say in words
+    what they mean. Findings always use inputs scaled to the range 0 to 1 and the default options.
 
-    >>> x = np.random.default_rng(0).uniform(-5, 5, (200, 2))
-    >>> found = analyze(np.c_[x, (x**2).sum(axis=1)])
-    >>> [finding.verdict for finding in found.findings[:3]]
-    ['No clear trend', 'Strong curvature', 'No interaction seen']
+    Args:
+        table: A path, DataFrame, array or `Table`; a journal, whose evenly spread runs are used; or
+            a problem, which is run first.
+        maximize: Whether higher values are better.
+        select: The features to compute, as in `features`. A selection leaves out the ranking.
+        scale: How inputs and output are scaled, as in `features`.
+        bounds: The inputs' ranges and kinds. The default comes from the table.
+        options: The options of feature groups, as in `features`.
+        workers: The number of threads.
+        n: For a problem, how many runs to make. The default is 50 per input, and at least 100.
+        budget: Further runs of a problem, for selected feature groups that run the function. With
+            0, only the problem's journal is used.
+        rng: A seed or NumPy generator.
+        **reading: The options of `read_table`, such as `objective` and `inputs`.
+
+    Examples:
+        >>> x = np.random.default_rng(0).uniform(-5, 5, (200, 2))
+        >>> found = analyze(np.c_[x, (x**2).sum(axis=1)])
+        >>> [finding.verdict for finding in found.findings[:3]]
+        ['No clear trend', 'Strong curvature', 'No interaction seen']
     """
     if budget == 0:
         n, budget = 0, None

@@ -34,7 +34,7 @@ if TYPE_CHECKING:
     from landform.runs.tables import Table
     from landform.twin.synthesis import Original
 
-POINTS_AN_INPUT = 250  # Tuned.
+POINTS_PER_INPUT = 250  # Tuned.
 _ALPHA = 0.25  # Tuned.
 _ENOUGH_POINTS = 4_000
 """Of more runs a subsample is used, since the time grows faster than their number."""
@@ -54,37 +54,39 @@ def synthesize(
     rng: Seed = 0,
     **reading: Any,
 ) -> Twin:
-    """Build a cheap function that stands in for another. It needs the `torch` extra.
+    """Build a twin: a cheap function that stands in for another. This needs the `torch` extra.
 
-    A twin of runs is their `Surrogate`, plus a texture where its errors call for one. A twin of
-    bare features is a synthetic landscape (after Prager et al. 2023). The texture or landscape is
-    trained: the exact features give the error e and the soft ones the sensitivity J, feature i
-    proposes the move eᵢ · [(J Jᵀ + λ²)⁻¹ J]ᵢ, and NEAT steps on the proposals. The result is then
-    verified, and `Twin.summary` says what it is good for.
+    A twin of runs is their `Surrogate`, plus a rough texture if its errors call for one. A twin of
+    features is a synthetic landscape that has those features (after Prager et al. 2023).
+
+    Training uses error × sensitivity. The exact features give the error e, and the soft features
+    give the sensitivity J. Feature i proposes the move eᵢ · [(J Jᵀ + λ²)⁻¹ J]ᵢ, and NEAT combines
+    the proposals. The twin is then verified, and `Twin.summary` says what it is good for.
 
     Args:
-        target: A table or a journal; a problem, function or `BlackBox`, which is run first; or a
-            `Features`, a mapping from exact feature name to value, or a JSON file of one.
-        bounds: The twin's box. Runs bring their own, or else their range is taken.
-        n: For a problem or function, how many runs to make; a quarter go to scans and local
-            searches. For features, how many points they were measured on: by default those of the
-            `Features`, else 250 per input.
-        spread: By name, the unit in which a feature's error counts; by default its range over BBOB.
-        select: For runs, which of their features to match; by default the default groups.
-        maximize: Whether higher is better. A `Features`, a problem and a journal know.
+        target: A table or journal; a problem, function or `BlackBox`, which is run first; or
+            features, as a `Features`, a mapping from feature name to value, or a JSON file.
+        bounds: The inputs and their ranges. For runs, the default comes from the runs.
+        n: For a problem or function, how many runs to make. For features, the number of points on
+            which they were measured; the default is that of the `Features`, or 250 per input.
+        spread: By feature name, the unit in which its error is measured. The default is the
+            feature's range over the BBOB functions.
+        select: For runs, which features to match. By default, the default groups.
+        maximize: Whether higher is better. A `Features`, problem or journal already says so.
         players: Whether each feature is a NEAT player. If not, NEAT steps on their sum.
-        alpha: The strength of NEAT's correction; 0 turns it off.
-        rng: Different seeds give different twins of one target.
-        reading: For runs, the options of `read_table`.
+        alpha: The strength of NEAT's correction. 0 turns it off.
+        rng: A seed or NumPy generator. Different seeds give different twins of the same target.
+        **reading: For runs, the options of `read_table`.
 
-    >>> target = {"ela_meta.quad_simple.adj_r2": 0.5, "ela_distr.skewness": 1.0}
-    >>> twin = synthesize(target, [(-5, 5)] * 2, n=100)
-    >>> twin.report.reached, twin(np.zeros((3, 2))).shape
-    (True, (3,))
+    Examples:
+        >>> target = {"ela_meta.quad_simple.adj_r2": 0.5, "ela_distr.skewness": 1.0}
+        >>> twin = synthesize(target, [(-5, 5)] * 2, n=100)
+        >>> twin.report.reached, twin(np.zeros((3, 2))).shape
+        (True, (3,))
     """
     # This imports Torch. If it is missing, the user must hear of it before any run is spent.
     from landform.twin import synthesis
-    from landform.twin.descent import Rule
+    from landform.twin.descent import NeatOptions
 
     check_seed(rng)
     check_flag("players", players)
@@ -112,8 +114,8 @@ def synthesize(
         resolve(others, wanted.options, tensors=False, function=True)  # Refuses a misspelt one.
     units = {name: unit for name, unit in units.items() if name not in others}
     if original:
-        return synthesis.of_runs(wanted, original, units, Rule(players, alpha), rng)
-    return synthesis.of_features(wanted, box, n or 0, units, Rule(players, alpha), rng)
+        return synthesis.of_runs(wanted, original, units, NeatOptions(players, alpha), rng)
+    return synthesis.of_features(wanted, box, n or 0, units, NeatOptions(players, alpha), rng)
 
 
 def _check_points(n: int) -> None:
@@ -153,7 +155,7 @@ def _of_features(
 ) -> tuple[Target, Space, int]:
     target, known = as_target(given), isinstance(given, Features)
     if bounds is None:
-        raise InputError("a twin of features needs bounds: one (low, high) pair an input")
+        raise InputError("a twin of features needs bounds: one (low, high) pair per input")
     one_pair = known and not isinstance(bounds, Mapping) and np.shape(bounds) == (2,)
     box = as_space(bounds, given.d if one_pair else None)
     if box.choices:
@@ -167,7 +169,7 @@ def _of_features(
         if known and maximize != given.maximize:
             raise InputError(f"the target was measured with maximize={given.maximize}")
         target = replace(target, maximize=bool(maximize))
-    return target, box, n or (given.n if known else POINTS_AN_INPUT * d)
+    return target, box, n or (given.n if known else POINTS_PER_INPUT * d)
 
 
 def _of_runs(
@@ -207,19 +209,20 @@ def _of_runs(
 def twin_of(model: SharedModel, rng: Seed) -> Twin:
     """On a study's surrogate. It has the features of the runs that are spread evenly."""
     from landform.twin import synthesis
-    from landform.twin.descent import Rule
+    from landform.twin.descent import NeatOptions
 
     even, whole = model.even, model.whole
     if not model.fitted or len(np.unique(even.x, axis=0)) < synthesis.LEAST_POINTS:
-        return synthesis.of_runs(*_original(whole, None, rng), {}, Rule(True, _ALPHA), rng)
+        return synthesis.of_runs(*_original(whole, None, rng), {}, NeatOptions(True, _ALPHA), rng)
     target, original = _original(even, None, rng)
     points, y = original.inputs.cube.to_cube(whole.x[len(even.y) :]), whole.y[len(even.y) :]
     original = original._replace(
         searched=original.searched._replace(points=points, y=y),
+        runs=whole,
         evaluations=whole.rows,
         fitted=model.fitted if model.is_fine else None,
     )
-    return synthesis.of_runs(target, original, {}, Rule(True, _ALPHA), rng)
+    return synthesis.of_runs(target, original, {}, NeatOptions(True, _ALPHA), rng)
 
 
 def _original(table: "Table", select: Select, rng: Seed) -> tuple[Target, "Original"]:
@@ -234,25 +237,25 @@ def _original(table: "Table", select: Select, rng: Seed) -> tuple[Target, "Origi
             "only what is left in their means."
         )
     error = noise.sd * (len(x) / len(table.x)) ** 0.5 if noise else 0.0
-    if len(x) > (most := max(_ENOUGH_POINTS, POINTS_AN_INPUT * x.shape[1])):
+    if len(x) > (most := max(_ENOUGH_POINTS, POINTS_PER_INPUT * x.shape[1])):
         notes.append(f"Used a random {most:,} of the {len(x):,} points.")
         rows = np.random.default_rng(rng).permutation(len(x))[:most]
         x, y = x[rows], y[rows]
     if y.min() == y.max():
         raise InputError(f"{table.objective} is {y[0]:g} in every run, so it has no landscape")
-    inputs, table = _inputs_of(table), replace(table, x=x, y=y)
+    inputs, runs, table = _inputs_of(table), table, replace(table, x=x, y=y)
     synthesis.check_inputs(inputs.box)
     _check_points(len(x))
     design = Design(table.named_x(), bounds=inputs.box)
     target = as_target(design.features(y, select, maximize=table.maximize))
     searched = Searched.nothing(len(inputs.box.free))
-    if table.limits:
+    if table.crashed is not None and len(table.crashed):
         notes.append(
-            "The twin knows nothing of the outputs' limits, so its best point may fail them. "
-            "landform optimize finds the best that passes."
+            "The twin never fails: it extrapolates where runs did. To keep optimizers away from "
+            'there, count failed runs as the worst value (missing="worst").'
         )
-    notes += [*_differences(table), *design.notes]
-    return target, synthesis.Original(table, inputs, searched, error, evaluations, tuple(notes))
+    all_notes = (*notes, *design.notes)
+    return target, synthesis.Original(table, runs, inputs, searched, error, evaluations, all_notes)
 
 
 class _Live(NamedTuple):
@@ -310,19 +313,3 @@ def _inputs_of(table: "Table") -> Inputs:
         choice = space[name]
         places[name] = {choice.labels[choice.level(text)]: at for text, at in by_text.items()}
     return Inputs(box, integers, places)
-
-
-def _differences(table: "Table") -> list[str]:
-    """Where the twin's box is not the original's space."""
-    notes = []
-    if table.space.require:
-        notes.append(
-            f"The twin does not enforce {' and '.join(table.space.require)}. Beyond that it "
-            "extrapolates, and its best point may lie there."
-        )
-    if table.crashed is not None and len(table.crashed):
-        notes.append(
-            "The twin never fails: where runs did, it extrapolates. To keep optimizers away from "
-            'there, count failed runs as the worst (missing="worst").'
-        )
-    return notes

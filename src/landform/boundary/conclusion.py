@@ -57,7 +57,8 @@ def conclude(
     )
     law = (STATED if smooth.of_margins else WITHOUT_TAIL).given(seen)
     chance = partial(_smooth_chance, smooth, law)
-    if not smooth.of_margins and (numbers := of_numbers(runs, shape, smooth)):
+    numbers = of_numbers(runs, shape, smooth)
+    if numbers and not smooth.of_margins:
         # Numbers that no model can follow hint at detail that the labels do not show.
         chance = partial(_mixed, chance, partial(_smooth_chance, numbers, WITHOUT_TAIL), _HINTED)
     earlier = partial(_smooth_chance, first, law) if first else None
@@ -70,7 +71,7 @@ def conclude(
             _mixed, chance, lambda x: np.full(len(x), 0.5), min(2 * float(missed - wrong), 1.0)
         )
     if max(wrong, missed) > _SHARP * min(volume, 1 - volume):
-        corners = find_corners(runs, smooth, shape, corners, effort=1)
+        corners = find_corners(runs, smooth, shape, corners, effort=1, numbers=numbers)
         if corners and corners.leads:
             mixed = partial(corners.chance, chance)
             return Conclusion(

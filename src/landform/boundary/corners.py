@@ -7,11 +7,11 @@ import numpy as np
 from scipy.special import log_ndtr
 
 from landform.arrays import Floats
-from landform.boundary.calibration import WITHOUT_TAIL, ErrorLaw, Foretold
+from landform.boundary.calibration import WITHOUT_TAIL, ErrorLaw, Predictions
 from landform.boundary.learner import BoundaryModel, of_numbers
 from landform.boundary.observations import Observations
 from landform.surrogate.expectation_propagation import expectation_propagation
-from landform.surrogate.regression import exact_margins, regression_cost
+from landform.surrogate.regression import regression_cost
 from landform.surrogate.thinning import thinned
 
 if TYPE_CHECKING:
@@ -50,7 +50,7 @@ class Corners(NamedTuple):
         means, variances = self.fit.posterior.at(x)
         wrong, unseen = WITHOUT_TAIL.failing(np.abs(means) / np.sqrt(variances)), _UNSEEN_OF_LABELS
         if self.of_margins:
-            # A piece that few runs hold, or errors in runs that were foretold: whichever is worse.
+            # A piece that few runs hold, or errors in runs that were predicted: whichever is worse.
             wrong, unseen = np.maximum(wrong, self.law.failing(np.abs(means))), _UNSEEN / self.runs
         # Where the smooth model is sure of the same side, so are both together.
         against = np.abs(smooth(x) - (means <= 0))
@@ -59,13 +59,21 @@ class Corners(NamedTuple):
 
 
 def find_corners(
-    runs: Observations, smooth: BoundaryModel, shape: Floats, last: Corners | None, effort: float
+    runs: Observations,
+    smooth: BoundaryModel,
+    shape: Floats,
+    last: Corners | None,
+    effort: float,
+    numbers: BoundaryModel | None = None,
 ) -> Corners | None:
-    """Pieces that fit the numbers; or failing that, where labels lead, pieces that fit those."""
+    """Pieces that fit the numbers; or failing that, where labels lead, pieces that fit those.
+
+    `numbers` is the result of `of_numbers`, if the caller has it already.
+    """
     d, found = len(shape), last
     if d > _MOST_INPUTS or np.count_nonzero(runs.votes.lead) < _FEWEST_RUNS_PER_INPUT * (d + 1):
         return None
-    numbers = of_numbers(runs, shape, smooth)
+    numbers = numbers or of_numbers(runs, shape, smooth)
     for model in [smooth] if smooth.of_margins else filter(None, [numbers, smooth]):
         start = last.fit if last and last.of_margins == model.of_margins else None
         found = _against(runs, model, shape, start, effort, is_best=model is smooth) or found
@@ -105,9 +113,9 @@ def _against(
     agreement = np.where(y <= 0, -1, 1) * smooth.z_scores(runs)
     most = _MOST_NUMBERS if smooth.of_margins else _MOST_LABELS
     used = thinned(rows[np.argsort(agreement[rows], kind="stable")], runs.x, most)
-    x, exact = runs.x[used], exact_margins(runs.y, len(shape) + 3)[used] & smooth.of_margins
+    x, exact = runs.x[used], runs.exact[used] & smooth.of_margins
     if smooth.of_margins:
-        if exact.sum() < len(shape) + 3:
+        if exact.sum() < runs.fewest_numbers:
             return None
         to_beat = regression_cost(smooth.models[0].kernel, x[exact], y[used][exact], shape)
         to_beat -= (
@@ -127,7 +135,9 @@ def _against(
     leads = fit.cost < to_beat and not overlooked.any() and function.mirrored != (False,)
     errors, sides = (y[used] - fit.held_out)[exact] / fit.scale, np.where(y[used] <= 0, -1, 1)
     errors /= np.hypot(1, y[used][exact] / fit.scale / _NEAR)
-    seen = Foretold(errors, (sides * fit.held_out / fit.scale)[~exact], signs.flips[used][~exact])
+    seen = Predictions(
+        errors, (sides * fit.held_out / fit.scale)[~exact], signs.flips[used][~exact]
+    )
     law = ErrorLaw(_SCALES, np.full(len(_SCALES), 0.1)).given(seen)
     return Corners(fit, len(runs), bool(leads), smooth.of_margins, law)
 

@@ -12,25 +12,26 @@ from landform.ranking import Sensitivity
 from landform.surrogate.cube import Cube, lengths_of
 
 Axes = Any
-"""One semi-axis an input, in order or by name; a matrix whose columns are the semi-axes; or a
+"""One semi-axis per input, in order or by name; a matrix whose columns are the semi-axes; or a
 `Sensitivity`."""
 _FLATTEST = 1e-9  # Tuned.
 _MOST_STRETCH_BY_RANKING = 100  # Tuned.
 
 
 def ellipsoid_jump(direction: Any, axes: Any) -> Floats:
-    """The jump that keeps its direction and ends on the ellipsoid.
+    """Scale a direction so that the jump ends on an ellipsoid.
 
-    For a direction v it is v / √Σ(vᵢ/aᵢ)², or v / |A⁻¹v| where the columns of A are the semi-axes.
-    Multiplying coordinates instead would turn the direction. The length always lies between the
-    shortest and the longest semi-axis.
+    For a direction v and semi-axes a, the jump is v / √Σ(vᵢ/aᵢ)². If the semi-axes are the columns
+    of a matrix A, it is v / |A⁻¹v|. Unlike scaling each coordinate, this keeps the direction. The
+    jump's length lies between the shortest and the longest semi-axis.
 
     Args:
-        direction: Shape (d,), or (m, d) for many. Its length does not matter.
-        axes: One semi-axis an input, or a d × d matrix whose columns are the semi-axes.
+        direction: One vector with shape (d,), or many with shape (m, d). Length does not matter.
+        axes: One semi-axis per input, or a d × d matrix with the semi-axes as columns.
 
-    >>> ellipsoid_jump([1, 0], [4, 3]).tolist(), ellipsoid_jump([5, 5], [4, 3]).round(3).tolist()
-    ([4.0, 0.0], [2.4, 2.4])
+    Examples:
+        >>> ellipsoid_jump([[1, 0], [5, 5]], [4, 3]).round(3).tolist()
+        [[4.0, 0.0], [2.4, 2.4]]
     """
     v = _numbers("direction", direction)
     if v.ndim not in (1, 2) or not v.shape[-1] or not v.any(axis=-1).all():

@@ -35,24 +35,25 @@ MAX_RUNS = 50_000  # A limit, set above real use.
 
 
 class Probe(NamedTuple):
-    """A point to run, in the user's units."""
+    """A point to run. `x` is in your units, and `id` identifies it in `Explorer.tell`."""
 
     id: int
     x: Any
 
 
 class Explorer:
-    """`map_boundary` with the loop in your hands; the arguments are the same.
+    """The search of `map_boundary` as an ask/tell loop that you control. It takes the same options.
 
-    Probes may be told in any order, and more may be asked for while some are still running. The
-    same calls give the same probes, so a job is resumed by telling its answers again.
+    You may report results in any order, and ask for more points while some are still running. The
+    same calls give the same points, so you can resume a search by reporting its results again.
 
-    >>> explorer = Explorer({"load": (0, 10)}, budget=12)
-    >>> while probes := explorer.ask(2):
-    ...     for probe in probes:
-    ...         explorer.tell(probe.id, 7 - probe.x[0])
-    >>> explorer.result().points.round(2).tolist()
-    [[7.0]]
+    Examples:
+        >>> explorer = Explorer({"load": (0, 10)}, budget=12)
+        >>> while probes := explorer.ask(2):
+        ...     for probe in probes:
+        ...         explorer.tell(probe.id, 7 - probe.x[0])
+        >>> explorer.result().points.round(2).tolist()
+        [[7.0]]
     """
 
     def __init__(
@@ -111,9 +112,13 @@ class Explorer:
         return repr((*first[:3], self._adherence, self._seed, *digests, *(o[:3] for o in others)))
 
     def add(self, points: Any, answers: Any, *, uniform: bool = False) -> None:
-        """Learn from runs made elsewhere, shape (m, d), which do not count toward the budget.
+        """Learn from runs that were made elsewhere. They do not count toward the budget.
 
-        Say that they are `uniform` over the box, and they tighten the bound on what was missed.
+        Args:
+            points: The inputs, with shape (m, d).
+            answers: One result per point, as in `tell`.
+            uniform: Whether the points were spread evenly over the input space. Such runs limit the
+                size of a region that could have been missed.
         """
         x = np.atleast_2d(self._cube.space.rows("points", points))
         if hasattr(answers, "columns") and len(self._limits.rules) > 1:
@@ -140,7 +145,7 @@ class Explorer:
         return rows
 
     def ask(self, count: int = 1) -> list[Probe]:
-        """So many probes, or what is left of the budget or of a finite space."""
+        """Return `count` points to run, or fewer if the budget or a finite space is used up."""
         rows = self.ask_ids(count)
         return list(map(Probe, rows, self._cube.space.decode(self._x[rows])))
 
@@ -166,9 +171,12 @@ class Explorer:
         return rows
 
     def tell(self, id: int, answer: Any) -> None:
-        """A probe's number or verdict (True: it fails), or with `limits` its outputs by name.
+        """Report the result of a point from `ask`.
 
-        None, NaN or infinity is a failed run.
+        Args:
+            id: The `id` of its probe.
+            answer: A number, True for a failing case, or with `limits` the outputs by name. None,
+                NaN or infinity marks a failed run.
         """
         if not isinstance(id, int | np.integer) or id not in self._out:
             raise InputError(f"id must be that of a probe that has not been told yet: got {id!r}")
@@ -188,7 +196,7 @@ class Explorer:
         return mesh.refined().halfspaces(self._cube) if mesh else None
 
     def result(self) -> BoundaryMap:
-        """The map from the answers so far. It does not change what is asked next."""
+        """Return the map from the results so far. This does not change the next points."""
         if not self._answered:
             raise InputError("there is no map, since no run has given an answer")
         # Runs from elsewhere may be sorted, and a model of the first half would then be unfair.

@@ -35,16 +35,24 @@ def map_runs(
     previous: BoundaryMap | None = None,
     **reading: Any,
 ) -> BoundaryMap:
-    """Map where a function fails from a table, a journal or `Runs`. Nothing is run.
+    """Map where a function fails from runs that already exist. No new run is made.
 
-    The limits are those of `map_boundary`, and `reading` holds the options of `read_table`. A row
-    with inputs and no number for an output is a run that crashed. Without `bounds`, the space of a
-    table is that of a `previous` map to compare with, or else that of its own ranges.
+    Args:
+        source: A table, a journal or `Runs`. A row that has inputs but lacks an output counts as a
+            run that crashed.
+        limits: The passing range of each output by name, as in `map_boundary`.
+        threshold: The limit of a single output, as in `map_boundary`.
+        above: If true, a result at or above the threshold fails.
+        bounds: The input space. For a table, the default is the space of `previous`, or else the
+            ranges of the table's own columns.
+        previous: An earlier map to compare with.
+        **reading: The options of `read_table`.
 
-    >>> import pandas as pd
-    >>> table = pd.DataFrame({"load": [0, 2, 4, 6, 8, 10], "stress": [1, 5, 9, 13, 17, 21]})
-    >>> map_runs(table, limits={"stress": (None, 15)}).rules[0].where
-    'load over 7'
+    Examples:
+        >>> import pandas as pd
+        >>> table = pd.DataFrame({"load": [0, 2, 4, 6, 8, 10], "stress": [1, 5, 9, 13, 17, 21]})
+        >>> map_runs(table, limits={"stress": (None, 15)}).rules[0].where
+        'load over 7'
     """
     if bounds is None and isinstance(previous, BoundaryMap):
         bounds = previous.cube.space
@@ -80,19 +88,16 @@ def map_runs(
             f"{(~inside).sum():,} of {len(codes):,} runs lie outside the bounds, and are left out.",
         )
     codes, answers = codes[inside], answers[inside]
-    explorer, uniform = (
-        Explorer(space, budget=1, limits=wanted, previous=previous),
-        np.zeros(len(codes), bool),
-    )
+    explorer = Explorer(space, budget=1, limits=wanted, previous=previous)
     if any(run.design is not None for run in first._runs or ()):
         uniform = _as_marked(first)[inside]
     else:
-        uniform[:_MOST_CHECKED] = _is_even(space, codes)
+        uniform = _as_tested(space, codes)
     explorer.adopt(codes, answers, uniform, np.zeros(len(codes), bool), counted=False)
     found = explorer.result()
     if not uniform.any():
         notes += (
-            "The runs are not spread evenly. Shares are of evenly spread cases, not of the rows.",
+            "The runs are not spread evenly. Shares refer to the input space, not to the rows.",
         )
     return replace(found, notes=(*found.notes, *notes))
 
@@ -172,13 +177,18 @@ def _as_marked(runs: Runs) -> Flags:
     return np.asarray(designs == designs.max())[ended]
 
 
-def _is_even(space: Space, codes: Floats) -> bool:
-    """Whether the points cover the space as random ones would, by their centred discrepancy."""
+def _as_tested(space: Space, codes: Floats) -> Flags:
+    """The rows that were tested, if they cover the space as random points would.
+
+    The test is their centred discrepancy. The rows are drawn at random, as a table may be sorted.
+    """
     generator, free = np.random.default_rng(0), list(space.free)
-    codes = generator.permutation(codes)[:_MOST_CHECKED]
+    uniform, rows = np.zeros(len(codes), bool), generator.permutation(len(codes))[:_MOST_CHECKED]
+    codes = codes[rows]
     within_level = generator.uniform(-0.5, 0.5, codes.shape) * np.isin(
         range(len(space)), space.whole
     )
     unit = space.to_unit(codes + within_level)[:, free].clip(0, 1)
     expected = ((5 / 4) ** len(free) - (13 / 12) ** len(free)) / max(len(unit), 1)
-    return bool(len(unit) and qmc.discrepancy(unit) < _UNEVEN * expected)
+    uniform[rows] = len(unit) and qmc.discrepancy(unit) < _UNEVEN * expected
+    return uniform

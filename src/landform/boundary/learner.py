@@ -18,7 +18,7 @@ from landform.surrogate.classification import fit_classification
 from landform.surrogate.cube import Cube
 from landform.surrogate.expectation_propagation import Signs
 from landform.surrogate.gaussian_process import GaussianProcess
-from landform.surrogate.regression import exact_margins, fit_regression
+from landform.surrogate.regression import fit_regression
 from landform.surrogate.thinning import farthest_points
 
 _REVIEW_EVERY = 5  # Tuned.
@@ -87,8 +87,7 @@ def _refitted(
     runs: Observations, shape: Floats, last: BoundaryModel | None
 ) -> BoundaryModel | None:
     """A model of the margin if its numbers tell anything, else of the labels if both occur."""
-    fewest = len(shape) + 3
-    exact = exact_margins(runs.y, fewest)
+    fewest, exact = runs.fewest_numbers, runs.exact
     fits = last.fits + 1 if last else 1
     review = fits % _REVIEW_EVERY == 0
     earlier = {each.of_margins: each for each in (last, last.rival) if each} if last else {}
@@ -144,13 +143,13 @@ def caught_up(
 
 def of_numbers(runs: Observations, shape: Floats, model: BoundaryModel) -> BoundaryModel | None:
     """The model of the margin, even where that of the labels leads; if the runs allow one."""
-    exact = exact_margins(runs.y, len(shape) + 3)
-    if model.of_margins or exact.sum() < len(shape) + 3:
-        return model if model.of_margins else None
+    if model.of_margins:
+        return model
+    if runs.exact.sum() < runs.fewest_numbers:
+        return None
     start = model.rival.models[0] if model.rival else None
-    return BoundaryModel(
-        (fit_regression(runs.x, runs.y, exact, shape, start, restart=False),), len(runs)
-    )
+    process = fit_regression(runs.x, runs.y, runs.exact, shape, start, restart=False)
+    return BoundaryModel((process,), len(runs))
 
 
 def _next_of_labels(

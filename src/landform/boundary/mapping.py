@@ -30,33 +30,39 @@ def map_boundary(
     previous: Previous = None,
     rng: Seed = 0,
 ) -> BoundaryMap:
-    """Map the part of a space where f fails, from few runs.
+    """Map the inputs for which a function fails, using few runs.
 
-    "auto" fits a Gaussian process in the metric of a learned ellipsoid, and runs where an answer
-    removes the most uncertainty (Bect et al. 2012). "adherence" walks along the boundary in jumps
-    that end on the ellipsoid. docs/boundary.md describes both.
+    The default method fits a Gaussian process with a learned distance metric. Each new run goes
+    where its result removes the most uncertainty about the boundary (Bect et al. 2012).
 
     Args:
-        f: A function or `BlackBox`. It returns True where it fails, or a number. A number that
-            shrinks towards the threshold takes about a fifth of the runs that a bool does.
-        budget: How many runs to make. Earlier ones in the journal are used too, and are free.
-            With 0, the map is made from those alone.
-        threshold: A number fails at or below this; with `above`, at or above it. A pair is the
-            range within which it passes. It is 0, unless the black box's outputs declare limits.
-        limits: The passing range of each output, by name, with None for an open end. A case fails
-            if any is outside or on an end, and also where runs crash.
-        method: "auto", "adherence", or an `Adherence` with options.
-        axes: The ellipsoid to start from: one semi-axis an input, a d × d matrix whose columns are
+        f: A function or `BlackBox`. It returns a number, numbers by name, or True for a failing
+            case. A number that shrinks towards the threshold needs far fewer runs than a bool.
+        bounds: The inputs and their ranges, or a `Space`.
+        budget: How many runs to make. Runs that other jobs left in the journal are used too, and
+            do not count. With 0, the map is made from the journal alone.
+        threshold: A result at or below this value fails. A pair gives the range that passes. The
+            default is the limits that the black box declares, or else 0.
+        above: If true, a result at or above the threshold fails instead.
+        limits: The passing range of each output by name, with None for an open end. A case fails
+            if any output is outside its range or on one of its ends.
+        method: "auto", "adherence" to walk along the boundary, or an `Adherence` with options.
+        axes: The ellipsoid to start from: one semi-axis per input, a d × d matrix whose columns are
             the semi-axes, or the result of `sensitivity`. By default it is learned.
-        batch: How many runs are chosen together, and so can be made in parallel. By default,
-            as many as the black box can make at once.
-        objective: The one output to map, by name or position.
-        previous: The map from before f changed, or a SEMBAS report. The search starts there.
+        batch: How many runs are chosen together, so that they can be made in parallel. The default
+            is as many as the black box can make at once.
+        objective: The name or position of one output, to map only that one.
+        previous: A map or SEMBAS report from before `f` changed. The search starts from it.
+        rng: A seed or NumPy generator.
 
-    >>> import numpy as np
-    >>> found = map_boundary(lambda x: np.hypot(*x) - 1, [(-2, 2), (-2, 2)], budget=25)
-    >>> found.contains([[0, 0.95], [0, 1.05]]).tolist(), round(16 * found.volume, 1)
-    ([True, False], 3.1)
+    Returns:
+        The map. A zone in which runs keep crashing counts as failing.
+
+    Examples:
+        >>> import numpy as np
+        >>> found = map_boundary(lambda x: np.hypot(*x) - 1, [(-2, 2), (-2, 2)], budget=25)
+        >>> found.contains([[0, 0.95], [0, 1.05]]).tolist(), round(16 * found.volume, 1)
+        ([True, False], 3.1)
     """
     blackbox = as_blackbox(f)
     check_batch(batch)
@@ -89,13 +95,20 @@ def map_problem(
     rng: Seed = 0,
     **options: Any,
 ) -> BoundaryMap:
-    """Map where a problem breaks any limit of its file, or where the answer is true.
+    """Map where a problem breaks any limit in its problem file, as `landform boundary` does.
 
-    `objective` picks one output. `fails_below` and `fails_above` replace the limits of that one, or
-    of the first with a limit. A lone output without one fails at or below 0. `options` are those of
-    `map_boundary`; `batch` is by default as many runs as the black box can make at once.
+    Args:
+        problem: The loaded problem. If its only output has no limit, it fails at or below 0.
+        budget: How many runs to make.
+        objective: The name of one output, to map only that one.
+        fails_below: Replaces the limits of `objective`, or of the first output that has a limit.
+        fails_above: The same, for an upper limit.
+        batch: How many runs are chosen together.
+        rng: A seed or NumPy generator.
+        **options: Further arguments of `map_boundary`.
 
-    >>> map_problem(Problem.load("brake.toml"), budget=100)  # doctest: +SKIP
+    Examples:
+        >>> map_problem(Problem.load("brake.toml"), budget=100)  # doctest: +SKIP
     """
     limit = limit_of(
         problem.outputs, objective, fails_below, fails_above, options.pop("limits", None)

@@ -11,6 +11,7 @@ from landform.space import Space
 from landform.surrogate.cube import Cube
 from landform.surrogate.expectation_propagation import Signs
 from landform.surrogate.kernel import KernelExpansion
+from landform.surrogate.regression import exact_margins
 
 _CELLS = 2**20  # Tuned.
 """Runs in the same one of this many cells along each input are repeats of each other."""
@@ -72,6 +73,16 @@ class Observations:
     @property
     def answered(self) -> Flags:
         return ~np.isnan(self.y)
+
+    @property
+    def fewest_numbers(self) -> int:
+        """How many exact margins a regression needs."""
+        return int(self.x.shape[1]) + 3
+
+    @cached_property
+    def exact(self) -> Flags:
+        """The runs whose margin counts by its size, and not only by its sign."""
+        return exact_margins(self.y, self.fewest_numbers)
 
     @property
     def crashed(self) -> Flags:

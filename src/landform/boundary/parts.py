@@ -12,9 +12,15 @@ from landform.surrogate.cube import Cube
 
 
 class Pair(NamedTuple):
-    """Two runs that were made, with their answers, and their distance in the unit cube.
+    """Two real runs that lie close together, one failing and one passing.
 
-    The answers are of the `output` whose limit the failing run breaks. A crash has NaN.
+    Attributes:
+        failing: The inputs of the failing run.
+        passing: The inputs of the passing run.
+        failing_answer: The failing run's value of `output`, or NaN if it crashed.
+        passing_answer: The passing run's value of `output`.
+        distance: Their distance, with each input scaled to the range 0 to 1.
+        output: The output whose limit the failing run breaks.
     """
 
     failing: Floats
@@ -26,13 +32,19 @@ class Pair(NamedTuple):
 
 
 class Region(NamedTuple):
-    """One connected failing region. Volumes are shares of the space.
+    """One connected region in which cases fail.
 
-    `centre` is its centre of mass, which a bent region need not contain; `inside` is a point deep
-    in it. It extends from `low` to `high`. The columns of `axes` are the semi-axes of the ellipsoid
-    with the same second moments. `runs` counts the runs that failed in it, and `options` has
-    those of each choice with which it occurs. `rule` tells it in ranges, and `example` is a typical
-    run that fails there, with the nearest that passes.
+    Attributes:
+        volume: Its share of the input space.
+        centre: Its centre of mass, which may lie outside a curved region.
+        low: The lowest value of each input in the region.
+        high: The highest value of each input.
+        inside: A point deep inside it.
+        axes: As columns, the semi-axes of the ellipsoid with the same second moments.
+        runs: How many runs failed in it.
+        options: For each choice, the options with which the region occurs.
+        rule: The region described by ranges of the inputs.
+        example: A typical failing run, with the nearest run that passes.
     """
 
     volume: float
@@ -61,10 +73,15 @@ class Region(NamedTuple):
 
 
 class Cause(NamedTuple):
-    """One way to fail: a limit, as in "stress ≥ 250", or a crash, whose `output` is None.
+    """One way to fail: a broken limit, or a crash.
 
-    `volume` is the share of the space that fails in this way, whatever else fails there too, and
-    `runs` counts the runs that did. The `rules` say where; their shares are of this way alone.
+    Attributes:
+        name: For example "stress ≥ 250".
+        output: The output that has the limit, or None for crashes.
+        volume: The share of the input space that fails this way, whatever else fails there.
+        runs: How many runs failed this way.
+        rules: Where it happens. Their precision and coverage refer to this cause alone.
+        example: A typical failing run, with the nearest run that passes.
     """
 
     name: str
@@ -100,7 +117,7 @@ class Overlap(NamedTuple):
 
 
 class Change(NamedTuple):
-    """Since an earlier map. Each share comes with what the two maps' own errors could explain."""
+    """What has changed since an earlier map, and how much the maps' errors could explain."""
 
     overlap: Overlap
     newly_by_error: float
@@ -108,9 +125,10 @@ class Change(NamedTuple):
 
     @property
     def newly_fails(self) -> float:
-        """0, unless it is beyond the maps' error."""
+        """The share that fails only now. It is 0 if the maps' errors could explain it."""
         return self.overlap.only_this if self.overlap.only_this > self.newly_by_error else 0.0
 
     @property
     def no_longer_fails(self) -> float:
+        """The share that failed only before, by the same rule."""
         return self.overlap.only_other if self.overlap.only_other > self.no_longer_by_error else 0.0

@@ -17,7 +17,7 @@ from landform.runs.limits import Limits
 from landform.surrogate.kernel import KernelExpansion
 
 _MOST_RULES = 4  # Tuned.
-_MOST_TOLD = 12  # Tuned. Regions with a rule.
+_MOST_WITH_RULES = 12  # Tuned. Regions with a rule.
 CRASH = "no answer"
 
 
@@ -33,14 +33,14 @@ class Reasons:
     fields: tuple[Field, ...]
     crash_zone: KernelExpansion | None
     field: Field
-    cloud: WeightedSample
+    sample: WeightedSample
 
     @cached_property
     def rules(self) -> tuple[Rule, ...]:
-        return self._rules(self.cloud.values <= 0, _MOST_RULES)
+        return self._rules(self.sample.values <= 0, _MOST_RULES)
 
     def causes(self) -> tuple[Cause, ...]:
-        (x, weights, _), runs, found = self.cloud, self.runs, []
+        (x, weights, _), runs, found = self.sample, self.runs, []
         made = [*(runs.margins <= 0).T, runs.crashed & (self.observations.y <= 0)]
         ways = zip(self.breaks(x).items(), [*self.fields, self.crash_zone], made, strict=False)
         for at, ((name, fails), field, own) in enumerate(ways):
@@ -56,10 +56,12 @@ class Reasons:
         return tuple(sorted(found, key=lambda cause: -cause.volume))
 
     def regions(self) -> tuple[Region, ...]:
-        found = find_regions(self.field, self.cloud, self.observations)
+        found = find_regions(self.field, self.sample, self.observations)
         regions = []
         for rank, (region, points, runs) in enumerate(found):
-            rules = self._rules(points, int(rank < _MOST_TOLD)) if len(found) > 1 else self.rules
+            rules = (
+                self._rules(points, int(rank < _MOST_WITH_RULES)) if len(found) > 1 else self.rules
+            )
             example = self._example(self.field, runs, region.centre)
             regions.append(
                 region.outward(self.runs.cube)._replace(
@@ -77,7 +79,7 @@ class Reasons:
 
     def _rules(self, fails: Flags, most: int) -> tuple[Rule, ...]:
         return find_rules(
-            Cases(self.runs.cube.space, self._cloud_codes, self.cloud.weights, fails), most
+            Cases(self.runs.cube.space, self._sample_codes, self.sample.weights, fails), most
         )
 
     def _example(
@@ -94,5 +96,5 @@ class Reasons:
         return Pair(x[0], x[1], float(answers[0]), float(answers[1]), distance, output)
 
     @cached_property
-    def _cloud_codes(self) -> Floats:
-        return np.asfortranarray(self.runs.cube.outward(self.cloud.x))
+    def _sample_codes(self) -> Floats:
+        return np.asfortranarray(self.runs.cube.outward(self.sample.x))

@@ -3,8 +3,6 @@
 from typing import NamedTuple
 
 import numpy as np
-from scipy.sparse import coo_array
-from scipy.sparse.csgraph import connected_components
 from scipy.spatial.distance import cdist
 
 from landform.arrays import Flags, Floats, Indices
@@ -15,6 +13,7 @@ from landform.boundary.importance_sampling import WeightedSample, importance_sam
 from landform.boundary.observations import Observations
 from landform.boundary.parts import Region
 from landform.surrogate.cube import Cube
+from landform.surrogate.grouping import components
 from landform.surrogate.kernel import blocks
 from landform.surrogate.thinning import farthest_points
 
@@ -100,9 +99,8 @@ def _connected(field: Field, x: Floats, z: Floats, values: Floats) -> Indices:
         joined = (field(along.reshape(-1, x.shape[1])) <= 0).reshape(len(_CHECKS), -1).all(axis=0)
         links = np.c_[links, tried[:, joined]]
         distances[*tried] = np.inf
-        graph = coo_array((np.ones(links.shape[1]), tuple(links)), shape=distances.shape)
-        count, groups = connected_components(graph, directed=False)
-        if count == 1:
+        groups = components(len(x), links)
+        if not groups.any():
             break
     return groups
 

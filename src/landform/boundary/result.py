@@ -20,7 +20,6 @@ from landform.boundary.parts import Accuracy, Cause, Change, Overlap, Pair, Regi
 from landform.boundary.reasons import Reasons
 from landform.boundary.regions import boundary_points
 from landform.boundary.rules import Rule
-from landform.boundary.search import missed_volume
 from landform.errors import InputError
 from landform.files import PathLike
 from landform.origin import loaded, with_origin
@@ -29,10 +28,11 @@ from landform.result import Shown, result_dict
 from landform.runs.limits import Limits
 from landform.runs.records import Output, find_output
 from landform.saved import SavedSpace
+from landform.surrogate.coverage import missed_volume
 from landform.surrogate.cube import Cube, unit_vectors
 from landform.surrogate.kernel import KernelExpansion
 
-_CLOUD_POWER = 15  # Tuned.
+_SAMPLE_POWER = 15  # Tuned.
 _ROUGH = 0.3  # Tuned. So that a map which is truly wrong on half is nearly always called rough.
 _ROUGH_IF_MISSED = 0.2  # Tuned.
 _BEYOND_ERROR = 2.0  # Tuned.
@@ -41,11 +41,17 @@ _RESOLUTION = 1e-3  # Tuned.
 
 @dataclass(frozen=True, eq=False, repr=False, kw_only=True)
 class BoundaryMap(Shown):
-    """The failing part of a space, by a model of all the runs. docs/boundary.md has the details.
+    """Where a black box fails, according to a model of all its runs.
 
-    Points are in the user's units. Volumes are shares of the space that the constraints allow, and
-    distances are those of the unit cube. Both measure a log-scaled input by its logarithm, and one
-    with a distribution by its probability.
+    Points are in your units. A volume is a share of the input space that the constraints allow,
+    and a distance is a share of the inputs' ranges. A log-scaled input is measured by its
+    logarithm, and an input with a distribution by its probability.
+
+    Attributes:
+        evaluations: The number of runs that counted toward the budget.
+        change: What has changed since the `previous` map, if one was given.
+        mesh: With adherence, the boundary points that the walk reached.
+        notes: What you should know before relying on the map.
     """
 
     cube: Cube
@@ -69,6 +75,7 @@ class BoundaryMap(Shown):
 
     @property
     def inputs(self) -> tuple[str, ...]:
+        """The names of the inputs."""
         return self.cube.space.labels
 
     @property
@@ -111,7 +118,7 @@ class BoundaryMap(Shown):
         return (self.field(np.atleast_2d(unit)) <= 0).reshape(unit.shape[:-1])[()]
 
     def breaks(self, points: Any) -> dict[str, Flags]:
-        """For the name of each of `causes`, whether each point fails in that way."""
+        """For each of `causes`, by name, whether each point fails for that reason."""
         unit = self.cube.from_user(points)
         flags = self._reasons.breaks(np.atleast_2d(unit))
         return {name: each.reshape(unit.shape[:-1])[()] for name, each in flags.items()}
@@ -133,18 +140,22 @@ class BoundaryMap(Shown):
 
     @cached_property
     def volume(self) -> float:
-        weights, fails = self._cloud.weights, self._cloud.values <= 0
+        """The share of the input space that fails, including any zone where runs crash."""
+        weights, fails = self._sample.weights, self._sample.values <= 0
         return 1.0 if fails.all() else float(weights[fails].sum())
 
     @property
     def volume_interval(self) -> tuple[float, float]:
-        """About 95%: twice the volume that is expected to be wrong on each side, and more where
-        that is large, with the sampling error."""
+        """An interval of about 95% for `volume`.
+
+        On each side it allows twice the volume that the map is expected to get wrong, more if
+        that is large, and the sampling error.
+        """
         if not self.observations.has_both_sides:
             if self.observations.votes.lead.sum() < 0:
                 return min(1 - self.missed, self.volume), 1.0
             return 0.0, min(self.missed + 2 * self.accuracy.false_passes, 1.0)
-        parts = self._cloud.weights * ((self._cloud.values <= 0) - self.volume)
+        parts = self._sample.weights * ((self._sample.values <= 0) - self.volume)
         low, high = 2 * (np.array(self.accuracy[:2]) + np.linalg.norm(parts)) + self.accuracy.slack
         least, most = self.accuracy.counted
         if not least < self.volume < most:
@@ -159,8 +170,10 @@ class BoundaryMap(Shown):
 
     @property
     def rough(self) -> bool:
-        """Whether the error is so large a part of the failing volume that one should not act on
-        the map. Where most fails, it is held against the passing volume."""
+        """Whether the map is too uncertain to act on.
+
+        It is if `error` is over 30% of the failing volume, or of the passing one if smaller.
+        """
         if not self.observations.has_both_sides:
             return self.missed > _ROUGH_IF_MISSED
         return self.error > _ROUGH * min(self.volume, 1 - self.volume)
@@ -168,13 +181,13 @@ class BoundaryMap(Shown):
     @cached_property
     def crash_share(self) -> float:
         """The part of `volume` in which runs crash, time out or give no finite number."""
-        x, weights, _ = self._cloud
+        x, weights, _ = self._sample
         return float(weights @ (self.crash_zone(x) <= 0)) if self.crash_zone else 0.0
 
     @cached_property
     def sensitivity(self) -> Sensitivity:
         """How much each input decides whether a case fails: Sobol's indices of `contains`."""
-        return deciding_inputs(self.field, self.cube, self._cloud)
+        return deciding_inputs(self.field, self.cube, self._sample)
 
     @cached_property
     def rules(self) -> tuple[Rule, ...]:
@@ -183,13 +196,15 @@ class BoundaryMap(Shown):
 
     @cached_property
     def causes(self) -> tuple[Cause, ...]:
-        """Each limit, and the crashes if they have a zone; the most common first."""
+        """The ways to fail, the most common first: each limit, and any zone of crashes."""
         return self._reasons.causes()
 
     @property
     def missed(self) -> float:
-        """A region of this volume would have been hit with a chance of 95%: 1 − 0.05^(1/n), for
-        the n runs that were spread uniformly."""
+        """The largest region that the search could have missed, with 95% confidence.
+
+        It is 1 − 0.05^(1/n), where n is the number of evenly spread runs.
+        """
         return missed_volume(self.uniform_runs)
 
     @cached_property
@@ -211,7 +226,7 @@ class BoundaryMap(Shown):
     @cached_property
     def halfspaces(self) -> Halfspaces:
         """Up to 500 points spread over the model's boundary, with its normals."""
-        unit = boundary_points(self.field, self.cube, self._cloud)
+        unit = boundary_points(self.field, self.cube, self._sample)
         normals = unit_vectors(self.field.with_slopes(unit)[1])
         return Halfspaces(self.cube, unit, normals, self.field.metric)
 
@@ -233,7 +248,7 @@ class BoundaryMap(Shown):
         )
 
     def nearest(self, point: Any) -> Any:
-        """The boundary point nearest to a point of the space: the least change that flips it."""
+        """The nearest boundary point: the smallest change that turns pass into fail, or back."""
         unit, known = self.cube.inward(self.cube.space.point("point", point)), self.halfspaces
         if not len(known.unit_points):
             raise InputError(f"this map has no boundary. {self.summary}")
@@ -245,7 +260,7 @@ class BoundaryMap(Shown):
         """How much of the space fails in both maps, and in only one."""
         self._check_comparable(other)
         small, large = sorted((self, other), key=lambda each: each.volume)
-        x, weights, values = small._cloud
+        x, weights, values = small._sample
         outside = float(weights[values <= 0] @ (large.field(x[values <= 0]) > 0))
         both = max(small.volume - outside, 0.0)
         return Overlap(both, self.volume - both, other.volume - both)
@@ -357,7 +372,7 @@ class BoundaryMap(Shown):
 
     @staticmethod
     def load(path: PathLike) -> "BoundaryMap":
-        """Read what `save` wrote, and work the findings out again."""
+        """Read a map that `save` wrote."""
         found = saving.FORMAT.load(path, lambda saved: BoundaryMap(**saving.checked_fields(saved)))
         return loaded(found, path)
 
@@ -382,12 +397,12 @@ class BoundaryMap(Shown):
             self.fields,
             self.crash_zone,
             self.field,
-            self._cloud,
+            self._sample,
         )
 
     @cached_property
-    def _cloud(self) -> WeightedSample:
-        return importance_sample(self.field, self.cube, self.observations.anchors, _CLOUD_POWER)
+    def _sample(self) -> WeightedSample:
+        return importance_sample(self.field, self.cube, self.observations.anchors, _SAMPLE_POWER)
 
     def _check_comparable(self, other: object) -> None:
         if not isinstance(other, BoundaryMap):

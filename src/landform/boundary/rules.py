@@ -55,8 +55,12 @@ class Condition(NamedTuple):
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Rule:
-    """By the map, `precision` is the share of the cases within the conditions that fail, and
-    `coverage` the share of all failures that lie within them. Rules may overlap."""
+    """Ranges of the inputs within which cases fail, according to the map. Rules may overlap.
+
+    Attributes:
+        precision: The share of the cases within the ranges that fail.
+        coverage: The share of all failing cases that lie within the ranges.
+    """
 
     space: Space
     conditions: tuple[Condition, ...]

@@ -47,8 +47,3 @@ class GlobalSearch:
         shapes = np.where(self._cube.space.levels[self._cube.space.free], 1.0, shape)
         points = self._cube.valid(self._cube.spread(self._generator.beta(shapes, shapes)[None]))
         return np.asarray(points[0]) if len(points) else self.uniform()
-
-
-def missed_volume(uniform_runs: int) -> float:
-    """The largest region that n uniform runs all miss with a chance of 5%: 1 − 0.05^(1/n)."""
-    return 1 - 0.05 ** (1 / uniform_runs) if uniform_runs else 1.0

@@ -40,12 +40,12 @@ def share(value: float, digits: int = 3) -> str:
 
 def summary(facts: Facts) -> str:
     runs, everything, (low, high) = facts.runs, whole(facts.runs.cube), facts.interval
-    judged = "1 run" if len(runs) == 1 else f"{len(runs):,} runs"
+    counted = "1 run" if len(runs) == 1 else f"{len(runs):,} runs"
     if not runs.has_both_sides:
         side = "passing" if runs.votes.lead.sum() < 0 else "failing"
-        found = f"No {side} region was found in {judged} (a case fails where {facts.limits})."
+        found = f"No {side} region was found in {counted} (a case fails where {facts.limits})."
         if runs.votes.dissent:
-            found += f" Some runs were {side}, but their repeats outvoted them as noise."
+            found += f" Some runs were {side}, but their repeats showed that to be noise."
         if facts.rough:
             return (
                 f"This map is rough: too few runs were spread evenly to rule anything out. {found}"
@@ -59,7 +59,7 @@ def summary(facts: Facts) -> str:
         fails += (
             f", in {facts.regions} separate regions" if facts.regions > 1 else ", in one region"
         )
-    parts = [f"{fails}, judged from {judged}."]
+    parts = [f"{fails}, based on {counted}."]
     if facts.crash_share:
         parts.append(f"That includes {share(facts.crash_share)} in which a run gives no answer.")
     if facts.missed < 0.5:
@@ -78,11 +78,11 @@ def _rough(facts: Facts, accuracy: Accuracy) -> str:
     gain = max(error / accuracy.halfway, _FASTEST_GAIN) if accuracy.halfway else 1.0
     if gain > _SLOWEST_GAIN:
         return (
-            f"{warning} The later half of the runs hardly sharpened it, so a budget of "
-            f"{4 * len(facts.runs):,} or more is needed to buy much."
+            f"{warning} The second half of the runs hardly improved it, so it needs a budget of "
+            f"{4 * len(facts.runs):,} or more."
         )
     return (
-        f"{warning} At its pace so far, a budget of {4 * len(facts.runs):,} would cut that to "
+        f"{warning} At this rate, a budget of {4 * len(facts.runs):,} would reduce that to "
         f"about {share(error * gain**2, 1)}."
     )
 
@@ -107,10 +107,10 @@ def notes(
     if 0 < earlier < len(runs):
         found.append(f"{earlier:,} of the {len(runs):,} runs were made for other jobs.")
     if stray:
-        meaning = "They strike anywhere, so they make no zone and are left out."
+        meaning = "They occur at random and not in one zone, so they are left out."
         if crashes.unexplained:
             meaning = "That is too few to tell a zone from bad luck; the interval allows for one."
-        outside = ", outside the zone where all do" if crashes.has_zone else ""
+        outside = ", outside the zone where runs always crash" if crashes.has_zone else ""
         found.append(f"{stray:,} of {len(runs):,} runs gave no answer{outside}. {meaning}")
     if dissent := runs.votes.dissent:
         found.append(f"Repeated runs disagreed {dissent:,} time(s), so the answers count as noisy.")

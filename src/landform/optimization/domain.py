@@ -13,8 +13,6 @@ from landform.surrogate.cube import Cube
 _MOST_LISTED = 4096  # Tuned. A finite space of up to so many points is searched whole.
 _POOL = 2048  # Tuned.
 _RESOLUTION = 2.0**40  # Tuned. Steps of each range.
-_USUAL_RATIO = 3.0  # Tuned. It lets an input that is not known to be positive bend too.
-_LARGEST_RATIO = 1e12  # Tuned. So that no power of it overflows.
 
 
 class Domain:
@@ -47,8 +45,8 @@ class Domain:
         space, free = self.space, self.cube.free
         low, high = space.from_unit(np.zeros(len(space))), space.from_unit(np.ones(len(space)))
         is_positive = (low > 0) & ~np.isin(np.arange(len(space)), space.logs)
-        ratios = np.divide(high, low, out=np.full(len(space), _USUAL_RATIO), where=is_positive)
-        return np.asarray(ratios[free].clip(1 + 1e-6, _LARGEST_RATIO))
+        ratios = np.divide(high, low, out=np.zeros(len(space)), where=is_positive)
+        return np.where(is_positive, ratios.clip(min=1 + 1e-6), 0.0)[free]
 
     def codes(self, x: Floats) -> Floats:
         codes = self.cube.outward(x)

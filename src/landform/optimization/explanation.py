@@ -23,7 +23,7 @@ _RECENT = 0.25  # Tuned. The share of its own runs in which a gain suggests furt
 _FEW_PER_INPUT = 8  # Tuned. With fewer runs, no model is trusted to say that nothing is left.
 _RUGGED = 0.15  # Tuned. Nor is one that leaves this share of the spread unexplained.
 _CONTENDERS = 6.0  # Tuned. In standard deviations of the noise.
-_DOUBT = 4.0  # Tuned. The factor by which a few repeats may misjudge the noise.
+_NOISE_FACTOR = 4.0  # Tuned. The factor by which a few repeats may misjudge the noise.
 _SCATTER = 0.1  # Tuned. A fitted noise of this share of the values' spread is suspicious.
 
 
@@ -91,7 +91,7 @@ def _noise(
     consequence = "the design is the run that a model rates best, and its value is an estimate."
     if runs.noise is not None:
         # The repeated runs were the luckiest, so they overstate it, but a few may agree by chance.
-        noise = float(np.clip(fitted, runs.noise[0] / _DOUBT, runs.noise[0] * _DOUBT))
+        noise = float(np.clip(fitted, runs.noise[0] / _NOISE_FACTOR, runs.noise[0] * _NOISE_FACTOR))
         note = f"The objective is noisy, with a standard deviation near {noise:.2g}. So "
         return (noise, [note + consequence]) if runs.noisy[0] else (0.0, [])
     # A search that has had its say would have repeated a run, had it seen a reason.
@@ -122,7 +122,7 @@ def _checks(
 ) -> tuple[LimitCheck, ...]:
     checks, near = [], _ON_LIMIT * runs.sizes
     if runs.noise is not None:
-        near = np.maximum(near, _DOUBT * runs.noise)
+        near = np.maximum(near, _NOISE_FACTOR * runs.noise)
     for side in goal.limits.sides:
         value = outputs[side.output]
         passes = bool(side.margins(np.array(value)) > 0)
@@ -145,7 +145,7 @@ def _outlook(
     if not runs.passes[row]:
         return True, "More runs may find a design that passes, unless the limits allow none."
     if runs.eligible.sum() < _FEW_PER_INPUT * (domain.d + 1):
-        return True, likely + "there are still few for this many inputs."
+        return True, likely + "there are still few runs for this many inputs."
     if not turn:
         return False, "More runs are unlikely to help: all have given the same answer."
     if noise:
@@ -154,7 +154,7 @@ def _outlook(
     size = max(abs(cost), _LEAST_SIZE * (np.quantile(costs[runs.passes], 0.9) - cost))
     recent = max(int(_RECENT * (own or len(runs))), domain.d + 1)
     if costs[:-recent].min() - cost > _WORTH_HAVING * size:
-        return True, likely + f"the last {recent:,} still improved the design."
+        return True, likely + f"the last {recent:,} runs still improved the design."
     if size and turn.expected_gain(seen) / 2 > _WORTH_HAVING * size:
         return True, likely + "the models expect a better design among those not yet run."
     if turn.wide.models[0].unexplained_afar > _RUGGED:
@@ -202,7 +202,7 @@ def _notes(
             "that the models expect to pass again were preferred."
         )
     if pending:
-        notes.append(f"{pending:,} more are still to be told. They count toward the budget.")
+        notes.append(f"{pending:,} more runs have no result yet. They count toward the budget.")
     return notes
 
 

@@ -32,16 +32,16 @@ class GlobalModels:
         count = len(runs) if refit else int(answered[checkpoint(len(answered)) - 1]) + 1
         if self._fitted[0] != count:
             self._fitted = count, self._kernels(runs.first(count))
-        rows = _telling_rows(runs, _MOST_SITES)
+        rows = _useful_rows(runs, _MOST_SITES)
         return [
             condition(kernel, runs.x[rows], Scales(y[rows], ends))
             for kernel, y, ends in zip(self._fitted[1], runs.tamed.T, runs.ranges, strict=True)
         ]
 
     def _kernels(self, runs: Observations) -> list[Kernel]:
-        d, rows = len(self._ratios), _telling_rows(runs, _MOST_FITTED)
+        d, rows = len(self._ratios), _useful_rows(runs, _MOST_FITTED)
         prior = Prior.of(_LOG_WEIGHTS, _SPREADS, np.eye(d), _LENGTH)._replace(diagonal=True)
-        start = prior.kernel()._replace(warp=InputWarp(self._ratios, np.ones(d)))
+        start = prior.kernel()._replace(warp=InputWarp.identity(self._ratios))
         start = start._replace(weights=start.weights._replace(noise=_FIRST_NOISE))
         return [
             fit_kernel(start, prior, runs.x[rows], Scales(y[rows], ends), _STEPS, _REACH)
@@ -57,7 +57,7 @@ def checkpoint(count: int) -> int:
     return last
 
 
-def _telling_rows(runs: Observations, most: int) -> Indices:
+def _useful_rows(runs: Observations, most: int) -> Indices:
     """All the answered runs; or of too many, the best, the latest and a spread over the rest."""
     order = runs.order
     if len(order) <= most:

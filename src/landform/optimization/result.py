@@ -32,10 +32,10 @@ class LimitCheck(NamedTuple):
 
 
 class Tolerance(NamedTuple):
-    """The values that one input may take, by the models, while the others stay as they are.
+    """The range over which one input may move while the others stay fixed, according to the models.
 
-    Each cause says what lies beyond that end: a broken limit, a constraint, crashes, an objective
-    that is 1% worse, or the input's own bound.
+    `low_cause` and `high_cause` say what ends the range: a broken limit, a constraint, crashes, an
+    objective that is 1% worse, or the input's own bound.
     """
 
     low: float
@@ -46,21 +46,23 @@ class Tolerance(NamedTuple):
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Optimum(Shown):
-    """The best run that passed; or if none did, with `feasible` false, the nearest to passing.
+    """The result of `optimize`: the best run that passed its limits.
 
-    Args:
-        y: The objective there. If it is noisy, this is the model's estimate from all runs.
-        outputs: By name, what the design gave; the mean, if it was run more than once.
-        noise: The objective's standard deviation between equal runs, or 0 if none was seen.
-        limits: A `LimitCheck` for each.
-        tolerances: A `Tolerance` for each number that was chosen, by name.
-        alternatives: For each choice, the other options that the models expect to pass, and to be
-            less than 1% worse.
-        held: The inputs with a distribution, and the medians that they were held at.
+    Attributes:
+        y: The design's objective. If the objective is noisy, this is the model's estimate.
+        outputs: The design's outputs by name, averaged if it was run more than once.
+        feasible: Whether the design passes. If no run did, it is the run that came closest.
+        noise: The objective's standard deviation between repeated runs, or 0 if none was seen.
+        limits: A `LimitCheck` for each limit.
+        tolerances: A `Tolerance` for each numeric input, by name.
+        alternatives: For each choice, the other options that are predicted to pass and to be less
+            than 1% worse.
+        held: The inputs that have a distribution, and the medians at which they were held.
         more_runs_help: Whether a larger budget is likely to gain 0.1% or more. `advice` says why.
-        runs: All that have ended, first those of other jobs. `passed` says which count as passing,
-            and `row` is the design's.
-        evaluations: The runs that counted toward the budget.
+        runs: All finished runs, starting with those of other jobs.
+        passed: Which of `runs` passed.
+        row: The design's position in `runs`.
+        evaluations: The number of runs that counted toward the budget.
     """
 
     objective: str
@@ -86,18 +88,18 @@ class Optimum(Shown):
 
     @property
     def x(self) -> Any:
-        """The design, as the function got it."""
+        """The design, in the form that the function takes."""
         return self.runs.space.decode(self.runs.codes[self.row].copy())
 
     @property
     def design(self) -> dict[str, Any]:
-        """The same by name."""
+        """The design, by input name."""
         space = self.runs.space
         return dict(zip(space.labels, space.objects(self.runs.codes[self.row]), strict=True))
 
     @property
     def binding(self) -> tuple[str, ...]:
-        """The outputs whose limits bind."""
+        """The outputs whose limits keep the design from being better."""
         return tuple(dict.fromkeys(each.output for each in self.limits if each.binds))
 
     @property

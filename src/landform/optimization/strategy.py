@@ -42,31 +42,33 @@ def optimize(
     batch: int | None = None,
     rng: Seed = 0,
 ) -> Optimum:
-    """Find the best design that passes its limits, from few runs.
+    """Find the best design that passes its limits, using few runs.
 
-    Each output has Gaussian processes of its own: one of the whole space, and one of the runs near
-    the best, in a learned metric. A run goes where E[max(best − y, 0)] · P(passes)² is highest
-    (Gardner et al. 2014), over the space or within a trust region. docs/optimization.md has more.
+    Each output has two Gaussian processes: one for the whole input space, and one for the runs near
+    the best. A new run goes where the expected improvement times the squared chance of passing,
+    E[max(best − y, 0)] · P(passes)², is highest (Gardner et al. 2014).
 
     Args:
-        f: A function or `BlackBox`. It returns a number, or several by name.
-        bounds: An input with a distribution is held at its median.
-        budget: How many runs to make. Earlier ones in the journal are used too, and are free.
-            With 0, the result is made from those alone.
-        objective: Which output, by name or position. By default it is the first that has no limit
-            or is declared with `maximize`.
-        maximize: By default lower is better, unless the output is declared otherwise.
-        limits: Each output's passing range, with None for an open end. A design on an end fails.
-            By default they are those that the outputs declare.
-        batch: How many runs are chosen together, and so can be made in parallel. By default,
-            as many as the black box can make at once.
+        f: A function or `BlackBox`. It returns a number, or several numbers by name.
+        bounds: The inputs, or a `Space`. An input with a distribution is held at its median.
+        budget: How many runs to make. Runs that other jobs left in the journal are used too, and
+            do not count. With 0, the result comes from the journal alone.
+        objective: The name or position of the output to optimize. The default is the first output
+            that has no limit or is declared with `maximize`.
+        maximize: Whether higher is better. The default is what the output declares, or else False.
+        limits: The passing range of each output by name, with None for an open end. A value on a
+            limit fails. The default is the limits that the outputs declare.
+        batch: How many runs are chosen together, so that they can be made in parallel. The default
+            is as many as the black box can make at once.
+        rng: A seed or NumPy generator.
 
-    >>> def can(x):
-    ...     radius, height = x
-    ...     return {"metal": radius * (radius + height), "volume": radius**2 * height}
-    >>> found = optimize(can, [(0.5, 3), (0.5, 4)], budget=20, limits={"volume": (2, None)})
-    >>> round(found.y, 2), found.x.round(1).tolist(), found.binding
-    (3.0, [1.0, 2.0], ('volume',))
+    Examples:
+        >>> def can(x):
+        ...     radius, height = x
+        ...     return {"metal": radius * (radius + height), "volume": radius**2 * height}
+        >>> found = optimize(can, [(0.5, 3), (0.5, 4)], budget=20, limits={"volume": (2, None)})
+        >>> round(found.y, 2), found.x.round(1).tolist(), found.binding
+        (3.0, [1.0, 2.0], ('volume',))
     """
     blackbox, maximize = as_blackbox(f), direction_of(f, maximize)
     options: dict[str, Any] = {"objective": objective, "maximize": maximize, "limits": limits}

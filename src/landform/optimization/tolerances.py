@@ -32,7 +32,7 @@ class Surroundings(NamedTuple):
         """The design's outputs, plus the change by whichever model is surest at each point."""
         columns = []
         for models, own in zip(self.models, self.y, strict=True):
-            changes, doubts = [], []
+            changes, widths = [], []
             for model in models:
                 means, spreads = model.at(np.r_[self.x[None], x])
                 spreads = np.sqrt(spreads**2 + model.kernel.noise)
@@ -40,9 +40,9 @@ class Surroundings(NamedTuple):
                     model.scale.inverse(means + k * spreads) / 2 for k in (-1, 0, 1)
                 )
                 changes.append(middle[1:] - middle[0])
-                doubts.append((high - low)[1:])
+                widths.append((high - low)[1:])
             with np.errstate(over="ignore"):
-                columns.append(own + 2 * np.choose(np.argmin(doubts, axis=0), changes))
+                columns.append(own + 2 * np.choose(np.argmin(widths, axis=0), changes))
         return np.array(columns).T
 
     def causes(self, x: Floats) -> tuple[Indices, Floats]:

@@ -116,7 +116,7 @@ def _with_cautions(found: Sensitivity, determined: list[str], *, is_tied: bool) 
         )
     if (found.quality or 0) < _ROUGH_BELOW:
         notes.append(
-            "Most of the variation is noise or too sharp for these runs, so go by the intervals."
+            "Most of the variation is noise, or too sharp for these runs. Rely on the intervals."
         )
     if found.first_order:
         found = replace(found, first_order_interval={**found.first_order_interval, **unknown})

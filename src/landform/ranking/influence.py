@@ -28,23 +28,25 @@ def sensitivity(
     objective: str | int | None = None,
     rng: Seed = 0,
 ) -> Sensitivity:
-    """Rank the inputs of a function, or of a table of its runs.
+    """Rank the inputs of a function, or of a table of its runs, by how much they matter.
 
-    Over the space, these are Sobol's (2001) indices: first-order
-    Var(E[y | xᵢ]) / Var(y), and total E[Var(y | all but xᵢ)] / Var(y). At a point, they are the
-    indices of the tangent plane: (slopeᵢ × rangeᵢ)² as a share of their sum. docs/sensitivity.md
-    has the methods.
+    Over the whole input space, the shares are Sobol's (2001) indices. The first-order index is
+    Var(E[y | xᵢ]) / Var(y), and the total index is E[Var(y | all inputs but xᵢ)] / Var(y). At a
+    single point, each input's share is proportional to (slope × range)².
 
     Args:
-        f: A function or `BlackBox`; or, without `bounds`, a table or journal of its runs.
-        at: A point, as a list or by name, for the local ranking.
-        budget: The most runs, by default 100 d. Evenly spread runs that a journal has already
-            count toward it. At a point, 2 d + 2 are usually enough.
-        objective: Which output, by name or position; by default the first.
+        f: A function or `BlackBox`, or a table or journal of runs.
+        bounds: The inputs and their ranges, or a `Space`. A function needs them.
+        at: A point, as a list or by name, to rank the inputs there only.
+        budget: The most runs to make, by default 100 per input. Evenly spread runs that are already
+            in the journal count toward it. At a point, 2 per input plus 2 are usually enough.
+        objective: The name or position of the output. The default is the first.
+        rng: A seed or NumPy generator.
 
-    >>> found = sensitivity(lambda x: x[0] + 2 * x[1], {"a": (0, 1), "b": (0, 1)})
-    >>> found.ranking, round(found.total["b"], 3)
-    (['b', 'a'], 0.8)
+    Examples:
+        >>> found = sensitivity(lambda x: x[0] + 2 * x[1], {"a": (0, 1), "b": (0, 1)})
+        >>> found.ranking, round(found.total["b"], 3)
+        (['b', 'a'], 0.8)
     """
     check_seed(rng)
     # A stream of its own, so that its points are not those of a design with the same seed.

@@ -18,12 +18,17 @@ Intervals = Mapping[str, tuple[float, float]]
 
 @dataclass(frozen=True, eq=False)
 class Sensitivity(Shown):
-    """Shares of the output's variation, by input name; they have no units.
+    """How much each input matters, as its share of the output's variance.
 
-    `total` counts an input's effect alone and with others, and `first_order` its effect alone.
-    Intervals are about 95%. `quality` is the R² of the model behind them on runs that it was not
-    fitted to. Where nothing can be said, `total` and `ranking` are empty and `reason` says why.
-    `crash_inputs` decide whether a run fails, so they matter whatever their shares.
+    Attributes:
+        method: How the shares were found.
+        total: Each input's share, alone or together with others. It is empty if no ranking is
+            possible, and `reason` then says why.
+        total_interval: An interval of about 95% for each of those.
+        first_order: Each input's share on its own, with `first_order_interval`.
+        slopes: At a point, the change of the output per unit of each input.
+        quality: The R² of the model behind the shares, on runs that it was not fitted to.
+        crash_inputs: The inputs that decide whether a run fails. They matter whatever their shares.
     """
 
     method: str

@@ -120,8 +120,8 @@ def by_pick_and_freeze(
         + [[0], [2 * noise**2 / repeats]]
     )
     # The terms have long tails, and a rare jump may not have been met at all.
-    doubt = 2.5 * error + 1.5 * (y**4).mean() / counts
-    low, high = value - doubt, value + doubt
+    half_width = 2.5 * error + 1.5 * (y**4).mean() / counts
+    low, high = value - half_width, value + half_width
     return Estimate(
         value.clip(0, 1),
         low.clip(0, 1),

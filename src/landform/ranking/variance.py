@@ -50,7 +50,8 @@ def over_space(
             direct = yield from sobol.by_pick_and_freeze(
                 job, column, codes[works], y[works], model, generator
             )
-            found = direct and _unless_vague(from_estimate(space.labels, direct), direct.noise)
+            if direct:
+                found = _unless_vague(from_estimate(space.labels, direct), direct.noise)
     if not found:
         yield from extend(budget)
         works = np.isfinite(y)

@@ -24,7 +24,9 @@ class _Learner:
         # How fast the probability moves with the margin at each point.
         self._slopes = masses * density / self._first**0.5
         self._weight = member.weight
-        self._told = density**2 / (ndtr(self._z) * ndtr(-self._z)) if member.signs_only else 1.0
+        self._information = (
+            density**2 / (ndtr(self._z) * ndtr(-self._z)) if member.signs_only else 1.0
+        )
 
     def gains(self) -> Floats:
         variances = np.maximum(self._covariance.diagonal(), 1e-6 * self._first)
@@ -32,28 +34,28 @@ class _Learner:
         spreads = self._first**0.5
         apart = (self._slopes @ spreads) * ((self._slopes / spreads) @ self._covariance**2)
         gains = (_BLEND * together + (1 - _BLEND) * apart) / variances
-        return np.asarray(self._weight * self._told * gains)
+        return np.asarray(self._weight * self._information * gains)
 
     def take(self, row: int) -> None:
         column = self._covariance[row].copy()
-        share = np.broadcast_to(self._told, len(column))[row]
+        share = np.broadcast_to(self._information, len(column))[row]
         variance = max(column[row], 1e-6 * self._first[row])
         self._covariance -= np.outer(column, column) * share / variance
 
 
 def most_informative(
-    models: Sequence[Model], doubtful: Sample, views: Floats, appeal: Floats, count: int
+    models: Sequence[Model], uncertain: Sample, views: Floats, appeal: Floats, count: int
 ) -> list[int]:
-    """Rows of the doubtful points, each chosen as if the earlier ones had been answered.
+    """Rows of the uncertain points, each chosen as if the earlier ones had been answered.
 
     `views` has those points and then the pending runs. `appeal` scales the gain of each point.
     """
-    size = len(doubtful.u)
+    size = len(uncertain.u)
     learners = []
     for at, model in enumerate(models):
-        others_pass = np.delete(1 - doubtful.chances, at, axis=0).prod(axis=0)
-        masses = np.pad(doubtful.weights * others_pass, (0, views.shape[1] - size))
-        learners += [_Learner(member, views, masses / doubtful.weights.sum()) for member in model]
+        others_pass = np.delete(1 - uncertain.chances, at, axis=0).prod(axis=0)
+        masses = np.pad(uncertain.weights * others_pass, (0, views.shape[1] - size))
+        learners += [_Learner(member, views, masses / uncertain.weights.sum()) for member in model]
     for row in range(size, views.shape[1]):
         for learner in learners:
             learner.take(row)

@@ -10,6 +10,7 @@ from landform.reliability.integration import Estimate, chances_of
 from landform.reliability.result import FailureMode, Reliability, Step
 from landform.reliability.search import first_size
 from landform.runs.records import Runs
+from landform.surrogate.coverage import missed_volume
 
 _REDONE_STEPS = 8  # Tuned. How many earlier estimates a resumed job works out again.
 _METHOD = "Sobol's total indices of pass against fail, on the model"
@@ -46,9 +47,11 @@ def conclude(
     upper = max(estimate.high, crash.high, found.either.estimate.high if found.either else 0.0)
     if zone and not seen.fails.any():
         upper = max(upper, min(estimate.high + crash.high, 1.0))
+    # Nothing in the margins leads to a crash zone, so only random runs can rule one out.
+    missed = missed_volume(int(seen.uniform.sum()))
     codes = normal.to_codes(np.reshape([mode.u for mode in modes], (-1, normal.d)))
     return Reliability(
-        summary=wording.summary(found, crash, upper, shortfall),
+        summary=wording.summary(found, crash, shortfall),
         probability=estimate.value,
         interval=(estimate.low, estimate.high),
         converged=not shortfall,
@@ -64,7 +67,8 @@ def conclude(
         by_limit=by_limit,
         crash_share=crash.value,
         crash_interval=(crash.low, crash.high),
-        upper_bound=upper,
+        missed=missed,
+        upper_bound=min(upper + missed, 1.0),
         history=_history(assessor, found),
         limits=seen.limits,
         tolerance=assessor.tolerance,

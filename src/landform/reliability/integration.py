@@ -16,11 +16,11 @@ _PILOT = 2048  # Tuned. Points, to fit the mixture a second time.
 _FEWEST_POINTS = 3072  # Tuned.
 _MOST_CELLS = 2**21  # Tuned. Points times inputs.
 _FITTED = 600  # Tuned. Points that a mixture is fitted to.
-_DOUBTFUL = 256  # Tuned. Points on which paths are drawn.
+_UNCERTAIN_POINTS = 256  # Tuned. Points on which paths are drawn.
 _PATHS = 1000  # Tuned.
 _OPTIMISM = 2.0  # Tuned. In standard deviations: what may fail.
 _SURE = 1e-3  # Tuned. A smaller chance of the other side counts as none.
-_AUDIBLE = 0.01  # Tuned. Less noise than this share of the variance is not worth drawing.
+_LEAST_NOISE = 0.01  # Tuned. Less noise than this share of the variance is not worth drawing.
 _LEAST_ERROR = 3e-3  # Tuned. The standard error that the integration aims for.
 _LARGEST_ERROR = 0.02  # Tuned.
 _ALLOWED_ERROR = 0.01  # Of the share that constraints allow, which rests on 10,000 points.
@@ -57,7 +57,7 @@ class Sample(NamedTuple):
         return self.weights * (self.chance > 0.5)
 
     @property
-    def doubt(self) -> Floats:
+    def uncertainty(self) -> Floats:
         chance = self.chance
         return np.asarray(self.weights * np.sqrt((chance * (1 - chance) - _SURE).clip(0)))
 
@@ -72,7 +72,7 @@ class Integral(NamedTuple):
     estimate: Estimate
     model_width: float  # That of the interval without the integration's error.
     sample: Sample
-    doubtful: Sample  # Few points that stand for all whose side is in doubt.
+    uncertain: Sample  # Few points that stand for all whose side is uncertain.
 
 
 def chances_of(models: Sequence[Model], views: Floats) -> Floats:
@@ -117,7 +117,9 @@ def integrate(
 
     mixture = Mixture.around(subset_simulation(score, normal.d, generator))
     pilot = draw(mixture, _PILOT)
-    rows = [resample(masses, _FITTED // 2, generator) for masses in (pilot.failing, pilot.doubt)]
+    rows = [
+        resample(masses, _FITTED // 2, generator) for masses in (pilot.failing, pilot.uncertainty)
+    ]
     if len(fitted := pilot.u[np.concatenate(rows)]):
         mixture = Mixture.around(fitted)
     found = _with_paths(models, normal, draw(mixture, _FEWEST_POINTS), generator)
@@ -134,18 +136,22 @@ def integrate(
 def _with_paths(
     models: Sequence[Model], normal: NormalSpace, sample: Sample, generator: np.random.Generator
 ) -> Integral:
-    doubt = sample.doubt
-    rows, counts = np.unique(resample(doubt, _DOUBTFUL, generator), return_counts=True)
-    weights = sample.weights[rows] * counts * doubt.sum() / (_DOUBTFUL * doubt[rows])
-    doubtful = Sample(sample.u[rows], weights, sample.chances[:, rows])
+    uncertainty = sample.uncertainty
+    rows, counts = np.unique(
+        resample(uncertainty, _UNCERTAIN_POINTS, generator), return_counts=True
+    )
+    weights = (
+        sample.weights[rows] * counts * uncertainty.sum() / (_UNCERTAIN_POINTS * uncertainty[rows])
+    )
+    uncertain = Sample(sample.u[rows], weights, sample.chances[:, rows])
     totals = np.full(_PATHS, sample.failing.sum())
     if len(rows):
-        views, fails = normal.views(doubtful.u), np.zeros((_PATHS, len(rows)), bool)
+        views, fails = normal.views(uncertain.u), np.zeros((_PATHS, len(rows)), bool)
         for model in filter(None, models):
             sizes = generator.multinomial(_PATHS, [member.weight for member in model])
             paths = [_paths(*each, views, generator) for each in zip(model, sizes, strict=True)]
             fails |= generator.permutation(np.concatenate(paths) <= 0)
-        totals += fails @ weights - doubtful.failing.sum()
+        totals += fails @ weights - uncertain.failing.sum()
     error = np.hypot(sample.error, _ALLOWED_ERROR * bool(normal.space.require))
     low, value, high = np.quantile(totals.clip(0), [0.025, 0.5, 0.975])
     value = value or sample.failing.sum()
@@ -154,7 +160,7 @@ def _with_paths(
     low = value - np.hypot(value - low, margin)
     high = value + np.hypot(max(high - value, 0), margin)
     return Integral(
-        Estimate(*np.clip([value, low, high], 0, 1).tolist()), model_width, sample, doubtful
+        Estimate(*np.clip([value, low, high], 0, 1).tolist()), model_width, sample, uncertain
     )
 
 
@@ -174,6 +180,6 @@ def _paths(member: Member, count: int, views: Floats, generator: np.random.Gener
     deviations = generator.standard_normal((count, rank), np.float32) @ factor.T
     if np.isfinite(member.freedom):
         deviations /= np.sqrt(generator.chisquare(member.freedom, (count, 1)) / member.freedom)
-    if member.process.kernel.noise > _AUDIBLE * np.median(covariance.diagonal()):
+    if member.process.kernel.noise > _LEAST_NOISE * np.median(covariance.diagonal()):
         deviations += member.process.kernel.noise**0.5 * generator.normal(size=deviations.shape)
     return np.asarray(member.mean(views) + deviations)

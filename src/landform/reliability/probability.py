@@ -24,32 +24,37 @@ def failure_probability(
     batch: int | None = None,
     rng: Seed = 0,
 ) -> Reliability:
-    """The probability that f fails when its inputs follow their distributions, from few runs.
+    """Estimate the probability that a function fails when its inputs follow distributions.
 
-    p = ∫ 1[g(u) ≤ 0] φ(u) du, over standard normal space. Gaussian processes stand in for each
-    margin g, and each run goes where it tells the most about p (Bect et al. 2012). It stops once
-    the interval is within `tolerance` and a search has found no other way to fail.
+    The probability is p = ∫ 1[g(u) ≤ 0] φ(u) du, where g is the margin and φ the standard normal
+    density. Gaussian processes model each margin, and each new run goes where it most reduces the
+    uncertainty of p (Bect et al. 2012). The job stops once the interval is within `tolerance` and a
+    search has found no other way to fail.
 
     Args:
-        f: A function or `BlackBox`. It returns a number, numbers by name, or True where it fails.
-        bounds: Distributions, which a `Space` may correlate. A plain range is uniform.
-        budget: The most runs to make. Earlier ones in the journal are used too, and are free.
-            With 0, the result comes from those alone.
-        threshold: A number fails at or below this; with `above`, at or above it. A pair is the
-            range within which it passes. By default, the limits that f's outputs declare, or 0.
-        limits: The passing range of each output, by name, with None for an open end. A case fails
-            if it breaks any.
-        objective: The one output to look at, by name or position.
-        tolerance: How far each end of the interval may lie from the estimate, as a share of it.
-            With 0, the whole budget is spent.
-        batch: How many runs are chosen together, and so can be made in parallel. By default,
-            as many as the black box can make at once.
+        f: A function or `BlackBox`. It returns a number, numbers by name, or True for a failing
+            case.
+        bounds: The inputs' distributions, which a `Space` may correlate. A plain range is uniform.
+        budget: The most runs to make. Runs that other jobs left in the journal are used too, and
+            do not count. With 0, the result comes from the journal alone.
+        threshold: A result at or below this value fails. A pair gives the range that passes. The
+            default is the limits that the black box declares, or else 0.
+        above: If true, a result at or above the threshold fails instead.
+        limits: The passing range of each output by name, with None for an open end. A case fails
+            if it breaks any of them.
+        objective: The name or position of one output, to consider only that one.
+        tolerance: How far each end of the interval may be from the estimate, as a share of the
+            estimate. With 0, the whole budget is spent.
+        batch: How many runs are chosen together, so that they can be made in parallel. The default
+            is as many as the black box can make at once.
+        rng: A seed or NumPy generator.
 
-    >>> from scipy.stats import norm
-    >>> inputs = {"strength": norm(100, 8), "load": norm(60, 6)}
-    >>> found = failure_probability(lambda x: x[0] - x[1], inputs, budget=50)
-    >>> found.converged, round(found.reliability_index, 1), found.design_points.round().tolist()
-    (True, 4.0, [[74.0, 74.0]])
+    Examples:
+        >>> from scipy.stats import norm
+        >>> inputs = {"strength": norm(100, 8), "load": norm(60, 6)}
+        >>> found = failure_probability(lambda x: x[0] - x[1], inputs, budget=50)
+        >>> found.converged, round(found.reliability_index, 1), found.design_points.round().tolist()
+        (True, 4.0, [[74.0, 74.0]])
     """
     blackbox = as_blackbox(f)
     search = ReliabilitySearch(

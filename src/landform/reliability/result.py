@@ -13,7 +13,7 @@ from landform.runs.records import Runs
 
 
 class Step(NamedTuple):
-    """The estimate and its interval after so many runs."""
+    """The estimate and its 95% interval after a number of runs."""
 
     runs: int
     probability: float
@@ -22,8 +22,14 @@ class Step(NamedTuple):
 
 
 class FailureMode(NamedTuple):
-    """A way to fail: its likeliest case by input name, the limit that it breaks, its distance from
-    the median in standard deviations (FORM's β), and the share of all failures nearest to it."""
+    """One way to fail.
+
+    Attributes:
+        point: Its most likely failing case, by input name.
+        limit: The limit that it breaks.
+        distance: The point's distance from the median, in standard deviations (FORM's β).
+        share: The share of all failures that lie nearest to this point.
+    """
 
     point: Mapping[str, Any]
     limit: str
@@ -33,11 +39,22 @@ class FailureMode(NamedTuple):
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Reliability(Shown):
-    """What `failure_probability` found; docs/reliability.md explains each field.
+    """The result of `failure_probability`.
 
-    `interval` holds 95%, and covers the model's error and the integration's. Unless `failure_seen`,
-    only its upper end means much. `design_points` has a row for each of `modes`, as the function
-    takes it. `upper_bound` is the upper end for cases that fail or crash.
+    Attributes:
+        probability: The estimated probability of breaking a limit.
+        interval: A 95% interval that covers the errors of the model and of the integration.
+        converged: Whether the interval is within the tolerance and the search is complete.
+        failure_seen: Whether any run failed. If none did, rely only on the interval's upper end.
+        design_points: The most likely failing case of each of `modes`, as the function takes it.
+        importance: Each input's share in the failure (FORM's α²). The shares add up to 1.
+        sensitivity: Sobol's total indices of pass against fail.
+        by_limit: The probability of breaking each limit.
+        crash_share: The probability of the crash zone that was found, with `crash_interval`.
+        missed: The largest probability that a zone which no run has hit could have, with 95%
+            confidence. It is 1 − 0.05^(1/n), where n runs were drawn from the distributions.
+        upper_bound: An upper bound for failing or crashing anywhere. It includes `missed`.
+        history: The estimate and its interval, run by run.
     """
 
     summary: str
@@ -53,6 +70,7 @@ class Reliability(Shown):
     by_limit: Mapping[str, float]
     crash_share: float
     crash_interval: tuple[float, float]
+    missed: float
     upper_bound: float
     history: tuple[Step, ...]
     limits: Limits
@@ -77,7 +95,7 @@ class Reliability(Shown):
         """Plain values for JSON, with each design point by input name."""
         names = (
             "probability interval converged tolerance failure_seen reliability_index modes "
-            "importance by_limit crashes crash_share crash_interval upper_bound history"
+            "importance by_limit crashes crash_share crash_interval missed upper_bound history"
         )
         return result_dict(
             self,

@@ -28,12 +28,12 @@ from landform.space import Seed, Space, unit_design
 MAX_BUDGET = 1_000_000  # A limit, set above real use.
 _ROUGH_WIDTH = 0.5  # Tuned. With an interval this narrow, the search for other failures begins.
 _MATTERS = (0.01, 0.07)  # Tuned. The share of the probability that the search should not miss.
-_SEARCH_EVERY = 5  # Tuned. While the interval stays wide.
+_SEARCH_EVERY = 5  # Tuned. While the interval stays wide, as it does if nothing fails.
 _BLIND_DISTANCES = (4.0, np.inf)  # Tuned. Where to search while there is no model.
 _SPREADS = (1.5, 3.5)  # Tuned. Of runs from anywhere, in standard deviations.
 _CRASH_WIDTH = 0.5  # Tuned. The width of the interval that is enough where crashes count.
 _KNOWN_WIDTH = 0.1  # Tuned. From this width on, the crashes get their turn.
-_BLOCKED = 0.6  # Tuned. With this share of the doubt where runs crash, more runs cannot help.
+_BLOCKED = 0.6  # Tuned. With this share of the uncertainty where runs crash, more runs cannot help.
 _NEGLIGIBLE = 1e-9  # Tuned. With no failure and a bound below this, it stops.
 _COMMON = 0.15  # Tuned.
 _PLAIN_RUNS = 10  # Tuned.
@@ -194,12 +194,12 @@ class ReliabilitySearch(Adaptive[Reliability]):
         is_unseen = not found.seen.fails.any() and integral is found.failure
         if is_unseen and integral.model_width <= _ROUGH_WIDTH and not len(pending):
             u = self._likeliest_failure(found, integral)
-        elif len(u := integral.doubtful.u):
+        elif len(u := integral.uncertain.u):
             views, appeal = normal.views(u), np.ones(len(u))
             if integral is found.failure:
                 appeal = np.square(1 - chances_of([found.crashes.zone], views)[0])
             views = np.concatenate([views, normal.views_of(pending)], axis=1)
-            u = u[most_informative(models, integral.doubtful, views, appeal, count)]
+            u = u[most_informative(models, integral.uncertain, views, appeal, count)]
         codes = normal.to_codes(u)
         return codes[self.space.allows(codes)]
 
@@ -226,7 +226,7 @@ class ReliabilitySearch(Adaptive[Reliability]):
         if not found.either or not found.failure:
             return False
         sample = found.failure.sample
-        masses = sample.doubt if found.seen.fails.any() else sample.weights * sample.chance
+        masses = sample.uncertainty if found.seen.fails.any() else sample.weights * sample.chance
         u = sample.u[resample(masses, _KNOWN_FAILURES, np.random.default_rng(0))]
         crashing = chances_of([found.crashes.zone], self._normal.views(u))[0]
         return bool(crashing.sum() > _BLOCKED * len(u))
@@ -237,7 +237,7 @@ class ReliabilitySearch(Adaptive[Reliability]):
             return "no failure was found"
         if not self._is_narrow(found):
             if self._is_blocked(found):
-                return "runs crash where the boundary is in doubt"
+                return "runs crash where the boundary is still uncertain"
             return "the interval is wider than the tolerance"
         if not self._is_searched(found):
             return "the search for other ways to fail is not complete"

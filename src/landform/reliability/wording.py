@@ -14,7 +14,7 @@ def chance(value: float) -> str:
     return "over 0.999" if 0.9995 <= value < 1 else f"{value:.3g}"
 
 
-def summary(found: Assessment, crash: Estimate, upper: float, shortfall: str | None) -> str:
+def summary(found: Assessment, crash: Estimate, shortfall: str | None) -> str:
     """`shortfall` says why it has not converged."""
     (value, low, high), seen = found.estimate, found.seen
     runs = "1 run" if len(seen.u) == 1 else f"{len(seen.u):,} runs"
@@ -27,8 +27,8 @@ def summary(found: Assessment, crash: Estimate, upper: float, shortfall: str | N
             text = f"Not converged: {shortfall}. {text}"
     if found.crashes.zone:
         text += (
-            f" Apart from that, a case gives no answer with a probability of {chance(crash.value)}."
-            f" At most {chance(upper)} fail or crash."
+            f" There is also a zone where runs crash, with a probability of {chance(crash.value)} "
+            f"(95% interval {chance(crash.low)} to {chance(crash.high)})."
         )
     return text
 
@@ -37,11 +37,11 @@ def notes(found: Assessment, in_zone: float, *, is_stopped: bool) -> list[str]:
     """`in_zone` is the share of the failures that lie where runs crash."""
     seen, crashes, lines = found.seen, found.crashes, []
     if not is_stopped:
-        lines.append("More runs would improve it: raise the budget, or ask for more.")
+        lines.append("More runs would improve the estimate: raise the budget, or ask for more.")
     if not seen.fails.any() and found.failure:
         lines.append(
-            "The bound rests on a model of the margins and on runs at the inputs' extremes. A "
-            "small pocket of failure between the runs would escape both."
+            "The bound comes from a model of the margins and from runs at extreme inputs. A "
+            "small pocket of failure between the runs could have been missed."
         )
     elif not found.failure and seen.uniform.any():
         lines.append(
@@ -49,7 +49,7 @@ def notes(found: Assessment, in_zone: float, *, is_stopped: bool) -> list[str]:
             f"{seen.uniform.sum():,} runs that were drawn from the distributions."
         )
     elif found.failure and found.estimate.value < _SMALLEST_TRUSTED:
-        lines.append("Below 1e-9, the probability is too low: distributions are cut off at 1e-12.")
+        lines.append("Below 1e-9 the estimate is too low, as distributions are cut off at 1e-12.")
     if seen.limits.verdicts:
         lines.append(
             "A number that shrinks towards failure takes far fewer runs than true or false."
@@ -58,7 +58,7 @@ def notes(found: Assessment, in_zone: float, *, is_stopped: bool) -> list[str]:
         lines.append(f"{seen.crashed.sum():,} run(s) gave no answer. None counts as passing.")
     if crashes.flaky:
         lines.append(
-            f"{crashes.flaky:,} of those answered when run again, so they struck at random and are "
+            f"{crashes.flaky:,} of those answered when run again, so they count as random and are "
             "left out."
         )
     if in_zone > _EXTRAPOLATED:

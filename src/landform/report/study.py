@@ -145,7 +145,7 @@ def _how_likely(study: Study, found: Reliability) -> Answer:
         sure = "A small pocket of failure between the runs cannot be ruled out."
     if mapped := study.combined:
         low, high = mapped.volume_interval
-        if low > found.upper_bound or high < found.interval[0]:
+        if low > found.interval[1] + found.crash_interval[1] or high < found.interval[0]:
             sure = (
                 f"Not sure: the map's own model puts it at {share(low)} to {share(high)}, so the "
                 "runs do not settle it yet."

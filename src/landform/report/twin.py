@@ -54,7 +54,7 @@ def overview(twin: Twin) -> list[tuple[str, str]]:
     report, box = twin.report, twin.surface.box
     parts = report.agreement.parts if report.agreement else ()
     others = twin(box.from_unit(np.random.default_rng(0).random((32, len(box)))))
-    value = among(twin.optimum.y, [twin.optimum.y, *others])
+    value = among(twin.best_point.y, [twin.best_point.y, *others])
     where = first_few([f"{name} = {text}" for name, text in best_point(twin).items()])
     lines = [
         ("Twin's best", f"{value} at {where}"),

@@ -81,7 +81,7 @@ def _along(twin: Twin, at: int, count: int) -> tuple[Floats, Floats]:
 def _best(twin: Twin, at: int) -> float:
     if places := twin.surface.inputs.places.get(twin.inputs[at]):
         return [*places].index(twin.best[twin.inputs[at]])
-    return float(twin.optimum.x[at])
+    return float(twin.best_point.x[at])
 
 
 def _name_axis(twin: Twin, axes: Any, which: str, at: int) -> None:
@@ -96,7 +96,7 @@ def _map(twin: Twin, pair: tuple[int, int], axes: Any) -> None:
     """Colours are spread evenly by rank, so that a long tail does not hide the valleys."""
     values, places = zip(*(_along(twin, at, _GRID) for at in pair), strict=True)
     across, up = np.meshgrid(*values)
-    points = np.tile(twin.optimum.x, (across.size, 1))
+    points = np.tile(twin.best_point.x, (across.size, 1))
     points[:, pair] = np.c_[across.ravel(), up.ravel()]
     y = twin(points).reshape(across.shape)
     levels = np.unique(np.quantile(y, np.linspace(0, 1, 25)))
@@ -114,10 +114,10 @@ def _map(twin: Twin, pair: tuple[int, int], axes: Any) -> None:
 
 def _line(twin: Twin, at: int, axes: Any) -> None:
     values, places = _along(twin, at, 1000)
-    points = np.tile(twin.optimum.x, (len(values), 1))
+    points = np.tile(twin.best_point.x, (len(values), 1))
     points[:, at] = values
     axes.plot(places, twin(points), "-" if places is values else "o", color=BLUE, lw=1)
-    axes.plot(_best(twin, at), twin.optimum.y, **_STAR)
+    axes.plot(_best(twin, at), twin.best_point.y, **_STAR)
     axes.set_ylabel(axis_label(twin.objective, twin.inputs))
     _name_axis(twin, axes, "x", at)
 

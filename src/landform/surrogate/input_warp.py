@@ -6,7 +6,9 @@ import numpy as np
 
 from landform.arrays import Floats
 
-_LOGARITHM = 1e-20  # A power that equals the limit at 0, to rounding.
+LOGARITHM = 1e-20  # A power that equals the limit at 0, to rounding.
+_USUAL_RATIO = 3.0  # Tuned. It lets an input that is not known to be positive bend too.
+_LARGEST_RATIO = 1e12  # Tuned. So that no power of it overflows.
 _STEP = 1e-5  # About the cube root of the precision, the best step for a central difference.
 
 
@@ -19,6 +21,12 @@ class InputWarp(NamedTuple):
 
     ratios: Floats = np.empty(0)
     powers: Floats = np.empty(0)
+
+    @staticmethod
+    def identity(ratios: Floats) -> "InputWarp":
+        """With every power at 1. A ratio of 0 marks an input that is not known to be positive."""
+        usable = np.where(ratios > 1, ratios.clip(max=_LARGEST_RATIO), _USUAL_RATIO)
+        return InputWarp(usable, np.ones(len(ratios)))
 
     def __call__(self, x: Floats) -> Floats:
         if not len(self.powers):
@@ -39,5 +47,5 @@ class InputWarp(NamedTuple):
         return (above(x) - below(x)) / (2 * _STEP)
 
     def _powered(self, x: Floats | float) -> Floats:
-        powers = np.where(self.powers, self.powers, _LOGARITHM)
+        powers = np.where(self.powers, self.powers, LOGARITHM)
         return np.asarray(np.expm1(powers * np.log1p(x * (self.ratios - 1))) / powers)

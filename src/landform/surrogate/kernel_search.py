@@ -36,8 +36,6 @@ _MISSED = 0.25  # Tuned. The unexplained share of the variance from which short 
 _METRIC_STRENGTH = 0.4  # Tuned.
 _FIRST_NOISE = 1e-3  # Tuned.
 _FIRST_EFFECT = 0.02  # Tuned.
-_USUAL_RATIO = 3.0  # Tuned. It lets an input that is not known to be positive bend too.
-_LARGEST_RATIO = 1e12  # Tuned. So that no power of it overflows.
 _MOST_RICH_COLUMNS = 24  # Tuned. With more, there are no main effects, powers or full metric.
 _STEPS = Steps(stretching=(60,), rotating=(25, 25, 25))  # Tuned.
 _FOLD_STEPS = Steps(stretching=(50,), rotating=(25, 20))  # Tuned.
@@ -110,9 +108,8 @@ def _first_kernel(recipe: Recipe, ratios: Floats) -> Kernel:
     kernel = kernel._replace(weights=kernel.weights._replace(noise=_FIRST_NOISE))
     if recipe.is_plain or d > _MOST_RICH_COLUMNS:
         return kernel
-    ratios = np.where(ratios > 1, ratios.clip(max=_LARGEST_RATIO), _USUAL_RATIO)
     effects = MainEffects(np.full(d, _FIRST_EFFECT), np.full(d, _FIRST_EFFECT))
-    return kernel._replace(warp=InputWarp(ratios, np.ones(d)), effects=effects)
+    return kernel._replace(warp=InputWarp.identity(ratios), effects=effects)
 
 
 def _fitted(

@@ -33,7 +33,7 @@ class Kriging:
         return list(range(self.mean.knots.shape[1]))
 
     def predict(self, x: Floats) -> Floats:
-        level, plane, quadric = self._polynomial
+        level, plane, quadric = self.polynomial
         kernel, knots, coefficients = self.mean
         z = kernel.whiten(x)
         rest = self._joint(x) + kernel.effects.sums(x, knots, coefficients)
@@ -43,14 +43,12 @@ class Kriging:
         variances = self._posterior.at(x)[1] + self.mean.kernel.noise
         return np.sqrt(self.variance * variances + self.scatter)
 
-    @property
-    def polynomial(self) -> tuple[float, Floats, Floats]:
-        """The mean's level, plane and quadric, in the kernel's whitened coordinates."""
-        return self._polynomial
-
     @cached_property
-    def _polynomial(self) -> tuple[float, Floats, Floats]:
-        """The kernel's polynomial terms, summed once: large ones cancel, with noise at each sum."""
+    def polynomial(self) -> tuple[float, Floats, Floats]:
+        """The mean's level, plane and quadric, in the kernel's whitened coordinates.
+
+        They are summed once, since large terms cancel and each new sum would add rounding noise.
+        """
         kernel, knots, coefficients = self.mean
         w, z = kernel.weights, kernel.whiten(knots)
         moments = z.T * coefficients @ z

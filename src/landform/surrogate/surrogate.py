@@ -32,16 +32,21 @@ _FORMAT = Format("surrogate", SavedSurrogate, 10**9)
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Surrogate(Shown):
-    """A cheap model that predicts one output, and says how sure it is. Make it with `fit`.
+    """A cheap model that predicts one output, with an interval. Create it with `Surrogate.fit`.
 
-    It is whichever of a Gaussian process, polynomial chaos and extra trees best predicts runs that
-    it has not seen; docs/surrogate.md has the method. `evaluations` counts the runs behind it.
+    It is a Gaussian process, a polynomial chaos expansion or a set of extra trees, whichever best
+    predicts held-out runs.
 
-    >>> from landform import sample
-    >>> x = sample([(0, 2), (1, 3)], 30, rng=0)
-    >>> model = Surrogate.fit(np.c_[x, np.exp(x[:, 0]) / x[:, 1]])
-    >>> round(model.predict([1, 2]), 3), model.quality > 0.999
-    (1.359, True)
+    Attributes:
+        objective: The name of the output that it predicts.
+        evaluations: The number of runs that it was fitted to.
+
+    Examples:
+        >>> from landform import sample
+        >>> x = sample([(0, 2), (1, 3)], 30, rng=0)
+        >>> model = Surrogate.fit(np.c_[x, np.exp(x[:, 0]) / x[:, 1]])
+        >>> round(model.predict([1, 2]), 3), model.quality > 0.999
+        (1.359, True)
     """
 
     space: Space
@@ -55,12 +60,13 @@ class Surrogate(Shown):
     def fit(
         runs: Any, *, bounds: Bounds | None = None, objective: str | None = None, **reading: Any
     ) -> "Surrogate":
-        """Fit it to whatever `analyze` takes. Of a journal, every run that worked is used.
+        """Fit a surrogate to runs.
 
         Args:
-            bounds: The inputs' kinds and scales, where a table does not say them.
-            objective: The output to predict; by default a journal's first or a table's last.
-            reading: The options of `read_table`.
+            runs: Anything that `analyze` takes. From a journal, every run with a result is used.
+            bounds: The inputs' kinds and scales, which a table does not record.
+            objective: The output to predict. The default is a journal's first or a table's last.
+            **reading: The options of `read_table`.
         """
         from landform.blackbox.sources import load_table
 
@@ -97,15 +103,15 @@ class Surrogate(Shown):
         return "\n  ".join([f"Surrogate: {self.summary}", *self.notes])
 
     def predict(self, x: Any) -> Any:
-        """The output at one point, or at each row of an array or of a frame, by name."""
+        """Predict the output at one point, or at each row of an array or DataFrame."""
         unit, is_one = self._unit(x)
         values = self._model.predict(unit)
         return float(values[0]) if is_one else values
 
     def interval(self, x: Any) -> tuple[Any, Any]:
-        """The low and the high ends between which 95% of new runs fall, noise included.
+        """The low and high ends of the interval that holds 95% of new runs, including noise.
 
-        They are infinite at an option that no run had, or off the one value that an input had.
+        It is infinite for an option that no run had, or a new value of an input that never varied.
         """
         unit, is_one = self._unit(x)
         low, high = self._model.interval(unit)

@@ -138,8 +138,8 @@ def _basin(sample: Sample, searched: Sample, predicted: Floats, is_fine: bool) -
     if not (error < min(_FINE * spread, _TOLERATED * rival) or (is_better and is_plausible)):
         return None
 
-    def misfit(option: Basin) -> float:
+    def loss(option: Basin) -> float:
         errors = (option.joined(own, predicted) - heights) / (heights + spread)
         return float(errors @ errors)
 
-    return min((basin._replace(rim=float(rim)) for rim in rims), key=misfit)
+    return min((basin._replace(rim=float(rim)) for rim in rims), key=loss)

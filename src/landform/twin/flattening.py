@@ -6,6 +6,7 @@ import numpy as np
 from scipy.interpolate import CubicSpline
 
 from landform.arrays import Floats
+from landform.surrogate.input_warp import LOGARITHM
 from landform.surrogate.kriging import Kriging
 from landform.surrogate.main_effects import MainEffects
 from landform.surrogate.output_warp import OutputWarp
@@ -13,7 +14,6 @@ from landform.surrogate.polynomial_chaos import Expansion
 from landform.twin.trend import Columns, Polynomial, Process, Trend, Unwarp
 
 _SPLINE_PIECES = 256  # Tuned. The splines are then right to 1e-4 of the values' spread.
-_LOGARITHM = 1e-20  # A power that equals the limit at 0, to rounding.
 
 
 def trend(
@@ -53,7 +53,7 @@ def process(kriging: Kriging, anchor: Floats, ends: Floats) -> Process:
         spline[:] = CubicSpline(np.arange(_SPLINE_PIECES + 1), values[:-1] - values[-1]).c.T
     flat = Process(
         ratios=kernel.warp.ratios,
-        powers=np.where(kernel.warp.powers, kernel.warp.powers, _LOGARITHM),
+        powers=np.where(kernel.warp.powers, kernel.warp.powers, LOGARITHM),
         anchor=kernel.warp(anchor),
         metric=kernel.metric,
         level=0.0,
@@ -72,6 +72,6 @@ def process(kriging: Kriging, anchor: Floats, ends: Floats) -> Process:
 def unwarp(warp: OutputWarp, offset: float, gain: float) -> Unwarp:
     """To heights, which are (y − offset) / gain."""
     signed, bottom, top, top_slope = warp.limits
-    power, span = warp.power or _LOGARITHM, (warp.end - warp.start) / gain
+    power, span = warp.power or LOGARITHM, (warp.end - warp.start) / gain
     shift = (warp.start - offset) / gain - warp.shift * span
     return Unwarp(power, signed, bottom, top, top_slope, warp.pivot * span, shift)

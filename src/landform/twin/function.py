@@ -25,11 +25,17 @@ _BOX_KEYS = "inputs", "named", "bounds", "log_inputs"
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Twin(Shown):
-    """A cheap function that stands in for another; see `synthesize`.
+    """A cheap function that stands in for another. Create it with `synthesize`.
 
-    A twin of runs agrees with them. A twin of features has only the same kind of landscape. Call
-    it on one point, shape (d,), for a float, or on shape (m, d) for an array. Outside its bounds,
-    it has the value of the nearest point inside, worsened in proportion to the distance.
+    A twin of runs agrees with those runs. A twin of features only has the same kind of landscape.
+    Call it on one point with shape (d,) to get a float, or on shape (m, d) to get an array. Outside
+    its bounds it gets steadily worse, so that an optimizer finds nothing there.
+
+    Attributes:
+        optimum: The best known point of the twin itself, with its value. See also `best_point`.
+        report: How well the twin matches its target.
+        trace: The error and sensitivity of each feature at each training step.
+        evaluations: The number of runs that it was built from.
     """
 
     surface: Surface
@@ -38,6 +44,7 @@ class Twin(Shown):
     report: Verification
     trace: Trace
     evaluations: int = 0  # The runs behind it.
+    feasible: Optimum | None = None  # If `optimum` may break a constraint or a limit.
 
     __name__ = "twin"  # ioh and others label a function by it.
 
@@ -55,9 +62,17 @@ class Twin(Shown):
         return self.surface.gain < 0
 
     @property
+    def best_point(self) -> Optimum:
+        """The best point that meets the original's constraints and limits, with the twin's value.
+
+        It is `optimum`, unless that breaks a constraint or is not known to pass the limits.
+        """
+        return self.feasible or self.optimum
+
+    @property
     def best(self) -> dict[str, Any]:
-        """`optimum.x` by name, with integers and the options of choices."""
-        return self.surface.inputs.by_name(self.optimum.x)
+        """`best_point.x` by input name, with whole numbers for integers and options for choices."""
+        return self.surface.inputs.by_name(self.best_point.x)
 
     def __call__(self, x: Any) -> Any:
         points = self.surface.inputs.rows(x)
@@ -148,6 +163,7 @@ class Twin(Shown):
             self.report,
             self.trace,
             self.evaluations,
+            self.feasible,
         )
         return FORMAT.save(path, saved, **self.to_dict())
 
@@ -171,6 +187,7 @@ class SavedTwin:
     report: Verification
     trace: Trace
     evaluations: int
+    feasible: Optimum | None = None
 
 
 def _from_version_1(old: dict[str, Any]) -> dict[str, Any]:
@@ -195,7 +212,7 @@ def _from_saved(saved: SavedTwin) -> Twin:
     if isinstance(shape, Landscape):
         shape.trend(np.zeros((2, d)))  # Its arrays must fit together.
     else:
-        count = len(model.BANDS) * model.WAVES_A_BAND
+        count = len(model.BANDS) * model.WAVES_PER_BAND
         for name, (size, _) in model.layout(d).items():
             saved_array(name, shape.parameters[name], size)
         saved_array("frequencies", shape.waves.frequencies, d, count)
@@ -204,7 +221,7 @@ def _from_saved(saved: SavedTwin) -> Twin:
     trace = Trace(trace.names, error, saved_array("sensitivity", trace.sensitivity, *steps))
     places = {name: dict(pairs) for name, pairs in saved.places.items()}
     surface = Surface(Inputs(box, saved.integers, places), shape, saved.offset, saved.gain)
-    saved_array(
-        "its best value", surface(saved_array("optimum", saved.optimum.x, len(box))[None]), 1
-    )
-    return Twin(surface, saved.objective, saved.optimum, saved.report, trace, saved.evaluations)
+    for point in filter(None, [saved.optimum, saved.feasible]):
+        saved_array("its best value", surface(saved_array("optimum", point.x, len(box))[None]), 1)
+    report, runs = saved.report, saved.evaluations
+    return Twin(surface, saved.objective, saved.optimum, report, trace, runs, saved.feasible)

@@ -12,15 +12,15 @@ import numpy as np
 from landform.arrays import Floats
 
 BANDS = np.geomspace(1.5, 300, 8)
-"""The middle frequency of each band of waves, in radians a half-box."""
-WAVES_A_BAND = 16  # Tuned.
-FREE_WAVES = 2 * WAVES_A_BAND
+"""The middle frequency of each band of waves, in radians per half of a range."""
+WAVES_PER_BAND = 16  # Tuned.
+FREE_WAVES = 2 * WAVES_PER_BAND
 """The slowest waves are trained one by one; the others only band by band."""
 KNOTS = np.array([-2.0, -1.3, -0.7, 0.0, 0.9, 2.0])
 """Where the warp may change its slope, in standard deviations of the terrain."""
 _ROUNDING = 0.003
 """Keeps the bottom of the bowl quadratic, since a sample cannot show a sharp tip."""
-_MEMBERS = np.eye(len(BANDS)).repeat(WAVES_A_BAND, axis=0)
+_MEMBERS = np.eye(len(BANDS)).repeat(WAVES_PER_BAND, axis=0)
 
 Array = Any
 Parameters = Mapping[str, Array]
@@ -34,14 +34,14 @@ class Waves(NamedTuple):
 
     def at(self, points: Floats) -> Floats:
         """The free waves, then the sum of each band."""
-        each = np.cos(points @ self.frequencies + self.phases) * (2 / WAVES_A_BAND) ** 0.5
+        each = np.cos(points @ self.frequencies + self.phases) * (2 / WAVES_PER_BAND) ** 0.5
         return np.concatenate([each[:, :FREE_WAVES], each @ _MEMBERS], axis=1)
 
 
 def draw_waves(d: int, generator: np.random.Generator) -> Waves:
     count = len(_MEMBERS)
     directions = generator.normal(size=(d, count))
-    sizes = BANDS.repeat(WAVES_A_BAND) * 2 ** generator.uniform(-0.5, 0.5, count)
+    sizes = BANDS.repeat(WAVES_PER_BAND) * 2 ** generator.uniform(-0.5, 0.5, count)
     frequencies = directions * sizes / np.linalg.norm(directions, axis=0)
     return Waves(frequencies, generator.uniform(0, 2 * np.pi, count))
 

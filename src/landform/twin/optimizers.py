@@ -25,8 +25,8 @@ _ENOUGH_REPEATS = 20  # Tuned.
 _MOST_CALLS = 10**8  # A limit, set above real use.
 _TAIL = 0.025  # Of a 95% interval.
 _REASONS = {
-    "high": "the runs resolve the original near its best, so expect nearly this order on it",
-    "medium": "the runs do not resolve the original near its best, so try the first two or three",
+    "high": "the twin is accurate near the optimum, so expect nearly this order on the original",
+    "medium": "the twin may differ near the optimum, so try the first two or three on the original",
     "low": "the twin knows too little of the original's optimum, so take this as a hint only",
 }
 

@@ -23,33 +23,33 @@ class Candidate(NamedTuple):
 @dataclass(frozen=True, eq=False)
 class Judge:
     """`names` has the trained features, then those that are only verified; never those held out.
-    `doubt` is a covariance, in their `units`, of the errors that are not worth removing."""
+    `tolerance` is a covariance, in their `units`, of the errors that are not worth removing."""
 
     target: Target
     names: list[str]
     units: Floats
-    doubt: Floats
+    tolerance: Floats
 
     @classmethod
     def of(cls, target: Target, spread: Mapping[str, float]) -> "Judge":
         usual = {info.name for info in list_features() if info.default}  # The others can be slow.
         names = target.named("trained") + [n for n in target.named("verified only") if n in usual]
         judge = cls(target, names, np.array([spread[name] for name in names]), np.empty(0))
-        return replace(judge, doubt=judge._least_doubt(0.025))
+        return replace(judge, tolerance=judge._least_tolerance(0.025))
 
     @property
     def trained(self) -> "Judge":
         """A judge of the trained features alone, which are the cheap ones too."""
         k = len(self.target.named("trained"))
-        return Judge(self.target, self.names[:k], self.units[:k], self.doubt[:k, :k])
+        return Judge(self.target, self.names[:k], self.units[:k], self.tolerance[:k, :k])
 
     @property
     def lenient(self) -> "Judge":
-        """For candidates that will still be trained. Steps mend `nbc` least easily."""
+        """For candidates that will still be trained. Steps correct `nbc` least easily."""
         slack = [0.025 if name.startswith("nbc.") else 0.05 for name in self.names]
-        return replace(self, doubt=self.doubt + np.diag(slack) ** 2)
+        return replace(self, tolerance=self.tolerance + np.diag(slack) ** 2)
 
-    def _least_doubt(self, share: float) -> Floats:
+    def _least_tolerance(self, share: float) -> Floats:
         # Near its limit a small difference means much: R² of 0.999 leaves room for ripples of 3%.
         room = [
             1 - value if name.endswith("adj_r2") else value / unit if ".fitness_" in name else 1
@@ -76,11 +76,11 @@ class Judge:
         deviations = (offsets - means)[:, nearest].reshape(-1, len(self.names))
         covariance = deviations.T @ deviations / len(deviations)
         shrunk = 0.7 * covariance + 0.3 * np.diag(covariance.diagonal())
-        return replace(self, doubt=shrunk + self._least_doubt(0.015))
+        return replace(self, tolerance=shrunk + self._least_tolerance(0.015))
 
     def costs(self, offsets: Floats) -> Floats:
         """Each candidate's squared Mahalanobis bias, plus its variance."""
-        white = offsets @ np.linalg.inv(np.linalg.cholesky(self.doubt)).T
+        white = offsets @ np.linalg.inv(np.linalg.cholesky(self.tolerance)).T
         weight = 0.3 if self.target.sampled else 1.0  # The original has that noise too.
         costs: Floats = (white.mean(axis=0) ** 2 + weight * white.var(axis=0)).sum(axis=1)
         return costs

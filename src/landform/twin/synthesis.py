@@ -13,7 +13,8 @@ from landform.runs.tables import Table
 from landform.space import Seed, Space
 from landform.surrogate.surrogate import Fitted
 from landform.twin import model, trials, verification
-from landform.twin.descent import Rule
+from landform.twin.descent import NeatOptions
+from landform.twin.feasibility import best_feasible
 from landform.twin.fitting import fit_smooth
 from landform.twin.function import Twin
 from landform.twin.landscape import Landscape
@@ -39,10 +40,11 @@ _HINTS = 3  # Tuned.
 
 class Original(NamedTuple):
     """What a twin of runs stands for. The table has distinct points, whose means still have an
-    error of `noise`; `evaluations` counts all the runs behind it. A surrogate of them may be
-    `fitted` already."""
+    error of `noise`; `evaluations` counts all the runs behind it. `runs` has them as they were
+    read, with their limits. A surrogate of them may be `fitted` already."""
 
     table: Table
+    runs: Table
     inputs: Inputs
     searched: Searched
     noise: float
@@ -57,14 +59,14 @@ def check_inputs(box: Space) -> None:
 
 
 def of_features(
-    target: Target, box: Space, n: int, spread: Mapping[str, float], rule: Rule, rng: Seed
+    target: Target, box: Space, n: int, spread: Mapping[str, float], options: NeatOptions, rng: Seed
 ) -> Twin:
     """Train a synthetic shape on designs of n points."""
     varying, generator = box.part(box.free), np.random.default_rng(rng)
     draw = partial(trials.fresh, target, varying, n, "lhs", generator)
     training = [draw() for _ in range(DESIGNS)]
     spread = trials.spreads(training[0], spread)
-    vector, waves, trace = train(training, spread, rule, generator)
+    vector, waves, trace = train(training, spread, options, generator)
     shape = model.Synthetic(model.unpack(vector, len(varying)), waves)
     offset, gain = _units_of(target, Surface(Inputs(varying), shape), training)
     sign = -1 if target.maximize else 1
@@ -77,7 +79,7 @@ def of_features(
 
 
 def of_runs(
-    target: Target, original: Original, spread: Mapping[str, float], rule: Rule, rng: Seed
+    target: Target, original: Original, spread: Mapping[str, float], options: NeatOptions, rng: Seed
 ) -> Twin:
     """The runs' surrogate, with a basin, plateaus and a trained texture where they call for one."""
     table, inputs, found = original.table, original.inputs, original.searched
@@ -105,7 +107,7 @@ def of_runs(
         shape = replace(shape, texture=texture)
         # The features cannot see a faint texture, and would put the noise of repeats back.
         if not smooth.is_fine and not noise:
-            shape, trace = train_texture(shape, texture, designs, sample, spread, rule)
+            shape, trace = train_texture(shape, texture, designs, sample, spread, options)
     if shape.texture:
         predicted = shape.texture.added(predicted, shape.texture.waves(sample.points))
     surface = Surface(inputs, shape, offset, gain)
@@ -115,13 +117,18 @@ def of_runs(
     notes, is_resolved = original.notes, smooth.is_fine and not shape.texture
     gaps = (sample + searched).points - inputs.cube.rounded(best[None])
     if np.linalg.norm(gaps, axis=1).min() > _FAR * sample.spacing:
-        notes += ("No run is near the twin's best point, so that is an extrapolation.",)
+        notes += ("No run is near the twin's optimum, so it is an extrapolation.",)
         is_resolved = False
+    optimum, feasible = _optimum(surface, best), None
+    if instead := best_feasible(surface, original.runs, optimum.x):
+        notes += (instead.note,)
+        # Optimizers are ranked on the twin near its own optimum, which is then not the original's.
+        is_resolved = is_resolved and not instead.binds
+        feasible = Optimum(instead.x, float(surface(instead.x[None])[0]))
     correlation = _rank_correlation(predicted, sample.heights)
     agreement = Agreement(correlation, len(sample) / len(free), is_resolved, _parts(shape))
     report = Verification(checks, dict(target.skipped), method, notes, agreement)
-    optimum = _optimum(surface, best)
-    return Twin(surface, table.objective, optimum, report, trace, original.evaluations)
+    return Twin(surface, table.objective, optimum, report, trace, original.evaluations, feasible)
 
 
 def _verified(

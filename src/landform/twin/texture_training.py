@@ -6,7 +6,7 @@ from dataclasses import replace
 import numpy as np
 
 from landform.arrays import Floats
-from landform.twin.descent import Rule, descend
+from landform.twin.descent import NeatOptions, descend
 from landform.twin.landscape import Landscape, QuantileMap, Texture
 from landform.twin.records import Trace
 from landform.twin.sample import Sample
@@ -61,7 +61,7 @@ def train_texture(
     designs: Designs,
     sample: Sample,
     spread: Mapping[str, float],
-    rule: Rule,
+    options: NeatOptions,
 ) -> tuple[Landscape, Trace]:
     """On fresh designs, or on the runs' own and parts of it where fresh ones are unlike it."""
     trials = [
@@ -78,7 +78,7 @@ def train_texture(
     for bench in benches:
         bench.quantiles = first
     judge = judge.informed(judge.measure([start], benches))
-    best = judge.rank([start, descend(start, _RATES, benches, judge, rule)], benches)[0]
+    best = judge.rank([start, descend(start, _RATES, benches, judge, options)], benches)[0]
     quantiles = _quantile_map([bench.unmapped(best.vector) for bench in benches], sample.heights)
     trained = replace(shape, texture=_moved(texture, best.vector), quantiles=quantiles)
     return trained, Trace.of(judge.names, best.steps)

@@ -7,7 +7,7 @@ import numpy as np
 
 from landform.arrays import Floats
 from landform.twin import model
-from landform.twin.descent import Rule, descend
+from landform.twin.descent import NeatOptions, descend
 from landform.twin.records import Trace
 from landform.twin.scoring import Candidate, Judge
 from landform.twin.stages import SyntheticBench
@@ -20,7 +20,10 @@ _LONG_RUN = 1 / (2 + np.maximum(np.arange(30) - 9, 0))  # 1 / t averages the des
 
 
 def train(
-    trials: Sequence[Trial], spread: Mapping[str, float], rule: Rule, generator: np.random.Generator
+    trials: Sequence[Trial],
+    spread: Mapping[str, float],
+    options: NeatOptions,
+    generator: np.random.Generator,
 ) -> tuple[Floats, model.Waves, Trace]:
     """The parameters and waves of the best candidate, and the steps that it took."""
     target, d = trials[0].target, trials[0].points.shape[1]
@@ -31,11 +34,11 @@ def train(
 
     # First the large shape.
     pool = [Candidate(draw_start(*ground)) for _ in range(500)]
-    pool = replace(judge, doubt=np.eye(len(judge.names))).trained.rank(pool, benches[:1])[:40]
+    pool = replace(judge, tolerance=np.eye(len(judge.names))).trained.rank(pool, benches[:1])[:40]
     offsets = judge.measure(pool, benches[1:7])
     judge = judge.informed(offsets)
     pool = judge.lenient.ranked(pool, offsets)[:5]
-    pool = [descend(each, _SHORT_RUN, benches, judge, rule) for each in pool]
+    pool = [descend(each, _SHORT_RUN, benches, judge, options) for each in pool]
     shapes = judge.rank(pool, benches[-8:])[:2]
 
     # Then its texture, which no gradient can switch on or off.
@@ -49,13 +52,13 @@ def train(
     judge = judge.informed(offsets)
     pool = judge.ranked(pool, offsets)[:3] + [brood[0] for brood in broods]
     pool += [shape for shape in shapes[:1] if is_textured(shape.vector, d)]
-    pool = [descend(each, _SHORT_RUN, benches, judge, rule) for each in pool]
+    pool = [descend(each, _SHORT_RUN, benches, judge, options) for each in pool]
     pool = judge.rank(pool, benches[-12:])
 
     # The best smooth and the best textured candidate run to the end. Texture has more freedom to
     # fit noise, and changes what optimizers can do, so it must win clearly.
     leaders = {is_textured(each.vector, d): each for each in reversed(pool)}.values()
-    pool = [descend(each, _LONG_RUN, benches, judge, rule) for each in leaders] + pool[:1]
+    pool = [descend(each, _LONG_RUN, benches, judge, options) for each in leaders] + pool[:1]
     textured = np.array([is_textured(each.vector, d) for each in pool])
     handicap = (1.5 if target.sampled else 1.15) ** textured
     winner = pool[np.argmin(judge.costs(judge.measure(pool, benches)) * handicap)]

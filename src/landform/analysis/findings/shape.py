@@ -13,6 +13,7 @@ _SPARE_POINTS = 5
 """A fit says nothing until it has this many more points than terms."""
 _SOME = 0.03  # Tuned.
 _STRONG = 0.2  # Tuned.
+STRONG_TREND = 0.7  # Tuned. The adjusted R² of a plane.
 
 
 def _r2(*models: str) -> list[str]:
@@ -59,10 +60,13 @@ def trend(evidence: Evidence, objective: str) -> Finding | None:
     if not _is_real_gain(Fit(0.0, 1), plane, evidence):
         verdict = "No clear trend"
         advice = f"Chance could give that with {evidence.independent:,} separate points."
-    elif share >= 0.7:
+    elif share >= STRONG_TREND:
         verdict, advice = "Strong trend", "One steady direction is a good guide."
     elif share >= 0.3:
-        verdict, advice = "Moderate trend", "There is a useful direction, but much else goes on."
+        verdict, advice = (
+            "Moderate trend",
+            "There is a useful direction, but it explains only part.",
+        )
     else:
         verdict, advice = "Weak trend", "One steady direction is a poor guide."
     text = (

@@ -4,10 +4,11 @@ import math
 
 from landform.analysis.baselines import Evidence
 from landform.analysis.findings.finding import UNKNOWN, Finding, cited, too_few
-from landform.analysis.findings.shape import trusted_fit
+from landform.analysis.findings.shape import STRONG_TREND, trusted_fit
 from landform.result import percent
 
 _FEWEST_POINTS = 30  # Tuned.
+_GOOD_FIT = 0.9  # Tuned. The R² from which a model is trusted to show the overall shape.
 
 
 def ruggedness(evidence: Evidence, objective: str) -> Finding | None:
@@ -21,7 +22,7 @@ def ruggedness(evidence: Evidence, objective: str) -> Finding | None:
         )
     m0, (smooth, shuffled) = evidence.features["ic.m0"], evidence.turns
     floor, ceiling = float(smooth.max()), float(shuffled.mean())
-    doubt = 1 / math.sqrt(evidence.n)  # Two standard errors of a share near one half.
+    sampling_error = 1 / math.sqrt(evidence.n)  # Two standard errors of a share near one half.
     best_fit = max(
         (fit.adj_r2 for m in evidence.fits if (fit := trusted_fit(evidence, m))), default=0.0
     )
@@ -32,7 +33,7 @@ def ruggedness(evidence: Evidence, objective: str) -> Finding | None:
     )
     model = evidence.model
     smooth_fit = model.quality if model and model.is_smooth else 0.0
-    not_smooth, not_noise = m0 > floor + doubt / 2, m0 < ceiling - doubt
+    not_smooth, not_noise = m0 > floor + sampling_error / 2, m0 < ceiling - sampling_error
     if best_fit >= 0.99:
         rippled = not_smooth and best_fit < 1 - 1e-15
         verdict = "Small ripples or noise" if rippled else "Smooth at this spacing"
@@ -40,7 +41,7 @@ def ruggedness(evidence: Evidence, objective: str) -> Finding | None:
             f"A quadratic explains {percent(best_fit)} of the variation, so the rest is small "
             f"beside the whole range of {objective}."
         )
-    elif not_smooth and best_fit < 0.8 and smooth_fit >= 0.9:
+    elif not_smooth and best_fit < 0.8 and smooth_fit >= _GOOD_FIT:
         verdict = "Broad waves"
         text += (
             f"Yet a smooth model predicts {percent(smooth_fit)} of the variation in runs "
@@ -82,9 +83,7 @@ def funnels(evidence: Evidence, _: str) -> Finding | None:
     gathered = ratio < 1 - 3 * 0.5 / math.sqrt(share * evidence.n * evidence.d)
     if evidence.crowded:
         verdict = UNKNOWN
-        text += (
-            "But the runs crowd around them, so that shows where was searched, not what is there."
-        )
+        text += "But the runs crowd around them, which reflects the search and not the function."
     elif areas is None:
         verdict = UNKNOWN
         text += "The points lie in separate clusters, so one funnel would look like several."
@@ -97,7 +96,7 @@ def funnels(evidence: Evidence, _: str) -> Finding | None:
     elif evidence.model and (modelled := evidence.model.areas) and modelled.number > 1:
         verdict = "Several good areas"
         text += (
-            f"The best model of the runs has ridges that part the best {percent(modelled.share)} "
+            f"The best model of the runs has ridges that split the best {percent(modelled.share)} "
             f"into {modelled.number} areas, so start a search in each."
         )
     elif gathered and not areas.resolved:
@@ -111,10 +110,26 @@ def funnels(evidence: Evidence, _: str) -> Finding | None:
             "They show no split into separate areas, which fits one main funnel (a basin that "
             "leads down to the best values). A narrow one could still lie between the points."
         )
+    elif _model_has_one_area(evidence):
+        verdict = "One main good area"
+        text += (
+            "They are spread out, as on a slope or along a valley, but a model that fits the runs "
+            "well has no ridge between them."
+        )
+    elif (plane := trusted_fit(evidence, "lin_simple")) and plane.adj_r2 >= STRONG_TREND:
+        verdict = UNKNOWN
+        text += "The trend is strong, and the best points of a slope need not lie close together."
     else:
         verdict = "No single funnel seen"
-        text += "They do not clearly gather, as with many funnels, a long valley or noise."
+        text += "They are not clearly grouped, which suggests many funnels, a long valley or noise."
     return Finding("Funnels", verdict, text, numbers)
+
+
+def _model_has_one_area(evidence: Evidence) -> bool:
+    model = evidence.model
+    if model is None or model.areas is None:
+        return False
+    return model.is_smooth and model.quality >= _GOOD_FIT and model.areas.number == 1
 
 
 def plateaus(evidence: Evidence, objective: str) -> Finding | None:
@@ -124,8 +139,8 @@ def plateaus(evidence: Evidence, objective: str) -> Finding | None:
     if evidence.n < _FEWEST_POINTS:
         return too_few("Plateaus", evidence, _FEWEST_POINTS)
     text = f"{percent(flat).capitalize()} of nearest neighbours have exactly the same {objective}"
-    doubt = 3 * math.sqrt(2 * chance * (1 - chance) / evidence.n)
-    if flat - chance > max(0.05 * (1 - chance), doubt) or chance > 0.5:
+    sampling_error = 3 * math.sqrt(2 * chance * (1 - chance) / evidence.n)
+    if flat - chance > max(0.05 * (1 - chance), sampling_error) or chance > 0.5:
         verdict = "Flat areas"
         text += (
             f", against {percent(chance)} of any two points. Small changes there do nothing: a "
