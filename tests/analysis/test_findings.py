@@ -97,3 +97,11 @@ def test_a_slope_in_distributed_inputs_has_one_good_area(seed):
     assert "One main good area" in lf.analyze(runs, bounds=laws).summary
     without_model = lf.analyze(runs, bounds=laws, select=["ela_meta", "nbc", "disp"])
     assert "No single funnel" not in without_model.summary
+
+
+def test_a_floor_that_two_runs_reach_is_a_plateau():
+    x = lf.sample([(0, 1)] * 6, 60, rng=0)
+    y = x.sum(axis=1)
+    for floor, verdict in (1, "Flat areas"), (0, "No plateaus seen"):
+        runs = np.c_[x, np.maximum(y, np.sort(y)[floor])]
+        assert verdict in lf.analyze(runs, select="nbc").summary

@@ -80,6 +80,7 @@ class Evidence:
     placeholders: Flags
     crowded_at_worst: bool
     commonest: tuple[int, int]  # How many points share the commonest value, and the next.
+    ties_at_end: int  # How many share the lowest value, or the highest if those are more.
     scale: str = ""  # What the objective is judged by, unless by itself: its "logarithm" or "rank".
     model: Modelled | None = None
     dependent: int = 0  # Points that only echo another, as near repeats and Saltelli's blocks do.
@@ -130,6 +131,7 @@ def gather(design: Design, y: Floats, raw: Floats, features: Features, workers: 
         placeholders=_placeholders(raw),
         crowded_at_worst=crowded_at_worst,
         commonest=(int(counts.max()), int(np.sort(np.r_[1, counts])[-2])),
+        ties_at_end=int(max((y == y.min()).sum(), (y == y.max()).sum())),
     )
 
 

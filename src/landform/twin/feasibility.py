@@ -64,4 +64,4 @@ def _best_allowed(surface: Surface, runs: Table) -> Floats:
     points = inputs.cube.to_cube(runs.x)
     hints = points[[heights(points).argmin()]]
     best = lowest_point(penalized, hints, np.random.default_rng(0), _SAMPLE)
-    return inputs.from_cube(best[None])[0]
+    return np.asarray(inputs.from_cube(best[None])[0])

@@ -146,7 +146,7 @@ def plateaus(evidence: Evidence, objective: str) -> Finding | None:
             f", against {percent(chance)} of any two points. Small changes there do nothing: a "
             "plateau, an input without effect, or coarse rounding."
         )
-    elif evidence.commonest[0] >= max(5, 0.02 * evidence.n, 4 * evidence.commonest[1]):
+    elif _has_common_value(evidence):
         verdict = "Flat areas"
         text += (
             f", but one value occurs at {percent(evidence.commonest[0] / evidence.n)} of the "
@@ -158,3 +158,10 @@ def plateaus(evidence: Evidence, objective: str) -> Finding | None:
     else:
         verdict, text = "No plateaus seen", f"{text}."
     return Finding("Plateaus", verdict, text, {"equal neighbours": flat})
+
+
+def _has_common_value(evidence: Evidence) -> bool:
+    """Rounding makes ties anywhere, so one lone tie counts if it is at a floor or a ceiling."""
+    most, second = evidence.commonest
+    is_lone_end = second == 1 and evidence.ties_at_end > 1
+    return most >= 0.02 * evidence.n and (is_lone_end or most >= max(5, 4 * second))
