@@ -1,5 +1,9 @@
-"""Runs that `steer` and SciPy's `least_squares` need to bring outputs within the same tolerance."""
+"""Runs that `steer` and SciPy's `least_squares` need to bring outputs within the same tolerance.
 
+It uses the held-out problems, or with --tuning those on which the search was developed.
+"""
+
+import sys
 from contextlib import suppress
 from functools import partial
 
@@ -9,6 +13,7 @@ from harness import header, row
 import numpy as np
 from scipy.optimize import least_squares
 from scipy.stats import gmean
+from steering_held_out import HELD_OUT
 from steering_problems import FUNCTIONS, cases
 
 import landform as lf
@@ -50,7 +55,7 @@ def runs_of_steer(f, bounds, start, target, tolerance):
     return found.evaluations if found.converged else None
 
 
-def compare(share, seeds):
+def compare(functions, share, seeds):
     """For each function, SciPy gets the best of four settings: most solved, then fewest runs."""
     header(
         f"Tolerance {share:g}", "Inputs", "`least_squares`", "`steer`", "Ratio", "Solved by each"
@@ -59,7 +64,7 @@ def compare(share, seeds):
     settings = [
         partial(runs_of_scipy, method=m, scaled=s) for m in ("trf", "dogbox") for s in (False, True)
     ]
-    for name, (f, bounds) in FUNCTIONS.items():
+    for name, (f, bounds) in functions.items():
         tolerance = share * np.std([target for _, target in cases(f, bounds, range(100))], axis=0)
         *rivals, own = np.array(
             [
@@ -93,4 +98,4 @@ def compare(share, seeds):
 
 if __name__ == "__main__":
     for share in (1e-3, 1e-6):
-        compare(share, range(1000, 1020))
+        compare(FUNCTIONS if "--tuning" in sys.argv else HELD_OUT, share, range(1000, 1020))
