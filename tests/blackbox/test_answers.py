@@ -113,6 +113,12 @@ def test_names_that_were_not_declared_become_the_outputs_in_any_order(tmp_path):
         (r"^\d+,([^,]+)", "1,5,7", 5),
         (r"run-(\d+)", "run-7", 7),
         (r"v = (\S+)", "v = -1\nv = 2\nw = -3", 2),
+        (r"^v = (\S+)", "v = 1\rv = 2\r", 2),
+        (r"v = (\S+)", "step9 v = 1\nstep10 v = 2", 2),
+        (r"v = (\S+)", "at 0.5s v = 1\nat 1e3 v = 2\nfinal v = 2", 2),
+        (r".*v = (\S+)", "v = 1\nfinal v = 2", 2),
+        (r"v =\s*(\S+)", "v =\n\n   1.5\n", 1.5),
+        (r"lift\s+drag\s+\S+\s+(\S+)", "lift drag\n1 2 converged", 2),
     ],
 )
 def test_a_number_is_read_whole(pattern, text, value):
@@ -160,6 +166,22 @@ def test_a_part_of_a_number_or_an_earlier_one_is_refused(pattern, text):
     with pytest.raises(
         ValueError, match=r"not a number|only the end|only a part|last value|nothing"
     ):
+        printed.last_match(pattern, text)
+
+
+@pytest.mark.parametrize(
+    ("pattern", "text", "message"),
+    [
+        (r"y = (\S+)", "y = 1.5\nenergy = 9", "matches both"),
+        (r"drag = (\S+)", "drag = 1.5\nmax_drag = 9", "matches both"),
+        (r"drag\s*=\s*(\S+)", "total drag = 1.5\ninduced drag = 0.2", "matches both"),
+        (r"drag = (\S+)", "wing.drag = 1.5, tail.drag = 0.2", "matches both"),
+        (r"v =\s*(\S+)", "v =\n3 iterations", "no value after"),
+        (r"v = \D*([\d.]+)", "v = failed\nelapsed 3.2", "no value after"),
+    ],
+)
+def test_the_value_of_another_quantity_is_refused(pattern, text, message):
+    with pytest.raises(ValueError, match=message):
         printed.last_match(pattern, text)
 
 

@@ -1,9 +1,12 @@
 """Parallel runs cannot mix."""
 
 import os
+import subprocess
 import sys
 import threading
 import time
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
 from pathlib import Path
 
 import numpy as np
@@ -71,6 +74,68 @@ def test_files_of_their_own_in_one_folder_leave_runs_side_by_side(problem, tmp_p
     runs = lf.Problem.load(path, jobs=2).blackbox.sample(BOUNDS, 8)
     check_echoed(runs)
     assert not runs.notes
+
+
+def test_a_shared_file_that_no_script_names(problem, tmp_path_factory):
+    # Spelled backwards, it is as hidden as a path inside a compiled program.
+    hidden = str(tmp_path_factory.mktemp("scratch") / "in.dat")[::-1]
+    path = problem(ECHO.replace("NAME", f"{hidden!r}[::-1]"))
+    runs = lf.Problem.load(path, jobs=2).blackbox.sample(BOUNDS, 4)
+    check_echoed(runs)
+    check_echoed(lf.read_journal("problem.journal"))
+    assert "same answer" in runs.notes[0]
+
+
+@pytest.mark.parametrize("is_stopped", [False, True])
+def test_a_stored_answer_that_was_another_runs_is_withdrawn(is_stopped):
+    state, both, calls = {}, threading.Barrier(2), []
+
+    def f(x):
+        calls.append(x)
+        state["a"] = x[0]
+        if len(calls) <= 2:
+            both.wait()
+            if state["a"] == x[0]:
+                time.sleep(0.2)  # So the other's wrong answer is stored first.
+        elif is_stopped and len(calls) > 3:  # The third is the repeat that shows the mix-up.
+            raise KeyboardInterrupt
+        return state["a"]
+
+    with ThreadPoolExecutor(2) as threads, suppress(KeyboardInterrupt):
+        box = lf.BlackBox(f, executor=threads, jobs=2, journal="j", version="1")
+        check_echoed(box.sample(BOUNDS, 2))
+    stored = lf.read_journal("j")
+    if is_stopped:
+        assert [run.state for run in stored.runs] == ["failed"]
+    else:
+        assert stored.y[:, 0].tolist() == stored.x[:, 0].tolist() and len(stored) == 2
+
+
+@pytest.mark.parametrize(("answer", "repeats"), [(1.234567, 2), (0.0, 0), (True, 0)])
+def test_a_true_plateau_costs_two_runs_at_most_and_stays_parallel(answer, repeats):
+    calls = []
+    with ThreadPoolExecutor(2) as threads:
+        box = lf.BlackBox(lambda x: calls.append(x) or answer, executor=threads, jobs=2)
+        assert not box.sample(BOUNDS, 20).notes
+    assert len(calls) == 20 + repeats
+
+
+def test_a_solvers_own_journal_file_is_copied_and_watched(problem):
+    Path("mesh.journal").write_text("1")
+    path = problem("print(open('mesh.journal').read())")
+    assert lf.Problem.load(path, jobs=2).blackbox.sample(BOUNDS, 2).y.tolist() == [[1], [1]]
+    Path("mesh.journal").write_text("100")
+    with pytest.raises(lf.InputError, match="changed its answer"):
+        lf.Problem.load(path).blackbox.sample(BOUNDS, 2)
+
+
+def test_copying_the_folder_leaves_a_journal_of_any_name_locked(problem):
+    box = lf.Problem.load(problem("print(1)"), jobs=2, journal="runs.db").blackbox
+    write = "import sqlite3; sqlite3.connect('runs.db.lock', timeout=0).execute('BEGIN EXCLUSIVE')"
+    with box.session(lf.Space(BOUNDS), "test", 2) as session:
+        session.run(np.array([[0.0, 1.0], [1.0, 2.0]]))
+        other = subprocess.run([sys.executable, "-c", write], capture_output=True, text=True)
+    assert "locked" in other.stderr
 
 
 def test_a_worker_has_the_same_options_and_settings(tmp_path, monkeypatch):

@@ -98,6 +98,7 @@ def test_a_flaky_start_is_retried_and_a_broken_one_is_named():
         ({"target": 1}, "a value for each of y1, y2"),
         ({"target": [1, np.nan]}, "finite"),
         ({"tolerance": -1}, "tolerance needs"),
+        ({"target": {"y1": 0}, "tolerance": {"y2": 0.5}}, "the same outputs"),
         ({"f": lambda x: True, "target": 1}, "needs numbers"),
     ],
 )

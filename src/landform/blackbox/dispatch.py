@@ -80,9 +80,10 @@ class Dispatch:
     def running(self) -> int:
         return min(len(self._flying), self._workers.width or len(self._flying))
 
-    def step(self) -> dict[int, Any]:
+    def step(self, *, start_more: bool = True) -> dict[int, Any]:
         """The results of the tasks that end within a moment."""
-        self._fill()
+        if start_more:
+            self._fill()
         # With a time-out, so that Ctrl-C is noticed on every system.
         done, _ = wait(self._flying, timeout=_TICK, return_when=FIRST_COMPLETED)
         results: dict[int, Any] = {}
@@ -93,7 +94,9 @@ class Dispatch:
             try:
                 result = self._workers.result(future)
             except Stopped as error:
-                raise error if isinstance(error, RunError) else _lost(error) from None
+                if isinstance(error, RunError):
+                    raise
+                raise _lost(error) from None
             except (Exception, CancelledError) as error:
                 self._workers.check()
                 raise _lost(error) from error

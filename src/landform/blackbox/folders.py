@@ -11,6 +11,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from landform.blackbox.answers import Failure
+from landform.runs.journal import belongs_to_a_journal
 
 KEPT = "landform-workers"
 """The folder for files that several workers wrote under one name."""
@@ -34,9 +35,12 @@ class Place(NamedTuple):
         return {"PWD": str(self.folder)} | (own if self.temporary else {})
 
 
-def is_ours(name: str) -> bool:
-    """Whether a name in a problem's folder is that of landform's own files or of a cache."""
-    return name in (KEPT, "__pycache__") or name.startswith(".landform") or ".journal" in name
+def is_ours(path: str) -> bool:
+    """Whether a path is that of one of landform's own files, or of a cache."""
+    name = path.rpartition(os.sep)[2]
+    if name in (KEPT, "__pycache__") or name.startswith(".landform"):
+        return True
+    return belongs_to_a_journal(path)
 
 
 def is_left_out(entry: os.DirEntry[str]) -> bool:
@@ -99,7 +103,7 @@ def _copy(folder: Path, copy: Path) -> None:
 
 def _with_sizes(entries: list[os.DirEntry[str]]) -> Iterator[tuple[int, os.DirEntry[str]]]:
     for entry in entries:
-        if not is_ours(entry.name):
+        if not is_ours(entry.path):
             with suppress(OSError):  # It has gone, or is a link to nothing.
                 yield entry.stat().st_size, entry
 

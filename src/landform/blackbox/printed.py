@@ -28,6 +28,9 @@ _GOES_ON = re.compile(
 _LEADS_IN = re.compile(r"(?:[^\W\d_]|\d[*/^×·:]+)\Z")
 # Where no sign such as = announces a value, other words are prose.
 _LIKE_A_VALUE = r"(?:[-+−]?\.?\d\S*|(?i:n/?a|nan|null|none)(?!\S))"
+_LETTER = re.compile(r"[^\W\d_]")
+_LAST_WORD = re.compile(r"(?<![\w.])[^\W\d][\w.-]*[ \t]*\Z")
+_LONGEST_WORD = 40  # Tuned.
 _LONGEST_NUMBER = 400  # Tuned.
 _LONGEST_LABEL = 200  # Tuned.
 
@@ -50,11 +53,15 @@ def last_line(text: str, *, declared: bool) -> list[float | bool]:
 
 def last_match(pattern: str, text: str) -> float | bool:
     """The value in the group of the pattern's last match."""
-    text, found = text.replace("\r\n", "\n"), None
-    for found in re.finditer(pattern, text, re.MULTILINE):  # noqa: B007
-        pass
+    # A progress meter ends its lines with a bare carriage return.
+    text, found = re.sub("\r\n?", "\n", text), None
+    by_name: dict[str, re.Match[str]] = {}
+    for found in re.finditer(pattern, text, re.MULTILINE):
+        by_name[_word_before(found)] = found
     if not found or found[1] is None:
         raise ValueError(f"nothing in its output matches '{pattern}'")
+    _check_one_quantity(found, list(by_name.values()))
+    _check_same_line(found)
     # Otherwise a solver that ends on NaN would be credited with its last finite step.
     later = text[found.end() :].partition("\n")[2]
     is_unusual = later and re.search(pattern, _UNUSUAL.sub("7.7", later), re.MULTILINE)
@@ -69,13 +76,48 @@ def last_match(pattern: str, text: str) -> float | bool:
     return _value(word)
 
 
+def _word_before(found: re.Match[str]) -> str:
+    """What the pattern leaves out of its label, as "max_" in max_drag. Numbers may differ."""
+    text, start = found.string, found.start()
+    if not _LETTER.search(text, start, found.start(1)):
+        return ""
+    word = _LAST_WORD.search(text[max(start - _LONGEST_WORD, 0) : start])
+    return re.sub(r"[\d\s]", "", word[0]).casefold() if word else ""
+
+
+def _check_one_quantity(found: re.Match[str], others: list[re.Match[str]]) -> None:
+    """`drag = (\\S+)` also matches "max_drag = 9", which is not a later value of drag."""
+    for other in others:
+        if other[1] != found[1]:
+            raise ValueError(
+                f"'{found.re.pattern}' matches both {_line_of(other)!r} and {_line_of(found)!r}. "
+                "Put the whole name in the pattern, and start it with ^ if it starts its line"
+            )
+
+
+def _check_same_line(found: re.Match[str]) -> None:
+    """If nothing follows "y =", then `y =\\s*(\\S+)` runs on into the next line's text."""
+    label, newline, _ = found.string[found.start() : found.start(1)].partition("\n")
+    if not newline or "=" not in label or not found.re.match(f"{label} 7.7"):
+        return
+    if not all(map(_is_value, _line_of(found).split())):
+        raise ValueError(f"'{found.re.pattern}' found no value after {label[-200:]!r}")
+
+
+def _line_of(found: re.Match[str]) -> str:
+    """The line that holds the group."""
+    text, at = found.string, found.start(1)
+    before = text[max(at - _LONGEST_LABEL, 0) : at].rpartition("\n")[2]
+    return (before + text[at : at + _LONGEST_NUMBER].partition("\n")[0]).strip()
+
+
 def _is_printed_again(found: re.Match[str]) -> bool:
     """Whether its label comes again, where the pattern would match if the value were the same."""
     text, start = found.string, found.start(1)
     label = text[found.start() : start].rpartition("\n")[2][-_LONGEST_LABEL:]
     value = re.split(r"(?<=\S)\s", text[start : start + _LONGEST_NUMBER], maxsplit=1)[0]
-    if not re.search(r"[^\W\d_]", label):
-        again, mended = rf"(?<=\n)([ \t]*){_LIKE_A_VALUE}(?=[ \t]*$)", ""
+    if not _LETTER.search(label):
+        again, gap = rf"(?<=\n)([ \t]*){_LIKE_A_VALUE}(?=[ \t]*$)", ""
     else:
         # Numbers in the label, such as a step's, may differ. The pattern itself judges them.
         parts = re.split(r"\d+(?:\.\d+)?(?:[eE][-+]?\d+)?", label.strip())
@@ -83,8 +125,8 @@ def _is_printed_again(found: re.Match[str]) -> bool:
             r"\s+".join(map(re.escape, re.split(r"\s+", p))) for p in parts
         )
         follows = r"\S*" if label.rstrip()[-1] in "=:" else _LIKE_A_VALUE
-        again, mended = rf"(?<!\w)({words})[ \t]*{follows}", label[len(label.rstrip()) :]
-    rest = re.sub(again, lambda m: m[1] + mended + value, text[found.end() :], flags=re.MULTILINE)
+        again, gap = rf"(?<!\w)({words})[ \t]*{follows}", label[len(label.rstrip()) :]
+    rest = re.sub(again, lambda m: m[1] + gap + value, text[found.end() :], flags=re.MULTILINE)
     return bool(value and found.re.search(text[: found.end()] + rest, found.end()))
 
 

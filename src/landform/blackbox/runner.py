@@ -16,10 +16,15 @@ from landform.blackbox.dispatch import Dispatch, Workers, as_finished
 from landform.blackbox.sharing import SharedFiles
 from landform.blackbox.simulator import NotPrivate, Simulator
 from landform.blackbox.surroundings import Surroundings
+from landform.blackbox.ties import Ties, is_same
 from landform.runs.records import Outcome
 
 _POINTS_PER_CALL = 256  # Tuned.
 Names = Callable[[], tuple[str, ...]]
+
+
+class _Mixed(NotPrivate):
+    """Runs have taken each other's answers, so none of this batch's answers can be kept."""
 
 
 class Runner:
@@ -48,6 +53,7 @@ class Runner:
         self._given = None if executor is None else workers_of(executor, jobs)
         self._workers, self._finished = self._given, 0
         self._shared: SharedFiles | None = None
+        self._has_true_ties = False
         if jobs == 1 or (jobs is None and executor is None):
             return
         if isinstance(self._serial, Simulator):
@@ -95,12 +101,15 @@ class Runner:
     def outcomes(
         self, points: Floats, rows: list[int], names: Names
     ) -> Generator[dict[int, Outcome], None, None]:
-        """By row, as they end. While runs are in flight, it also yields nothing now and then."""
+        """By row, as they end. While runs are in flight, it also yields nothing now and then.
+
+        A row that comes again replaces its earlier outcome.
+        """
         size = _POINTS_PER_CALL if self._vectorized else 1
         if self._vectorized and self._workers:
             size = max(1, min(size, len(rows) // (self._workers.width or 8)))
         groups = [rows[start : start + size] for start in range(0, len(rows), size)]
-        given: set[int] = set()
+        given: dict[int, Outcome] = {}
         if self.is_parallel:
             try:
                 for outcomes in self._side_by_side(points, groups, names):
@@ -108,6 +117,11 @@ class Runner:
                     yield outcomes
             except NotPrivate as reason:
                 self._go_serial(str(reason))
+                if isinstance(reason, _Mixed):
+                    # They are withdrawn first, in case the job is stopped before their repeats.
+                    cause = "it ran beside other runs, and may have taken the answer of one"
+                    yield {row: Outcome((), cause, "", old.seconds) for row, old in given.items()}
+                    given = {}
         yield from self._one_at_a_time(points, [g for g in groups if g[0] not in given], names)
 
     def _go_serial(self, reason: str) -> None:
@@ -135,11 +149,24 @@ class Runner:
         submit = self._submitter(workers, self._parallel, points, groups, names)
         dispatch = Dispatch(workers, range(len(groups)), submit)
         held: dict[int, Outcome] = {}
+        results: dict[int, Any] = {}
+        ties = Ties()
+
+        def step(*, start_more: bool = True) -> dict[int, Any]:
+            ended = dispatch.step(start_more=start_more)
+            results.update(ended)
+            held.update(_by_row(groups, ended))
+            self._finished += len(ended)
+            return ended
+
         try:
             while dispatch:
-                ended = dispatch.step()
-                held |= _by_row(groups, ended)
-                self._finished += len(ended)
+                if pair := self._tied(ties, step(), points, groups, dispatch.running):
+                    while dispatch.running:
+                        step(start_more=False)
+                    self._check_apart(shared, 0)
+                    self._repeat_alone({task: results[task] for task in pair}, submit)
+                    shared.forget()
                 if dispatch and not shared.is_due:
                     continue
                 self._check_apart(shared, dispatch.running)
@@ -149,18 +176,47 @@ class Runner:
                     self._check_apart(shared, 0)
                     shared.accept()
                 if not dispatch or shared.is_proven(self._finished):
-                    ready, held = held, {}
-                    yield ready
+                    yield dict(held)
+                    held.clear()
         except NotPrivate:
             dispatch.drain()
             raise
         finally:
             dispatch.cancel()
 
+    def _tied(
+        self,
+        ties: Ties,
+        ended: dict[int, Any],
+        points: Floats,
+        groups: list[list[int]],
+        running: int,
+    ) -> tuple[int, int] | None:
+        """Two tasks with the same answer, unless the black box is known to have such ties."""
+        if self._has_true_ties:
+            return None
+        for task, outcomes in ended.items():
+            if outcomes:
+                point, width = points[groups[task][0]].tobytes(), running + len(ended)
+                if (other := ties.find(task, point, outcomes[0], width)) is not None:
+                    return other, task
+        return None
+
+    def _repeat_alone(self, tied: dict[int, Any], submit: Callable[[int], Future[Any]]) -> None:
+        assert self._workers
+        tasks = list(tied)
+        for at, again in as_finished(self._workers, len(tasks), lambda at: submit(tasks[at]), 1):
+            if not again or not is_same(tied[tasks[at]][0], again[0]):
+                raise _Mixed(
+                    "two parallel runs gave the same answer, and different answers when they were "
+                    "repeated alone; they probably share a file or a variable"
+                )
+        self._has_true_ties = True
+
     def _check_apart(self, shared: SharedFiles, running: int) -> None:
         if path := shared.rewritten(self._finished, running):
             raise NotPrivate(
-                f"they all write to {path}; a path without its folder keeps them apart"
+                f"they all write to {path}; use a relative path, and each worker gets its own file"
             )
 
     def _submitter(

@@ -52,7 +52,7 @@ class Session:
         self._retries, self._followers = retry_failed, set[str]()
         self._opening: dict[int, Run] = {}  # The first runs, by place.
         self._kind: Kind | None = None
-        # A job that gave up is run again because its cause may have been mended.
+        # A job that gave up is run again because its cause may have been fixed.
         enough = min(FIRST_RUNS, progress.budget) if progress.purpose == SPACE_FILLING else 1
         retry_failed = retry_failed or (not self._works and len(history.runs) >= enough)
         self.known = history.known(needs)
@@ -126,6 +126,7 @@ class Session:
             for outcomes in batches:
                 if self._keeper and outcomes:
                     self._keeper.admit(list(outcomes.values()))
+                new = [row for row in outcomes if row not in found]
                 for row, outcome in outcomes.items():
                     run = Run(
                         keys[row],
@@ -135,10 +136,11 @@ class Session:
                         job,
                     )
                     found[row] = history.add(proposal.placed(run, row, first, history.design))
+                    replaces[row] = found[row].id
                 if self._keeper:
                     self._keeper.save_if_due()
-                if outcomes:
-                    self._count({first + row: found[row] for row in outcomes}, reused=False)
+                if new:
+                    self._count({first + row: found[row] for row in new}, reused=False)
         ordered = [found[row] for row in range(len(keys))]
         runs = Runs.of(history.space, history.outputs, ordered, self._kind, np.array(points))
         if len(runs.failed) < len(runs):
@@ -155,9 +157,11 @@ class Session:
 
     def _count(self, placed: dict[int, Run], *, reused: bool) -> None:
         failed = sum(bool(run.outcome.failure) for run in placed.values())
-        purpose, budget, done, old, bad = self.progress
-        self.progress = Progress(
-            purpose, budget, done + len(placed), old + reused * len(placed), bad + failed
+        before = self.progress
+        self.progress = before._replace(
+            done=before.done + len(placed),
+            reused=before.reused + (len(placed) if reused else 0),
+            failed=before.failed + failed,
         )
         if self._report:
             self._report(self.progress)
@@ -165,7 +169,7 @@ class Session:
         if not self._works:
             # By place, so that quick failures cannot outrun slow successes.
             self._opening |= {place: run for place, run in placed.items() if place < FIRST_RUNS}
-            if len(self._opening) == min(FIRST_RUNS, budget):
+            if len(self._opening) == min(FIRST_RUNS, before.budget):
                 raise RunError(
                     f"the first {len(self._opening)} run(s) all failed, so no more were made. "
                     + explain(self._opening[0], self.history.space)

@@ -113,7 +113,7 @@ class _Search:
 
     def _try(self, base: str, word: str, *, folders: bool = True) -> None:
         path = os.path.normpath(os.path.join(base, word))
-        if f"{path}/".startswith(_SYSTEM) or is_ours(os.path.basename(path)):
+        if f"{path}/".startswith(_SYSTEM) or is_ours(path):
             return
         try:
             mode = os.stat(path).st_mode
@@ -182,8 +182,9 @@ def stamps(around: Surroundings, skipped: tuple[str, ...]) -> dict[str, Stamp] |
             for entry in entries:
                 if time.monotonic() > deadline:
                     return None
-                if is_ours(name := entry.name):
+                if is_ours(entry.path):
                     continue
+                name = entry.name
                 try:
                     if entry.is_file():
                         status = entry.stat()

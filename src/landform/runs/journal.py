@@ -34,17 +34,8 @@ CREATE TABLE runs (
 );
 COMMIT;
 """
-_COLUMNS: tuple[str, ...] = (
-    "id",
-    "purpose",
-    "place",
-    "inputs",
-    "outputs",
-    "failure",
-    "log",
-    "seconds",
-)
-_COLUMNS += ("job", "design")
+_COLUMNS_OF_VERSION_1 = "id", "purpose", "place", "inputs", "outputs", "failure", "log", "seconds"
+_COLUMNS = (*_COLUMNS_OF_VERSION_1, "job", "design")
 _STORE = f"""
 INSERT INTO runs ({", ".join(_COLUMNS)}) VALUES ({", ".join("?" * len(_COLUMNS))})
 ON CONFLICT (id) DO UPDATE SET {", ".join(f"{name} = excluded.{name}" for name in _COLUMNS[1:])},
@@ -53,6 +44,8 @@ ON CONFLICT (id) DO UPDATE SET {", ".join(f"{name} = excluded.{name}" for name i
 """
 _WAITING = "-waiting"
 _BRIEF_READER = 0.25  # Seconds.
+_BESIDE = (".lock", "-journal", _WAITING, f"{_WAITING}-journal")
+_OPEN: list[str] = []  # The files of the journals that this process is writing to.
 
 
 def is_journal(path: PathLike) -> bool:
@@ -66,8 +59,22 @@ def is_journal(path: PathLike) -> bool:
 
 def files_of(path: Path) -> list[str]:
     """A journal, and the files that may lie beside it."""
-    endings = ("", ".lock", "-journal", _WAITING, f"{_WAITING}-journal")
-    return [f"{name}{ending}" for name in (path, path.resolve()) for ending in endings]
+    return [f"{name}{ending}" for name in (path, path.resolve()) for ending in ("", *_BESIDE)]
+
+
+def belongs_to_a_journal(path: str) -> bool:
+    """Whether it is a journal or a file beside one. A solver's own script.journal is not.
+
+    Those of an open journal must never be read or copied: closing any handle to a file releases all
+    of this process's locks on it.
+    """
+    if path in _OPEN:
+        return True
+    if ".journal" not in path:
+        return False
+    if path.endswith(".journal"):
+        return not Path(path).exists() or is_journal(path)
+    return path.rpartition(".journal")[2] in _BESIDE
 
 
 def job_name(purpose: str, settings: str) -> str:
@@ -133,6 +140,9 @@ class Journal:
 def opened(path: Path, *, fresh: bool) -> Iterator[Journal]:
     """Open or make a journal, and hold off other writers. With `fresh`, an old one is set aside."""
     with ExitStack() as stack:
+        for name in files_of(path):
+            _OPEN.append(name)
+            stack.callback(_OPEN.remove, name)
         with explained(path):
             if path.exists() and (path.is_dir() or path.stat().st_size) and not is_journal(path):
                 raise InputError(
@@ -269,7 +279,7 @@ def _from_version_1(
         rows = database.execute("SELECT job, after, batch FROM jobs ORDER BY after, rowid")
         jobs = {job_name("boundary", settings): [after, batch] for settings, after, batch in rows}
     runs = []
-    for row in database.execute(f"SELECT {', '.join(_COLUMNS[:-2])}, '', NULL FROM runs"):
+    for row in database.execute(f"SELECT {', '.join(_COLUMNS_OF_VERSION_1)}, '', NULL FROM runs"):
         run = _as_run(row)
         begun = [job for job in jobs if jobs[job][0] < run.id and run.purpose == "boundary"]
         design = 0 if run.purpose == SPACE_FILLING else None

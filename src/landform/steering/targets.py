@@ -1,6 +1,6 @@
 """Bring outputs to their targets in few runs, by acting on the signal and reusing sensitivities."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
 from typing import Any
 
@@ -13,7 +13,7 @@ from landform.errors import InputError, RunError
 from landform.feedback import Pipeline, Steering
 from landform.feedback.signal import Feedback, as_tolerance, usual_rule
 from landform.plain import with_names
-from landform.runs.records import Runs, explain
+from landform.runs.records import Output, Runs, explain
 from landform.space import Bounds, Space, as_space, as_vector, unit_design
 from landform.steering.search import TargetSearch
 
@@ -56,17 +56,12 @@ def steer(
     blackbox = as_blackbox(f)
     if blackbox.outputs:
         target, tolerance = with_names(target), with_names(tolerance)
-    for name in target if isinstance(target, Mapping) else ():
-        blackbox.needs(name)
+    if isinstance(target, Mapping):
+        for name in target:
+            blackbox.needs(name)  # A misspelt name is refused before it has cost a run.
     goals = as_vector("target", list(target.values()) if isinstance(target, Mapping) else target)
-    if isinstance(tolerance, Mapping) and len(tolerance) == len(goals) == 1:
-        tolerance = list(tolerance.values())
-    elif isinstance(tolerance, Mapping):
-        if not isinstance(target, Mapping) or tolerance.keys() != target.keys():
-            raise InputError(
-                f"tolerance must name the same outputs as target: got {list(tolerance)}"
-            )
-        tolerance = [tolerance[name] for name in target]
+    if isinstance(tolerance, Mapping):
+        tolerance = _in_order(tolerance, target, blackbox.outputs)
     within = None if tolerance is None else as_tolerance(tolerance, len(goals))
     exact = f.jacobian if isinstance(f, Pipeline) and f.is_exact else None
 
@@ -94,6 +89,16 @@ def steer(
     if budget is None:
         budget = _RUNS_PER_INPUT * (len(x) + 2 + int(space.levels.sum()))
     return blackbox.drive(Stepwise(steps, space, "steer", budget))
+
+
+def _in_order(tolerance: Mapping[str, Any], target: Any, outputs: Sequence[Output]) -> list[Any]:
+    """Tolerances by name, in the order of the targets."""
+    names = list(target) if isinstance(target, Mapping) else [output.name for output in outputs]
+    if not names and len(tolerance) == 1:  # The outputs get their names from the first run.
+        return list(tolerance.values())
+    if set(tolerance) != set(names):
+        raise InputError(f"tolerance must name the same outputs as target: got {list(tolerance)}")
+    return [tolerance[name] for name in names]
 
 
 def _start(space: Space, start: Any) -> Floats:
