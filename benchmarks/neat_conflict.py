@@ -114,7 +114,7 @@ def report(title, problem, methods, baseline=None):
 
     Returns each method's errors and optimizers.
     """
-    header(title, "Rate", "Error", "Over Adam's (95%)", *DIAGNOSTICS)
+    header(title, "Rate", "Error", "Ratio to Adam (95%)", *DIAGNOSTICS)
     results = {}
     for label, (make, step, middle) in methods.items():
         run, rates = partial(train, problem, make, step), (middle * LADDER).tolist()

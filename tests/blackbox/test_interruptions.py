@@ -92,9 +92,14 @@ def problem(problem, tmp_path):
     return lambda script, *more: problem(script.replace("CALLS", log), *more)
 
 
-def test_ten_kills_repeat_only_the_last_runs(problem):
-    path, rng = problem(SLOW), np.random.default_rng(0)
-    arguments = "sample", path, "--n", 200, "--jobs", 2, "--out", path.with_suffix(".csv")
+def test_ten_kills_repeat_only_the_last_runs(problem, tmp_path):
+    # A shell starts far sooner than Python, and a random design needs no SciPy.
+    script = f'echo $0 >> "{tmp_path}/calls.log"; sleep 0.02; '
+    script += "case $0 in 0.0*) exit 1;; esac; echo $1"
+    path = problem("", f"command = ['sh', '-c', '{script}', '{{a}}', '{{b}}']")
+    arguments = "sample", path, "--n", 200, "--method", "random", "--jobs", 2
+    arguments += "--out", path.with_suffix(".csv")
+    rng = np.random.default_rng(0)
     for _ in range(10):
         before, job = len(calls(path)), start(*arguments)
         wait_for(lambda before=before: len(calls(path)) > before + 2)
@@ -105,7 +110,8 @@ def test_ten_kills_repeat_only_the_last_runs(problem):
         assert len(set(calls(path)) - kept) <= 2 + 2 * 5  # In flight, or of the last 0.1 s.
     assert start(*arguments).wait() == 0
     table = np.genfromtxt(path.with_suffix(".csv"), delimiter=",", skip_header=1)
-    np.testing.assert_array_equal(table, unbroken(lf.Problem.load(path).bounds, 200))
+    x = lf.sample(lf.Problem.load(path).bounds, 200, method="random", rng=0)
+    np.testing.assert_array_equal(table, np.c_[x, np.where(x[:, 0] > 0.1, x[:, 1], np.nan)])
     assert len(calls(path)) <= 200 + 10 * 12
 
 

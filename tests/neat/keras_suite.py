@@ -33,12 +33,15 @@ class TestContract(Contract):
     pass
 
 
-def model(optimizer):
+def model(optimizer, *, traced=True):
+    """A model that is only a reference need not be traced, which on TensorFlow takes seconds."""
     keras.utils.set_random_seed(0)
     made = keras.Sequential(
         [keras.Input((3,)), keras.layers.Dense(4, "tanh"), keras.layers.Dense(1)]
     )
     made.compile(optimizer(made) if callable(optimizer) else optimizer, "mse")
+    if not traced and keras.backend.backend() == "tensorflow":
+        made.run_eagerly = True
     return made
 
 
@@ -96,7 +99,7 @@ def test_a_saved_model_resumes_exactly(tmp_path):
 def test_accumulated_gradients_step_as_one_large_batch():
     small, large = (
         model(NEAT(gradient_accumulation_steps=2, bias_correction=True)),
-        model(NEAT(bias_correction=True)),
+        model(NEAT(bias_correction=True), traced=False),
     )
     fit(small)
     large.fit(X, Y, batch_size=16, shuffle=False, verbose=0)
@@ -104,7 +107,7 @@ def test_accumulated_gradients_step_as_one_large_batch():
 
 
 def test_loss_scaling_changes_nothing():
-    scaled, plain = model(keras.optimizers.LossScaleOptimizer(NEAT())), model(NEAT())
+    scaled, plain = model(keras.optimizers.LossScaleOptimizer(NEAT())), model(NEAT(), traced=False)
     found, expected = (fit(made, callbacks=[DiagnosticsLogger()]) for made in (scaled, plain))
     assert found["neat_mean_opponent_norm"] == pytest.approx(
         expected["neat_mean_opponent_norm"], rel=1e-4
@@ -126,7 +129,7 @@ def test_a_gradient_that_would_broadcast_is_refused(run):
 
 def test_the_default_state_is_one_momentum():
     made = model(NEAT())
-    fit(made)
+    made.optimizer.build(made.trainable_variables)
     shapes = [
         tuple(v.shape) for v in made.optimizer.variables if "diagnostics" not in v.name and v.ndim
     ]
@@ -149,6 +152,17 @@ def test_weight_decay_can_be_changed_and_its_exclusions_cloned():
     clone.weight_decay = 0.5
     clone.apply([keras.ops.zeros(1)] * 2, [kept, decayed])
     assert (kept.numpy()[0], decayed.numpy()[0]) == (1, 0.5)
+
+
+def test_new_exclusions_replace_those_of_a_clone():
+    first, second = (keras.Variable(np.ones(1, "float32")) for _ in range(2))
+    original = NEAT(1.0, weight_decay=0.5)
+    original.exclude_from_weight_decay(var_list=[first])
+    original.build([first, second])
+    clone = NEAT.from_config(original.get_config())
+    clone.exclude_from_weight_decay(var_list=[second])
+    clone.apply([keras.ops.zeros(1)] * 2, [first, second])
+    assert (first.numpy()[0], second.numpy()[0]) == (0.5, 1)
 
 
 def test_a_model_of_commit_644350f_continues_to_the_same_weights():

@@ -11,24 +11,29 @@ from landform.neat.keras import NEAT
 tf.config.set_logical_device_configuration(
     tf.config.list_physical_devices("CPU")[0], [tf.config.LogicalDeviceConfiguration()] * 2
 )
+tf.config.optimizer.set_experimental_options({"disable_meta_optimizer": True})  # It is slow.
 MIRRORED = tf.distribute.MirroredStrategy(["CPU:0", "CPU:1"])
 ROWS = np.array([0, 0, 0, 1, 2, 2, 0, 1])
 
 
 @pytest.mark.parametrize("options", [{"use_ema": True, "beta": 0.3}, EVERYTHING])
 def test_replicas_with_sparse_gradients_give_the_dense_weights_of_one(options):
-    def fitted(strategy, x, first, layer):
+    def fitted(strategy, x, first, layer, *, traced=True):
         with strategy.scope():
             made = keras.Sequential([first, layer()])
             made.set_weights([START])
-            made.compile(NEAT(**options | {"learning_rate": 3.0}), "mse")
+            made.compile(NEAT(**options | {"learning_rate": 3.0}), "mse", run_eagerly=not traced)
         made.fit(x, GRADIENTS[:, 0], batch_size=4, epochs=3, shuffle=False, verbose=0)
         copies = strategy.experimental_local_results(made.weights[0].value)
         return [each.numpy() for each in copies], made.optimizer.diagnostic_snapshot()
 
     alone, one_hot = tf.distribute.get_strategy(), np.eye(4, dtype="float32")[ROWS]
     (expected,), means = fitted(
-        alone, one_hot, keras.Input((4,)), lambda: keras.layers.Dense(3, use_bias=False)
+        alone,
+        one_hot,
+        keras.Input((4,)),
+        lambda: keras.layers.Dense(3, use_bias=False),
+        traced=False,
     )
     assert means["correction_active_fraction"] > 0
     for strategy in (alone, MIRRORED):

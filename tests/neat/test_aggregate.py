@@ -32,7 +32,7 @@ def test_opponents_that_cancel_bring_no_correction():
     ("stack", "options", "message"),
     [
         (PLAYERS[0], {"nesterov": True}, "needs an optimizer"),
-        (np.ones((0, 3)), {}, "a gradient a player"),
+        (np.ones((0, 3)), {}, "one gradient per player"),
         ([[1], [np.nan]], {}, "NaN"),
     ],
 )

@@ -9,7 +9,12 @@ from pathlib import Path
 import pytest
 
 
-@pytest.mark.parametrize("backend", ["torch", "jax", "tensorflow"])
+BACKENDS = ["torch", "jax", "tensorflow"]
+# The other back ends are hidden: NEAT must not need them, and Keras would spend seconds on them.
+START = "import sys, pytest; sys.modules.update(dict.fromkeys({})); sys.exit(pytest.main())"
+
+
+@pytest.mark.parametrize("backend", BACKENDS)
 def test_keras(backend):
     names = ["keras_suite.py"]
     if backend == "tensorflow":
@@ -18,8 +23,10 @@ def test_keras(backend):
         names.append("keras_tensorflow.py")
     suites = [Path(__file__).with_name(name) for name in names]
     # Keras itself uses what NumPy has deprecated.
-    options = ["-q", "--tb=short", "-W", "ignore::DeprecationWarning"]
-    command = [sys.executable, "-m", "pytest", *options, *suites]
-    environment = os.environ | {"KERAS_BACKEND": backend}
+    options = ["-q", "--tb=short", "--noconftest", "-W", "ignore::DeprecationWarning"]
+    others = [name for name in BACKENDS if name != backend]
+    command = [sys.executable, "-c", START.format(others), *options, *suites]
+    # These programs are tiny, so optimizing them would take far longer than running them.
+    environment = os.environ | {"KERAS_BACKEND": backend, "JAX_DISABLE_MOST_OPTIMIZATIONS": "1"}
     done = subprocess.run(command, env=environment, capture_output=True, text=True, check=False)
     assert done.returncode == 0, done.stdout + done.stderr

@@ -140,7 +140,7 @@ def compare(wrap, step, make=Tasks, **options):
     found = []
     for model, rows in ((wrap(make()), mine()), (make(), slice(None))):
         optimizer = NEAT(model.parameters(), **{"alpha": 1.0, "lr": 0.3} | options)
-        for _ in range(8):
+        for _ in range(5):  # Past the first lookahead.
             step(model, optimizer, rows)
         found.append([*flat(model), optimizer.diagnostic_snapshot()["mean_conflict_ratio"]])
     return found

@@ -49,7 +49,7 @@ def as_failure(error: BaseException) -> Failure:
     """What a function raised, with its traceback but without the frame that caught it."""
     if isinstance(error, Failure):
         return Failure(error.args[0], error.args[1][-LOG_LENGTH:])
-    frames = error.__traceback__ and error.__traceback__.tb_next
+    frames = error.__traceback__.tb_next if error.__traceback__ else None
     log = "".join(traceback.format_exception(type(error), error, frames))
     return Failure(f"it raised {type(error).__name__}: {error}"[:300], log[-LOG_LENGTH:])
 

@@ -6,7 +6,7 @@ from contextlib import ExitStack, closing, contextmanager
 from dataclasses import replace
 from functools import cache, partial
 from pathlib import Path
-from typing import Any
+from typing import Any, cast
 
 import numpy as np
 
@@ -30,27 +30,32 @@ from landform.space import Bounds, Method, Seed, Space, as_space, as_vector
 
 
 class BlackBox:
-    """A function from a point, a (d,) array in the user's units, to a number, several, or a bool.
+    """A function, together with the options for running it. Every job accepts one.
 
-    An exception, NaN or infinity is a failed run: it is kept with its cause, and the job goes on.
+    The function takes a point, as an array with one value per input, and returns a number, several
+    numbers or a bool. If it raises an exception or returns NaN or infinity, that is a failed run:
+    the run is stored with its cause, and the job continues.
 
     Args:
-        f: The function. If `vectorized`, it takes shape (m, d) and returns one answer a row.
-        keywords: Call `f(**point)`, with each input by its name.
-        executor: Any `concurrent.futures.Executor`, for parallel runs.
-        jobs: How many runs are in flight at once. Without an executor, each has a process.
-        journal: A file that keeps every run, so that a job that is repeated or resumed reuses them.
-        outputs: Names for the answers. An answer with names, such as a mapping, is read by them.
-        fresh: Start a new journal, and keep the old one under a numbered name.
-        retry_failed: Run again what the journal has as failed.
-        trust_journal: Repeat no stored run to see whether f has changed, say because it is noisy.
-        version: What the journal knows f by, instead of its code, its values and its files.
-        progress: Called with a `Progress` after each run.
+        f: The function.
+        vectorized: Whether `f` takes an array of shape (m, d) and returns one answer per row.
+        keywords: Whether to pass each input by name, as in `f(speed=20, gap=5)`.
+        executor: A `concurrent.futures.Executor` or a Dask client, for parallel runs.
+        journal: A file that stores every run, so that later jobs can reuse them.
+        jobs: How many runs to make at once. Without an executor, each gets its own process.
+        outputs: The names of the outputs. An answer with names, such as a dict, is matched to them.
+        fresh: Whether to start a new journal. The old one is kept under a numbered name.
+        retry_failed: Whether to repeat the runs that the journal records as failed.
+        trust_journal: Whether to skip the repeated run that checks that `f` has not changed. A
+            noisy function needs this.
+        version: A label that identifies `f` in the journal, in place of its code, data and files.
+        progress: A function that is called with a `Progress` after each run.
 
-    >>> box = BlackBox(lambda x: 1 / int(x[0]))
-    >>> runs = box.evaluate([[2.0], [0.5]], bounds=[(0, 4)])
-    >>> runs.y[:, 0].tolist(), runs.failed[0].outcome.failure
-    ([0.5, nan], 'it raised ZeroDivisionError: division by zero')
+    Examples:
+        >>> box = BlackBox(lambda x: 1 / int(x[0]))
+        >>> runs = box.evaluate([[2.0], [0.5]], bounds=[(0, 4)])
+        >>> runs.y[:, 0].tolist(), runs.failed[0].outcome.failure
+        ([0.5, nan], 'it raised ZeroDivisionError: division by zero')
     """
 
     def __init__(
@@ -87,7 +92,7 @@ class BlackBox:
         self._version = None if version is None or isinstance(f, Simulator) else str(version)
 
     def __call__(self, x: Any) -> Any:
-        """One run, outside any job or journal. A failure is raised as `RunError`."""
+        """Make one run, without the journal. A failed run raises `RunError`."""
         if isinstance(self.f, Simulator):
             self.f.check()
         if self.space:
@@ -116,7 +121,7 @@ class BlackBox:
         return (self.outputs[find_output(self.outputs, objective)].name,) if self.outputs else None
 
     def evaluate(self, points: Any, bounds: Bounds, *, purpose: str = "evaluate") -> Runs:
-        """Run the given points: shape (m, d), or a frame with the inputs' names."""
+        """Run the given points: an array of shape (m, d), or a DataFrame with the inputs' names."""
         space = as_space(bounds)
         if len(space) == 1 and np.ndim(points) == 1 and with_names(points) is points:
             points = np.reshape(points, (-1, 1))
@@ -128,8 +133,11 @@ class BlackBox:
 
     @recorded
     def sample(self, bounds: Bounds, n: int, *, method: Method = "sobol", rng: Seed = 0) -> Runs:
-        """Run a space-filling design. A larger Sobol design begins with the smaller one's points,
-        so with a journal, raising n costs only the new runs."""
+        """Run n points that are spread evenly over the input space.
+
+        A larger Sobol design starts with the points of a smaller one. With a journal, raising n
+        therefore costs only the new runs.
+        """
         return self.drive(Sampling(as_space(bounds), n, method, rng))
 
     def drive(self, strategy: Strategy[Found]) -> Found:
@@ -141,11 +149,12 @@ class BlackBox:
         ) as session:
             session.drive(strategy)
         found: Any = strategy.result()
-        notes = session.runner.notes if hasattr(found, "notes") else ()
-        return replace(found, notes=(*found.notes, *notes)) if notes else found  # type: ignore[no-any-return]
+        if session.runner.notes and hasattr(found, "notes"):
+            found = replace(found, notes=(*found.notes, *session.runner.notes))
+        return cast(Found, found)
 
     def history(self, space: Space) -> History:
-        """Its stored runs, which are only read. Those of a model that has changed are refused."""
+        """Read the stored runs. They are refused if the model has changed since they were made."""
         if not self.journal:
             raise InputError("the budget must be at least 1, since there is no journal with runs")
         history = read_history(self.journal, space, self.outputs)
@@ -164,7 +173,7 @@ class BlackBox:
     def session(
         self, space: Space, purpose: str, budget: int, needs: Collection[str] | None = None
     ) -> Iterator[Session]:
-        """For a job that asks for its points in turns. On leaving, no process of it is left."""
+        """Open a session, in which a job runs its points. All its processes end on exit."""
         check_count("budget", budget, least=1)
         check_size(budget, len(space))
         self._check_inputs(space)
@@ -244,12 +253,19 @@ class BlackBox:
         only_failures = all(run.outcome.failure and run.outcome.seconds for run in journal.runs)
         has_changed = history.changed or changes.certain or changes.perhaps
         if journal.description and only_failures and has_changed:
-            # They are worth nothing, and the user has probably just mended their cause.
+            # They are worth nothing, and the user has probably just fixed their cause.
             journal.clear()
             history, changes = compare()
         history.refuse_if_changed(journal.path)
-        options = {"repeat": runner.alone, "owner": runner.owner, "trusted": self._trusted}
-        return history, Keeper(journal, history, changes, **options)  # type: ignore[arg-type]
+        keeper = Keeper(
+            journal,
+            history,
+            changes,
+            repeat=runner.alone,
+            owner=runner.owner,
+            trusted=self._trusted,
+        )
+        return history, keeper
 
     def _note(self, runner: Runner, journal: Journal | None) -> None:
         if journal and journal.is_blocked:

@@ -15,7 +15,7 @@ from landform.blackbox.fingerprint import FILE, digests, label
 from landform.blackbox.identity import Identity
 from landform.blackbox.surroundings import Stamp, stamp, stamps, stamps_of_named
 
-NO_TELLING = "there is no telling whether the model has changed"
+NO_TELLING = "landform cannot check whether the model has changed"
 _MOST_STATES = 20  # Tuned.
 _MOST_SCRATCH = 1_000  # Tuned.
 _RESTS = 20  # The time between two looks at the files, over that of one.

@@ -18,10 +18,13 @@ _BATCHES_PER_TRIAL = 4  # Tuned.
 
 @contextmanager
 def dask_executor(address: str) -> Iterator[Executor]:
-    """An executor on a Dask scheduler, whose workers need landform and the problem's folder.
+    """Connect to a Dask scheduler, and give an executor for `BlackBox`.
 
-    >>> with dask_executor("tcp://127.0.0.1:8786") as executor:  # doctest: +SKIP
-    ...     box = BlackBox(f, executor=executor)
+    The workers need landform, and the problem's folder at the same path.
+
+    Examples:
+        >>> with dask_executor("tcp://127.0.0.1:8786") as executor:  # doctest: +SKIP
+        ...     box = BlackBox(f, executor=executor)
     """
     try:
         from distributed import Client

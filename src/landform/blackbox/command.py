@@ -1,4 +1,4 @@
-"""An external program, run once a point, without a shell."""
+"""An external program, run once per point, without a shell."""
 
 import os
 import re

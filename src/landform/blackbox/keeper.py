@@ -20,7 +20,7 @@ _SAME_AS_TOLD = 1e-3  # A run that was made elsewhere may have been written down
 _MOST_COMPARED = 1_000  # Tuned.
 _MOST_REPEATED = 10  # Tuned.
 _WAYS_OUT = (
-    f"If the model has changed: {FRESH} If it is only noisy, give --trust-journal "
+    f"If the model has changed: {FRESH} If it is only noisy, use --trust-journal "
     "(trust_journal=True)."
 )
 
@@ -46,7 +46,7 @@ class Keeper:
         sign = "the outputs are in another order" if history.is_relabelled else changes.perhaps
         if differs := self._differs(sign):
             raise InputError(
-                f"the journal {journal.path} may be of another problem, since the function "
+                f"the journal {journal.path} may belong to another problem, since the function "
                 f"changed its answer: {differs}"
             )
         self._write(owner)
@@ -63,9 +63,7 @@ class Keeper:
             if any(
                 r.state == "done" and r.id not in history.unsaved for r in history.runs.values()
             ):
-                return (
-                    f"{sign}, and no stored run is within the bounds to be repeated.\n{_WAYS_OUT}"
-                )
+                return f"{sign}, and no stored run lies within the bounds to check it.\n{_WAYS_OUT}"
             return None
         rows = _to_repeat(known.where(np.arange(len(known)) < _MOST_COMPARED))
         # That sign comes with every job, so it may cost only one run.
@@ -130,7 +128,7 @@ def _listed(values: Sequence[float]) -> str:
 
 def _to_repeat(runs: Runs) -> list[int]:
     """One run, and with choices enough to have each option, whose data may change alone."""
-    rows, levels = [_most_telling(runs)], runs.codes[:, list(runs.space.choices)]
+    rows, levels = [_most_revealing(runs)], runs.codes[:, list(runs.space.choices)]
     unseen = levels != levels[rows[0]]
     while unseen.any() and len(rows) < _MOST_REPEATED:
         rows.append(int(unseen.sum(axis=1).argmax()))
@@ -138,7 +136,7 @@ def _to_repeat(runs: Runs) -> list[int]:
     return rows
 
 
-def _most_telling(runs: Runs) -> int:
+def _most_revealing(runs: Runs) -> int:
     """The run that a change is likeliest to show in: off any plateau, or beside the boundary."""
     fails = runs.y[:, 0] == 1
     if runs.verdicts and fails.any() and not fails.all():

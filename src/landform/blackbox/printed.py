@@ -67,7 +67,7 @@ def last_match(pattern: str, text: str) -> float | bool:
     is_unusual = later and re.search(pattern, _UNUSUAL.sub("7.7", later), re.MULTILINE)
     if is_unusual or _is_printed_again(found):
         raise ValueError(
-            f"'{pattern}' cannot match the last value that was printed; use \\s*(\\S+)"
+            f"'{pattern}' cannot match the last value that was printed; end it with \\s*(\\S+)"
         )
     word = _whole(found, pattern)
     if not _is_value(word):

@@ -41,7 +41,14 @@ class Elsewhere(Simulator):
 
 @dataclass(frozen=True, eq=False)
 class Problem:
-    """`bounds`, which is a `Space`, and `blackbox` go straight to any job."""
+    """A loaded problem file. Pass its `blackbox` and `bounds` to any job.
+
+    Attributes:
+        path: The problem file.
+        bounds: The inputs, as a `Space`.
+        outputs: The declared outputs, with their limits.
+        blackbox: The simulator, with the options for running it.
+    """
 
     path: Path
     bounds: Space
@@ -63,14 +70,17 @@ class Problem:
 
     @staticmethod
     def load(path: PathLike, *, run: bool = True, **options: Any) -> "Problem":
-        """Read a problem file; docs/problems.md has its format. Nothing is run.
+        """Read a problem file, without running anything.
 
-        `options` are those of `BlackBox`. The journal is by default beside the file, with the
-        suffix .journal; `journal=None` keeps none. With `run=False`, the simulator need not be on
-        this machine.
+        Args:
+            path: The TOML file.
+            run: Set this to False to use only the journal. The simulator is then not needed.
+            **options: The options of `BlackBox`. By default the journal is next to the file, with
+                the suffix .journal. With `journal=None`, no runs are stored.
 
-        >>> problem = Problem.load("brake.toml", jobs=4)  # doctest: +SKIP
-        >>> problem.blackbox.sample(problem.bounds, 200)  # doctest: +SKIP
+        Examples:
+            >>> problem = Problem.load("brake.toml", jobs=4)  # doctest: +SKIP
+            >>> problem.blackbox.sample(problem.bounds, 200)  # doctest: +SKIP
         """
         from landform.blackbox.problem_file import read_problem_file  # Pydantic is slow to import.
 
@@ -120,7 +130,9 @@ def _outputs(file: "ProblemFile") -> tuple[Output, ...]:
             raise InputError(f"{name!r} is both an input and an output")
         below, above = table.fails_below, table.fails_above
         if below is not None and above is not None and not below < above:
-            raise InputError(f"[outputs.{name}] needs fails_below under fails_above, or all fails")
+            raise InputError(
+                f"[outputs.{name}] needs fails_below under fails_above, or every case would fail"
+            )
     return tuple(
         Output(name, table.maximize, table.fails_below, table.fails_above)
         for name, table in file.outputs.items()

@@ -69,9 +69,8 @@ def _guardian(pid: int) -> tuple[str, io.FileIO]:
 
 
 def _tell_guardian(group: int) -> None:
-    with suppress(
-        OSError, ValueError
-    ):  # Someone has killed it, and the next job will clear up instead.
+    # If someone has killed it, the next job will clear up instead.
+    with suppress(OSError, ValueError):
         _guardian(os.getpid())[1].write(b"%d\n" % group)
 
 
@@ -137,9 +136,8 @@ class Child:
             if tail.reader.is_alive():  # A daemon holds the pipe.
                 self.kill()
                 tail.reader.join(10 * _LAST_OUTPUT)
-        for pipe in filter(
-            None, (self.process.stdin, None if self.output else self.process.stdout)
-        ):
+        unread = None if self.output else self.process.stdout
+        for pipe in filter(None, (self.process.stdin, unread)):
             with suppress(OSError):
                 pipe.close()
         with _LOCK:
@@ -159,7 +157,7 @@ class Child:
             self._timed_out = True
             self.kill()
 
-        timer = timeout and threading.Timer(timeout, expire)
+        timer = threading.Timer(timeout, expire) if timeout else None
         try:
             try:
                 if timer:

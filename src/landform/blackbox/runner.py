@@ -267,7 +267,7 @@ class Runner:
 
 
 def _by_row(groups: Sequence[list[int]], ended: dict[int, Any]) -> dict[int, Outcome]:
-    fatal = Outcome((), "its Dask worker died, twice")
+    fatal = Outcome((), "its Dask worker died, and so did a second one")
     return {
         row: outcomes[at] if outcomes else fatal
         for task, outcomes in ended.items()

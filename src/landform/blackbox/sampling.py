@@ -99,7 +99,9 @@ class Sampling(Strategy[Runs]):
         ended = [run for run in runs if run.state != "pending"]
         found = Runs.of(self.space, self.history.outputs, ended)
         if len(ended) < len(runs):
-            return replace(found, notes=(f"{len(runs) - len(ended):,} more are still to be told.",))
+            return replace(
+                found, notes=(f"{len(runs) - len(ended):,} more runs are still pending.",)
+            )
         return found
 
 

@@ -31,16 +31,18 @@ class ConnectionLost(Stopped, RunError):
 
 
 class SembasServer:
-    """Listens for one SEMBAS client, and is then a function from a point to its verdict.
+    """Waits for one SEMBAS client, and then acts as a function from a point to pass or fail.
 
     Args:
-        bounds: What the client's unit cube stands for.
-        host: The protocol has no authentication, so by default only this machine can connect.
-        port: 0 takes any free one; see `.port`.
+        bounds: The input ranges that the client's unit cube stands for.
+        host: The address to listen on. The protocol has no authentication, so by default only
+            this machine can connect.
+        port: The port to listen on. With 0, a free one is chosen; read it from `.port`.
         timeout: Seconds to wait for the client to connect, and for each answer.
 
-    >>> with SembasServer(bounds, port=2000) as simulator:  # doctest: +SKIP
-    ...     found = map_boundary(simulator, bounds, budget=300)
+    Examples:
+        >>> with SembasServer(bounds, port=2000) as simulator:  # doctest: +SKIP
+        ...     found = map_boundary(simulator, bounds, budget=300)
     """
 
     def __init__(
@@ -64,7 +66,7 @@ class SembasServer:
 
     @property
     def port(self) -> int:
-        """The port that it listens on, from now if it did not yet."""
+        """The port in use. Reading it starts the server if necessary."""
         return int(self._listening().getsockname()[1])
 
     def __enter__(self) -> Self:

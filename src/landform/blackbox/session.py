@@ -21,7 +21,7 @@ FIRST_RUNS = 10
 
 
 class Progress(NamedTuple):
-    """`done` of at most `budget` runs are in hand, the `reused` and the `failed` included."""
+    """How far a job is: `done` of at most `budget` runs, including `reused` and `failed` ones."""
 
     purpose: str
     budget: int

@@ -24,14 +24,18 @@ def default_runs(inputs: int) -> int:
 
 
 def read_runs(source: Any, *, bounds: Bounds | None = None, **reading: Any) -> Runs:
-    """The runs of a table, a journal or a problem's journal. Nothing is run.
+    """Read the runs of a table, a journal or a problem's journal, without running anything.
 
-    `reading` holds the options of `read_table`, and `bounds` the kinds of a table's inputs.
+    Args:
+        source: A file, a DataFrame or a `Problem`.
+        bounds: For a table, the ranges and kinds of its inputs.
+        **reading: For a table, the options of `read_table`.
 
-    >>> import pandas as pd
-    >>> runs = read_runs(pd.DataFrame({"alloy": ["Al", "Ti"] * 3, "mass": [3, 5, 3, 5, 3, 6]}))
-    >>> runs.space, runs.x[1].tolist(), runs.y[1].tolist()
-    (Space({'alloy': Choice(options=('Al', 'Ti'))}), ['Ti'], [5.0])
+    Examples:
+        >>> import pandas as pd
+        >>> runs = read_runs(pd.DataFrame({"alloy": ["Al", "Ti"] * 3, "mass": [3, 5, 3, 5, 3, 6]}))
+        >>> runs.space, runs.x[1].tolist(), runs.y[1].tolist()
+        (Space({'alloy': Choice(options=('Al', 'Ti'))}), ['Ti'], [5.0])
     """
     return _load(source, reading, bounds, None, 0, 0, every_run=True)
 

@@ -27,7 +27,7 @@ class Proposal(NamedTuple):
     def placed(self, run: Run, row: int, first: int, design: int) -> Run:
         is_uniform = self.uniform if isinstance(self.uniform, bool) else self.uniform[row]
         place = first + row if self.places is None else self.places[row]
-        return Run(*run[:5], place, design if is_uniform else None)
+        return run._replace(place=place, design=design if is_uniform else None)
 
 
 class Strategy(ABC, Generic[Found]):

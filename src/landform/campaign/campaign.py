@@ -7,7 +7,8 @@ from typing import TYPE_CHECKING, Any
 
 from landform.blackbox.sampling import Sampling
 from landform.blackbox.strategy import Strategy
-from landform.campaign.telling import Told, read_told, take
+from landform.campaign.rows import read_told
+from landform.campaign.telling import Told, take
 from landform.errors import InputError, check_choice, check_count, did_you_mean
 from landform.files import PathLike
 from landform.origin import Origin, call_text, now, seed_text, with_origin
@@ -20,32 +21,41 @@ from landform.space import Bounds, as_seed, as_space
 if TYPE_CHECKING:
     import pandas as pd
 
-JOBS = ("sample", "boundary", "reliability", "optimize")
+_LIMITS = "threshold", "above", "limits", "objective"
+_OPTIONS = {
+    "sample": ("method", "rng"),
+    "boundary": (*_LIMITS, "axes", "previous", "rng"),
+    "reliability": (*_LIMITS, "tolerance", "rng"),
+    "optimize": ("objective", "maximize", "limits", "rng"),
+}
 MAX_ASKED = 100_000  # A limit, set above real use.
 
 
 class Campaign:
-    """Ask for points, run them anywhere, and tell the answers whenever they come.
+    """A job whose runs you make yourself: `ask` for points, run them, and `tell` the answers.
 
-    All that it knows is in the journal, so it can be made again in another process or on another
-    machine. Rows may come back in any order, twice, rounded, failed or partly filled.
+    All its state is in the journal, so you can create it again in another process or on another
+    machine. Rows may come back in any order, and may be repeated, rounded, failed or incomplete.
 
     Args:
         job: "sample", "boundary", "reliability" or "optimize".
-        journal: Where the runs are kept. Without one, they last as long as this object.
-        outputs: Their names; by default the further columns of the first table that is told.
-        budget: The most runs to ask for; by default there is no end.
-        options: For "sample", `method` and `rng`. For "boundary", `threshold`, `above`,
-            `limits`, `objective`, `axes`, `previous` and `rng`, as in `map_boundary`.
-            For "reliability", those of `failure_probability`; once that has converged, `ask`
-            gives no rows. For "optimize", `objective`, `maximize`, `limits` and `rng`.
+        bounds: The inputs and their ranges.
+        journal: The file that stores the runs. Without one, they are kept only in memory.
+        outputs: The names of the outputs. By default they are the extra columns of the first table
+            that you pass to `tell`.
+        budget: The maximum number of runs to ask for. By default there is no limit.
+        **options: For "sample": `method` and `rng`. For "boundary": `threshold`, `above`, `limits`,
+            `objective`, `axes`, `previous` and `rng`, as in `map_boundary`. For "reliability":
+            `threshold`, `above`, `limits`, `objective`, `tolerance` and `rng`, as in
+            `failure_probability`. For "optimize": `objective`, `maximize`, `limits` and `rng`.
 
-    >>> campaign = Campaign("boundary", {"load": (0, 10)}, threshold=7, above=True)
-    >>> for _ in range(3):
-    ...     frame = campaign.ask(4)
-    ...     _ = campaign.tell(frame.assign(stress=frame["load"]))
-    >>> round(campaign.result().volume, 2)
-    0.3
+    Examples:
+        >>> campaign = Campaign("boundary", {"load": (0, 10)}, threshold=7, above=True)
+        >>> for _ in range(3):
+        ...     frame = campaign.ask(4)
+        ...     _ = campaign.tell(frame.assign(stress=frame["load"]))
+        >>> round(campaign.result().volume, 2)
+        0.3
     """
 
     def __init__(
@@ -58,7 +68,7 @@ class Campaign:
         budget: int | None = None,
         **options: Any,
     ) -> None:
-        check_choice("job", job, JOBS)
+        check_choice("job", job, tuple(_OPTIONS))
         if budget is not None:
             check_count("budget", budget, least=1)
         self.job, self.space, self.budget = job, as_space(bounds), budget
@@ -79,7 +89,7 @@ class Campaign:
 
     @property
     def runs(self) -> Runs:
-        """All that are within the space, the pending ones included."""
+        """All runs within the bounds, including the pending ones."""
         return self._read().known()
 
     @property
@@ -88,18 +98,23 @@ class Campaign:
         return self.unanswered().to_pandas()
 
     def unanswered(self) -> Runs:
-        """The same as `Runs`, with the outputs that have been told so far."""
+        """Return the pending points as `Runs`, with any outputs that they already have."""
         history = self._read()
         waiting, runs = {run.id for run in history.known(None).pending}, history.known()
         return runs.where([run.id in waiting for run in runs.runs])
 
     def ask(self, n: int = 1) -> "pd.DataFrame":
-        """The next n points, or the rest of the budget: their `id`, inputs and empty outputs."""
-        runs = self.propose(n)
-        return runs.to_pandas().iloc[:, : None if self._read().outputs else 1 + len(self.space)]
+        """Return the next n points, with an `id`, the inputs and an empty column per output.
+
+        There are fewer rows if the budget runs out, or if a reliability job has converged.
+        """
+        frame = self.propose(n).to_pandas()
+        if self._read().outputs:
+            return frame
+        return frame[["id", *self.space.labels]]
 
     def propose(self, n: int) -> Runs:
-        """As `ask`, but as `Runs`."""
+        """Like `ask`, but return `Runs`."""
         check_count("n", n, least=1)
         if n > MAX_ASKED:
             raise InputError(f"n is past the limit of {MAX_ASKED:,}: got {n:,}")
@@ -124,11 +139,11 @@ class Campaign:
         sep: str | None = None,
         header: int | str | None = None,
     ) -> Told:
-        """Take a DataFrame or a file of rows with outputs. Rows without an `id` are further runs.
+        """Store answers from a DataFrame or a file. A row without an `id` is an extra run.
 
-        An empty output stays pending, and "failed" is a failed run. If any row cannot be taken,
-        none is, and the error names each with its cause. Telling a row again changes nothing.
-        The options are those of `read_table`.
+        An empty output stays pending, and "failed" marks a failed run. If any row is invalid, none
+        is stored, and the error lists the invalid rows. Passing the same row again has no effect.
+        The keyword arguments are those of `read_table`.
         """
         with self._writing() as history:
             is_open = self.job != "sample" and not history.outputs
@@ -144,7 +159,7 @@ class Campaign:
             is_named = self._options.get("objective") is not None or self._options.get("limits")
             if is_open and len(history.names) > 1 and not is_named:
                 raise InputError(
-                    f"any of the columns {', '.join(history.names)} could be the output to map. "
+                    f"any of the columns {', '.join(history.names)} could be the output to use. "
                     "Give objective= or outputs="
                 )
             return take(history, told)
@@ -157,10 +172,13 @@ class Campaign:
         with suppress(InputError):
             if not take(history, read_told(path, history)).taken:
                 return
-        raise InputError(f"{path} holds something that has not been told; tell it, or name another")
+        raise InputError(
+            f"{path} holds data that has not been told yet; run "
+            "landform tell on it, or choose another file name"
+        )
 
     def result(self) -> Any:
-        """What the runs so far show: `Runs` for "sample", and otherwise the job's own result."""
+        """Return the job's usual result from the runs so far. For "sample", that is `Runs`."""
         history = self._read()
         strategy = self._strategy(history, 0)
         strategy.start(history, history.known(strategy.needs or ()))
@@ -217,13 +235,7 @@ def _copy(history: History) -> History:
 
 
 def _check_options(job: str, options: dict[str, Any]) -> None:
-    known = ["method", "rng"]
-    if job == "boundary":
-        known = ["threshold", "above", "limits", "objective", "axes", "previous", "rng"]
-    if job == "reliability":
-        known = ["threshold", "above", "limits", "objective", "tolerance", "rng"]
-    if job == "optimize":
-        known = ["objective", "maximize", "limits", "rng"]
+    known = _OPTIONS[job]
     if unknown := [name for name in options if name not in known]:
         raise InputError(
             f"a campaign for {job} has no option {unknown[0]!r}.{did_you_mean(unknown[0], known)} "

@@ -10,14 +10,12 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from landform.arrays import Flags, Floats
-from landform.campaign.rows import Row, Sheet, read_told
+from landform.campaign.rows import Row, Sheet
 from landform.errors import InputError
 from landform.result import result_dict
 from landform.runs import History, Outcome, Run
 from landform.runs.records import TOLD, codes_of, keys_of
 from landform.space import Space
-
-__all__ = ["Told", "read_told", "take"]
 
 _NEAR = 0.1  # Of an input's range: how far a setting may be from the one that was asked for.
 _RESAVED = 1e-2  # Tuned. How far saving again may move an answer, or an input within its range.
@@ -29,9 +27,14 @@ _MOST_SHOWN = 10  # Tuned.
 
 
 class Told(NamedTuple):
-    """How many rows were `taken`, of which some `failed`; were `known` already; or were `empty`.
+    """What `Campaign.tell` did with the rows.
 
-    `pending` counts the points that are still to be told.
+    Attributes:
+        taken: How many rows were stored.
+        failed: How many of those are failed runs.
+        known: How many rows were already in the journal.
+        empty: How many rows had no answer.
+        pending: How many points still have no answer.
     """
 
     taken: int
@@ -113,10 +116,10 @@ def take(history: History, sheet: Sheet) -> Told:
             continue
         counts[fate] += 1
     if faults:
-        more = [f"and {len(faults) - _MOST_SHOWN:,} more"] if faults[_MOST_SHOWN:] else []
+        more = [f"and {len(faults) - _MOST_SHOWN:,} more"] if len(faults) > _MOST_SHOWN else []
         raise InputError(
-            f"{sheet.source}: nothing was taken, since {len(faults):,} row(s) cannot be. Mend or "
-            "delete them, and tell it again.\n  " + "\n  ".join([*faults[:_MOST_SHOWN], *more])
+            f"{sheet.source}: nothing was taken, since {len(faults):,} row(s) are invalid. Fix or "
+            "delete them, and try again.\n  " + "\n  ".join([*faults[:_MOST_SHOWN], *more])
         )
     pending = len(history.known(None).pending)
     taken = counts["done"] + counts["failed"]

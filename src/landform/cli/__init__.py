@@ -61,7 +61,7 @@ def _landform(
         bool, typer.Option("--version", callback=_show_version, help="Show the version and exit.")
     ] = False,
 ) -> None:
-    """Measure the landscape of a function that you can run but not look inside."""
+    """Study a function that you can run but not look inside, such as a simulator."""
 
 
 def main() -> None:

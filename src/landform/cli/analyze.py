@@ -25,7 +25,7 @@ def analyze(
         Path,
         Argument(
             metavar="TABLE|JOURNAL|PROBLEM.toml",
-            help="Runs in a CSV, text, Excel or Parquet file or a journal; or a problem to run.",
+            help="A CSV, text, Excel or Parquet table, a journal, or a problem file.",
         ),
     ],
     objective: shared.Objective = None,
@@ -44,25 +44,30 @@ def analyze(
     atlas: Annotated[
         bool | None,
         Option(
-            help="Name the nearest BBOB functions. By default, unless --json or --select is given."
+            help="Name the most similar BBOB functions. Default: on, except with --json or --select."
         ),
     ] = None,
     uncertainty: Annotated[
         bool, Option("--uncertainty", help="List each feature with its sampling error.")
     ] = False,
-    workers: Annotated[int, Option(metavar="N", help="Threads for large tables.")] = 1,
+    workers: Annotated[
+        int, Option(metavar="N", help="How many threads to use for a large table.")
+    ] = 1,
     report: ReportFile = None,
     n: SampleSize = None,
     budget: Annotated[
         int | None,
-        Option(metavar="N", help="Further runs, for selected groups. With 0, only a journal's."),
+        Option(
+            metavar="N",
+            help="Extra runs for feature groups. With 0, use only the journal.",
+        ),
     ] = None,
     seed: Seed = 0,
     as_json: AsJson = False,
     *,
     run: RunOptions,
 ) -> None:
-    """Say what kind of landscape a function has, and which inputs matter."""
+    """Find out what kind of landscape a function has, and which inputs matter."""
     from rich.console import Console
 
     from landform.analysis import landscape as job

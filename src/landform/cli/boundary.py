@@ -22,17 +22,26 @@ from landform.cli.running import (
 from landform.errors import InputError
 
 Mapped = Annotated[
-    str | None, Option(metavar="NAME", help="This output alone; by default all with a limit.")
+    str | None,
+    Option(metavar="NAME", help="Use only this output. Default: all outputs that have a limit."),
 ]
 FailsBelow = Annotated[
-    float | None, Option(metavar="VALUE", help="It fails at or below this, whatever the file says.")
+    float | None,
+    Option(
+        metavar="VALUE", help="A case fails at or below this value. Overrides the problem file."
+    ),
 ]
-FailsAbove = Annotated[float | None, Option(metavar="VALUE", help="It fails at or above this.")]
+FailsAbove = Annotated[
+    float | None, Option(metavar="VALUE", help="A case fails at or above this value.")
+]
 
 
 Limit = Annotated[
     list[str] | None,
-    Option(metavar="NAME=LOW:HIGH", help="Where an output passes, as in stress=:250. Repeatable."),
+    Option(
+        metavar="NAME=LOW:HIGH",
+        help="The range in which an output passes, as in stress=:250. Can be repeated.",
+    ),
 ]
 
 
@@ -62,15 +71,20 @@ def boundary(
     source: Annotated[
         Path,
         Argument(
-            metavar="PROBLEM.toml|TABLE|JOURNAL", help="A problem to run, or runs that exist."
+            metavar="PROBLEM.toml|TABLE|JOURNAL", help="A problem file, a table or a journal."
         ),
     ],
     budget: Annotated[
         int | None,
-        Option(metavar="N", help="How many runs to make. Raise it to go on; 0 makes none."),
+        Option(
+            metavar="N",
+            help="The number of runs. Raise it to continue; 0 uses only the journal.",
+        ),
     ] = None,
     out: Annotated[Path | None, _file("json", "Save the map.")] = None,
-    report: Annotated[Path | None, _file("html", "Write a page with pictures and tests.")] = None,
+    report: Annotated[
+        Path | None, _file("html", "Write an HTML report with plots and test cases.")
+    ] = None,
     objective: Mapped = None,
     fails_below: FailsBelow = None,
     fails_above: FailsAbove = None,
@@ -78,7 +92,7 @@ def boundary(
     max_share: MaxShare = None,
     method: Annotated[
         Literal["auto", "adherence"] | None,
-        Option(help="Adherence walks the boundary as SEMBAS does."),
+        Option(help="The search method. Adherence walks along the boundary, as SEMBAS does."),
     ] = None,
     axes: Annotated[
         str | None, Option(metavar="A,B,...", help="The ellipsoid's semi-axis along each input.")
@@ -86,23 +100,25 @@ def boundary(
     scaling: Annotated[
         Literal["metric", "radial"] | None,
         Option(
-            help="For adherence: measure all in the ellipsoid, or only shorten each jump to it."
+            help="For adherence: measure all distances in the ellipsoid, or only scale each jump."
         ),
     ] = None,
     jump: Annotated[
         float | None,
-        Option(metavar="SIZE", help="For adherence: jumps end on the axes times this."),
+        Option(
+            metavar="SIZE", help="For adherence: the length of a jump, as a multiple of the axes."
+        ),
     ] = None,
     batch: Batch = None,
     previous: Annotated[
-        Path | None, _file("json", "Start from this map of an older version, and compare.")
+        Path | None, _file("json", "Start from this map of an older model, and compare with it.")
     ] = None,
     sembas: Annotated[Path | None, _file("json", "Write the boundary as a SEMBAS report.")] = None,
     inputs: tables.Inputs = None,
     categorical: tables.Categorical = None,
     missing: Annotated[
         Literal["error"] | None,
-        Option(help="Refuse a table's empty cells, and take likely failure codes as real values."),
+        Option(help="Refuse empty cells, and treat likely failure codes as real values."),
     ] = None,
     sheet: tables.Sheet = None,
     decimal: tables.Decimal = None,
@@ -114,7 +130,7 @@ def boundary(
     *,
     run: RunOptions,
 ) -> None:
-    """Map where a black box fails, and why, from few runs."""
+    """Map where a black box fails and why, using few runs."""
     from landform.blackbox.problem import is_problem_file
     from landform.boundary import Adherence, BoundaryMap, map_problem, map_runs, write_sembas
     from landform.boundary.saving import FORMAT
@@ -161,7 +177,7 @@ def boundary(
                 fails_above=fails_above,
                 limits=limits,
                 method=search,
-                axes=axes and axes.split(","),
+                axes=axes.split(",") if axes else None,
                 batch=batch,
                 previous=old,
                 rng=seed,

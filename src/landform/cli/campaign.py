@@ -23,14 +23,16 @@ def ask(
         Literal["sample", "boundary", "reliability", "optimize"],
         Argument(help="What the runs are for."),
     ],
-    out: Annotated[Path, Option(metavar="FILE.csv", help="The table to fill in.")],
+    out: Annotated[
+        Path, Option(metavar="FILE.csv", help="The table to write, for you to fill in.")
+    ],
     n: Annotated[int, Option("--n", metavar="N", help="How many new points.")] = 1,
     pending: Annotated[
-        bool, Option("--pending", help="Write the points that are still to be told, and no new.")
+        bool, Option("--pending", help="Write the points that have no answer yet, and no new ones.")
     ] = False,
     objective: Annotated[
         str | None,
-        Option(metavar="NAME", help="The output to optimize, or the one limit to look at."),
+        Option(metavar="NAME", help="The output to optimize, or the only one whose limit counts."),
     ] = None,
     fails_below: FailsBelow = None,
     fails_above: FailsAbove = None,
@@ -68,7 +70,9 @@ def ask(
     if as_json:
         echo_json(runs.to_dict() | {"out": str(out), "ids": [run.id for run in runs.runs]})
     else:
-        echo(printable(f"Wrote {len(runs):,} point(s) to {out}. Fill in the outputs, and tell it."))
+        echo(
+            printable(f"Wrote {len(runs):,} point(s) to {out}. Fill it in, then run landform tell.")
+        )
 
 
 def tell(

@@ -13,11 +13,14 @@ def export(
     journal: Annotated[Path, Argument(metavar="JOURNAL", help="The journal to read.")],
     out: Annotated[Path, Option(metavar="FILE.csv", help="The table to write.")],
     purpose: Annotated[
-        str | None, Option(metavar="NAME", help="Only the runs of sample, steer or sensitivity.")
+        str | None,
+        Option(
+            metavar="NAME", help="Only the runs of one kind of job, such as sample or boundary."
+        ),
     ] = None,
     as_json: AsJson = False,
 ) -> None:
-    """Write a journal's runs as a table, with each one's purpose, duration and cause of failure."""
+    """Write a journal's runs as a table, with their purposes, durations and errors."""
     from landform.report.feedback import print_runs
     from landform.runs import read_journal
 

@@ -19,7 +19,10 @@ from landform.cli.running import (
 
 Maximize = Annotated[
     bool | None,
-    Option("--maximize/--minimize", help="Which way is better, whatever the file says."),
+    Option(
+        "--maximize/--minimize",
+        help="Whether higher or lower is better. Overrides the problem file.",
+    ),
 ]
 
 
@@ -27,11 +30,18 @@ Maximize = Annotated[
 def optimize(
     problem: ProblemFile,
     budget: Annotated[
-        int, Option(metavar="N", help="How many runs to make. Raise it to go on; 0 makes none.")
+        int,
+        Option(
+            metavar="N",
+            help="The number of runs. Raise it to continue; 0 uses only the journal.",
+        ),
     ],
     objective: Annotated[
         str | None,
-        Option(metavar="NAME", help="The output; by default the first to maximize or unlimited."),
+        Option(
+            metavar="NAME",
+            help="The output to optimize. Default: the first that is maximized or has no limit.",
+        ),
     ] = None,
     maximize: Maximize = None,
     report: ReportFile = None,
@@ -41,7 +51,7 @@ def optimize(
     *,
     run: RunOptions,
 ) -> None:
-    """Find the best design that passes its limits, from few runs."""
+    """Find the best design that passes its limits, using few runs."""
     from landform import optimization
     from landform.report import check_report_path, write_report
     from landform.report.optimization import print_optimum

@@ -23,7 +23,10 @@ from landform.cli.running import (
 
 Tolerance = Annotated[
     float | None,
-    Option(metavar="SHARE", help="Stop once the interval is this near the estimate; 0.1 if unset."),
+    Option(
+        metavar="SHARE",
+        help="Stop when the interval is within this fraction of the estimate. Default: 0.1.",
+    ),
 ]
 
 
@@ -31,7 +34,11 @@ Tolerance = Annotated[
 def reliability(
     problem: ProblemFile,
     budget: Annotated[
-        int, Option(metavar="N", help="The most runs to make. Raise it to go on; 0 makes none.")
+        int,
+        Option(
+            metavar="N",
+            help="The limit on runs. Raise it to continue; 0 uses only the journal.",
+        ),
     ],
     report: ReportFile = None,
     tolerance: Tolerance = None,
@@ -46,7 +53,7 @@ def reliability(
     *,
     run: RunOptions,
 ) -> None:
-    """Estimate how likely a black box is to fail, from few runs."""
+    """Estimate how likely a black box is to fail, using few runs."""
     from landform.reliability import failure_probability
     from landform.report import check_report_path, write_report
     from landform.report.reliability import print_reliability

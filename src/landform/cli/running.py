@@ -1,6 +1,7 @@
 """What the commands that run a black box share: their options, progress and clean stops."""
 
 import inspect
+import json
 import logging
 import shlex
 import signal
@@ -20,35 +21,48 @@ if TYPE_CHECKING:
 
 ProblemFile = Annotated[Path, Argument(metavar="PROBLEM.toml", help="The problem file.")]
 Scheduler = Annotated[str | None, Option(metavar="ADDRESS", help="Run on this Dask cluster.")]
-Seed = Annotated[int, Option(metavar="N", help="Decides the points that are run.")]
+Seed = Annotated[int, Option(metavar="N", help="The random seed.")]
 JournalFile = Annotated[
-    Path | None, Option(metavar="FILE", help="Where runs are kept; by default PROBLEM.journal.")
+    Path | None,
+    Option(metavar="FILE", help="The file that stores the runs. Default: PROBLEM.journal."),
 ]
 ReportFile = Annotated[
-    Path | None, Option(metavar="FILE.html", help="Also write a page with plots.")
+    Path | None, Option(metavar="FILE.html", help="Also write an HTML report with plots.")
 ]
 SampleSize = Annotated[
     int | None,
-    Option("--n", metavar="N", help="Runs of a problem; by default 50 an input, at least 100."),
+    Option(
+        "--n",
+        metavar="N",
+        help="The number of runs of a problem. Default: 50 per input, at least 100.",
+    ),
 ]
-Batch = Annotated[int | None, Option(metavar="N", help="Runs chosen together; by default --jobs.")]
+Batch = Annotated[
+    int | None, Option(metavar="N", help="How many runs to choose at a time. Default: --jobs.")
+]
 MaxShare = Annotated[
     float | None,
-    Option(metavar="P", help="Exit with 1 unless surely at most this fraction fails or crashes."),
+    Option(metavar="P", help="Exit with status 1 if more than this fraction may fail or crash."),
 ]
-AsJson = Annotated[bool, Option("--json", help="Print one JSON object instead.")]
+AsJson = Annotated[bool, Option("--json", help="Print the result as JSON.")]
 
 
 class RunOptions(NamedTuple):
     jobs: Annotated[int | None, Option(metavar="N", help="How many runs to make at once.")] = None
     scheduler: Scheduler = None
     journal: JournalFile = None
-    fresh: Annotated[bool, Option("--fresh", help="Start a new journal; keep the old.")] = False
+    fresh: Annotated[bool, Option("--fresh", help="Start a new journal, and keep the old one.")] = (
+        False
+    )
     retry_failed: Annotated[
-        bool, Option("--retry-failed", help="Run again what the journal has as failed.")
+        bool, Option("--retry-failed", help="Repeat the runs that the journal records as failed.")
     ] = False
     trust_journal: Annotated[
-        bool, Option("--trust-journal", help="Repeat no run to check the model, as if it is noisy.")
+        bool,
+        Option(
+            "--trust-journal",
+            help="Do not repeat a run to check the model. Use this if it is noisy.",
+        ),
     ] = False
 
 
@@ -88,8 +102,6 @@ def command_line() -> list[str]:
 
 
 def echo_json(result: dict[str, Any]) -> None:
-    import json
-
     echo(json.dumps(result, indent=2, allow_nan=False))
 
 
@@ -110,7 +122,9 @@ def running(
 
     check_distinct(path, *outputs)
     if budget == 0 and run.fresh:
-        raise InputError("a budget of 0 uses the journal's runs, so it does not go with --fresh")
+        raise InputError(
+            "a budget of 0 uses the journal's runs, so it cannot be combined with --fresh"
+        )
     columns = bars.BarColumn(), bars.MofNCompleteColumn(), bars.TextColumn("{task.description}")
     bar = bars.Progress(
         *columns,

@@ -20,13 +20,19 @@ from landform.cli.running import (
 def sample(
     problem: ProblemFile,
     n: Annotated[
-        int, Option("--n", "--budget", metavar="N", help="How many runs in all; 0 makes none.")
+        int,
+        Option(
+            "--n",
+            "--budget",
+            metavar="N",
+            help="The total number of runs. With 0, use only the journal.",
+        ),
     ],
     out: Annotated[
         Path | None, Option(metavar="FILE.csv", help="Also write the runs as a table.")
     ] = None,
     method: Annotated[
-        Literal["sobol", "lhs", "random"], Option(help="The kind of design.")
+        Literal["sobol", "lhs", "random"], Option(help="How to spread the points.")
     ] = "sobol",
     seed: Seed = 0,
     as_json: AsJson = False,
@@ -44,7 +50,8 @@ def sample(
         runs.to_csv(out)
     if as_json:
         echo_json(
-            runs.to_dict() | {"journal": str(loaded.blackbox.journal), "out": out and str(out)}
+            runs.to_dict()
+            | {"journal": str(loaded.blackbox.journal), "out": str(out) if out else None}
         )
     else:
         print_runs(runs)

@@ -25,23 +25,27 @@ def steer(
     problem: ProblemFile,
     target: Annotated[
         list[str],
-        Option(metavar="VALUE", help="The wanted output, or several as in gain=10,cutoff=2e3."),
+        Option(metavar="VALUE", help="The target value, or several as in gain=10,cutoff=2e3."),
     ],
     objective: Annotated[
-        str | None, Option(metavar="NAME", help="The output that a lone --target is for.")
+        str | None,
+        Option(metavar="NAME", help="The output that a single --target value applies to."),
     ] = None,
     start: Annotated[
         Values,
-        Option(metavar="A=1,B=2", help="Where to start; by default the middle of the bounds."),
+        Option(metavar="A=1,B=2", help="The starting point. Default: the middle of the bounds."),
     ] = None,
     tolerance: Annotated[
         Values,
-        Option(metavar="VALUE", help="How close is close enough; by default 0.1% of the target."),
+        Option(metavar="VALUE", help="The largest acceptable error. Default: 0.1% of the target."),
     ] = None,
     budget: Annotated[
-        int | None, Option(metavar="N", help="The most runs; by default 20 (inputs + 2).")
+        int | None,
+        Option(metavar="N", help="The maximum number of runs. Default: 20 per input, plus 40."),
     ] = None,
-    seed: Annotated[int, Option(metavar="N", help="Has no effect: steering uses no chance.")] = 0,
+    seed: Annotated[
+        int, Option(metavar="N", help="Has no effect, since steering is deterministic.")
+    ] = 0,
     as_json: AsJson = False,
     *,
     run: RunOptions,
@@ -93,8 +97,6 @@ def _numbers(option: str, given: Values) -> Any:
     names = {name.strip() for name, _, _ in items}
     if not values or (names != {""} and ("" in names or len(names) < len(items))):
         raise InputError(f"{option} needs numbers, as in 2.5 or a=1,b=2.5: got {' '.join(given)!r}")
-    return (
-        values
-        if names == {""}
-        else {name.strip(): value for (name, _, _), value in zip(items, values, strict=True)}
-    )
+    if names == {""}:
+        return values
+    return {name.strip(): value for (name, _, _), value in zip(items, values, strict=True)}

@@ -23,7 +23,7 @@ def twin(
         Path,
         Argument(
             metavar="TABLE|JOURNAL|PROBLEM.toml|TARGET.json",
-            help="Runs; a problem to run; or bare features with their bounds.",
+            help="A table, a journal, a problem file, or a file of target features.",
         ),
     ],
     out: Annotated[Path, Option(metavar="FILE", help="Where to save the twin, as JSON.")],
@@ -45,9 +45,16 @@ def twin(
     header: shared.Header = None,
     n: Annotated[
         int | None,
-        Option("--n", "--budget", metavar="N", help="Runs of a problem; with 0, its journal's."),
+        Option(
+            "--n",
+            "--budget",
+            metavar="N",
+            help="The number of runs of a problem. With 0, use only the journal.",
+        ),
     ] = None,
-    seed: Annotated[int, Option(metavar="N", help="Each seed gives another twin.")] = 0,
+    seed: Annotated[
+        int, Option(metavar="N", help="The random seed. Each gives a different twin.")
+    ] = 0,
     as_json: AsJson = False,
     *,
     run: RunOptions,

@@ -1,5 +1,5 @@
-"""Error says that something is wrong, sensitivity says where a change has effect, and their
-product says what to change and which way."""
+"""Error × sensitivity: the error shows how far off an output is, the sensitivity shows where a
+change has an effect, and their product shows what to change and in which direction."""
 
 from landform.feedback.pipeline import Pipeline
 from landform.feedback.signal import Action, Feedback, Signal, Traced, error_sensitivity, usual_rule

@@ -23,18 +23,22 @@ def _difference(prediction: Floats, target: Floats) -> Floats:
 
 
 class Pipeline:
-    """input → stages → prediction → error → sensitivity → signal → action. It changes no weight.
+    """A chain of stages that computes a prediction, and compares it with a target.
+
+    One pass goes from the input through the stages to the prediction, and then to the error, the
+    sensitivity, the signal and an action. It never changes a weight.
 
     Args:
-        stages: Stages or plain functions, in a list or in a mapping by name.
-        tolerance: The largest error that is accepted, for all outputs or for each.
-        evaluator: From the prediction and the target to the error.
-        rule: From the `Feedback` to an `Action`.
+        stages: `Stage` objects or plain functions, in a list or in a mapping by name.
+        tolerance: The largest acceptable error, as one number or one per output.
+        evaluator: A function from the prediction and the target to the error.
+        rule: A function from the `Feedback` to an `Action`.
 
-    >>> from landform.feedback import Dense
-    >>> found = Pipeline([Dense([[1.0], [-1.0]], activation="sigmoid")]).run([2, 2], target=1)
-    >>> found.signal.tolist(), found.input_signal.tolist(), found.action
-    ([0.125], [0.125, -0.125], 'adjust')
+    Examples:
+        >>> from landform.feedback import Dense
+        >>> found = Pipeline([Dense([[1.0], [-1.0]], activation="sigmoid")]).run([2, 2], target=1)
+        >>> found.signal.tolist(), found.input_signal.tolist(), found.action
+        ([0.125], [0.125, -0.125], 'adjust')
     """
 
     def __init__(
@@ -54,7 +58,7 @@ class Pipeline:
         self._tolerance, self._evaluator, self._rule = tolerance, evaluator, rule
 
     def run(self, x: Any, target: Any = None) -> Feedback:
-        """One pass. A stage that fails or gives no number ends it, with the action "retry"."""
+        """Make one pass. If a stage fails or returns no number, the action is "retry"."""
         start = value = as_vector("x", x)
         trace, jacobians = [], []
         try:
@@ -84,12 +88,13 @@ class Pipeline:
             wanted = as_vector("target", target)
             if len(wanted) not in (1, len(value)):
                 raise InputError(
-                    f"target needs {len(value)} values, one an output: got {len(wanted)}"
+                    f"target needs {len(value)} values, one per output: got {len(wanted)}"
                 )
             errors = as_vector("the evaluator's error", self._evaluator(value, wanted))
             if len(errors) != len(value):
                 raise InputError(
-                    f"the evaluator must give {len(value)} errors, one an output: got {len(errors)}"
+                    f"the evaluator must give {len(value)} errors, one per output: "
+                    f"got {len(errors)}"
                 )
             tolerance = as_tolerance(self._tolerance, len(value))
             found = replace(
@@ -139,9 +144,10 @@ class Pipeline:
         return [each for s in self.stages if isinstance(s, Dense) for each in (s.weights, s.bias)]
 
     def weight_signals(self, found: Feedback) -> list[Floats]:
-        """For a pass with a target, the way to move each of `weights`: input × error × slope.
+        """Return the direction in which to move each of `weights`, for a pass with a target.
 
-        It is minus the gradient of half the squared error (Rumelhart, Hinton and Williams 1986).
+        The signal is input × error × slope, which is the negative gradient of half the squared
+        error (Rumelhart, Hinton and Williams 1986).
         """
         if found.error is None:
             raise InputError("only a pass that had a target, and did not fail, gives a signal")

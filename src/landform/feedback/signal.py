@@ -20,7 +20,7 @@ class Signal(NamedTuple):
 
 
 class Action(str):
-    """ "accept", "adjust", "retry" or "reject", with its `reason`."""
+    """One of the strings "accept", "adjust", "retry" and "reject", with a `reason`."""
 
     reason: str
 
@@ -44,24 +44,41 @@ class Traced(NamedTuple):
 
 @dataclass(frozen=True, eq=False)
 class Feedback(Shown):
-    """One pass, for d inputs and k outputs. What needs a target or a prediction is None without."""
+    """The values of one pass, for d inputs and k outputs.
 
-    input: Floats  # (d,)
+    A value that needs a target or a prediction is None if the pass had none.
+
+    Attributes:
+        input: The point, of shape (d,).
+        trace: The input, output, duration and signal of each stage.
+        prediction: The last stage's output, of shape (k,).
+        error: The target minus the prediction, unless the pipeline has its own evaluator.
+        tolerance: The largest acceptable error of each output.
+        sensitivity: The slope of the last transform for each output, or its steepest slope.
+        input_sensitivity: The Jacobian J of the prediction, of shape (k, d).
+        failure: Why the pass failed, if it did.
+        action: What the rule says to do next.
+        target: The wanted outputs, of shape (k,).
+        mixing: The Jacobian of the last transform, if that transform mixes its inputs.
+        saturated: The name of a stage that passes almost no signal back.
+    """
+
+    input: Floats
     trace: tuple[Traced, ...] = ()
-    prediction: Floats | None = None  # (k,)
-    error: Floats | None = None  # Target minus prediction, unless the evaluator is replaced.
+    prediction: Floats | None = None
+    error: Floats | None = None
     tolerance: Floats | None = None
-    sensitivity: Floats | None = None  # (k,) the slope of the last transform, or its steepest
-    input_sensitivity: Floats | None = None  # (k, d) the Jacobian J
+    sensitivity: Floats | None = None
+    input_sensitivity: Floats | None = None
     failure: str | None = None
     action: Action | None = None
-    target: Floats | None = None  # (k,)
-    mixing: Floats | None = None  # The Jacobian of the last transform, if it mixes its inputs.
-    saturated: str | None = None  # The name of a stage that passes almost no signal back.
+    target: Floats | None = None
+    mixing: Floats | None = None
+    saturated: str | None = None
 
     @property
     def signal(self) -> Floats | None:
-        """error × sensitivity: the way to move what enters the last transform.
+        """Error × sensitivity: the direction in which to move the last transform's input.
 
         It is 0 where the error is 0 or the output is saturated.
         """
@@ -71,20 +88,20 @@ class Feedback(Shown):
 
     @property
     def input_signal(self) -> Floats | None:
-        """Jᵀ error: the way to move the inputs."""
+        """Jᵀ error: the direction in which to move the inputs."""
         if self.error is None or self.input_sensitivity is None:
             return None
         return self.error @ self.input_sensitivity
 
     def judged(self, rule: Callable[["Feedback"], Any]) -> "Feedback":
         action = rule(self)
-        return replace(
-            self, action=action if action is None or isinstance(action, Action) else Action(action)
-        )
+        if action is not None and not isinstance(action, Action):
+            action = Action(action)
+        return replace(self, action=action)
 
 
 def usual_rule(feedback: Feedback) -> Action | None:
-    """Retry a failure, accept within the tolerance, reject what cannot be helped, else adjust."""
+    """The default rule: retry a failure, accept a small error, reject a dead end, or adjust."""
     if feedback.failure:
         return Action("retry", feedback.failure)
     if feedback.error is None or feedback.tolerance is None:
@@ -108,7 +125,9 @@ def usual_rule(feedback: Feedback) -> Action | None:
 def as_tolerance(tolerance: Any, outputs: int) -> Floats:
     given = as_vector("tolerance", tolerance)
     if (given < 0).any() or len(given) not in (1, outputs):
-        raise InputError(f"tolerance needs one number from 0 up, or {outputs}: got {tolerance!r}")
+        raise InputError(
+            f"tolerance needs one number, or one per output, and none negative: got {tolerance!r}"
+        )
     return np.broadcast_to(given, outputs)
 
 
@@ -134,14 +153,16 @@ def slopes_of(jacobian: Floats) -> Floats:
 
 
 def error_sensitivity(prediction: Any, target: Any, activation: str = "sigmoid") -> Signal:
-    """error = target − prediction; sensitivity = the activation's slope; signal = their product.
+    """Return the error, the sensitivity and their product, the signal.
 
-    This is the output delta of backpropagation (Rumelhart, Hinton and Williams 1986). The slope
+    The error is target − prediction, and the sensitivity is the activation's slope. The signal is
+    the output delta of backpropagation (Rumelhart, Hinton and Williams 1986). The slope
     comes from the prediction alone: ŷ(1 − ŷ) for "sigmoid", 1 − ŷ² for "tanh", 1 or 0 for "relu",
-    and 1 for "identity". Arrays are taken element by element.
+    and 1 for "identity". Arrays are handled element by element.
 
-    >>> [float(value) for value in error_sensitivity(0.5, 1.0)]
-    [0.5, 0.25, 0.125]
+    Examples:
+        >>> [float(value) for value in error_sensitivity(0.5, 1.0)]
+        [0.5, 0.25, 0.125]
     """
     shape = curve(activation)
     predicted, wanted = (

@@ -18,7 +18,7 @@ from landform.space import Bounds, Space, as_space, as_vector
 
 
 class Stage(ABC):
-    """For a stage of your own, subclass this. Raise `RunError` from `forward` for a failed run."""
+    """The base class of stages. In your own, raise `RunError` from `forward` if a run fails."""
 
     name: str
 
@@ -40,7 +40,7 @@ class Stage(ABC):
 
 
 class Activation(Stage):
-    """ "sigmoid", "tanh", "relu" or "identity", on each element."""
+    """Applies "sigmoid", "tanh", "relu" or "identity" to each element."""
 
     def __init__(self, activation: str, name: str | None = None) -> None:
         self._curve, self.name = curve(activation), name or activation
@@ -56,7 +56,10 @@ class Activation(Stage):
 
 
 class Dense(Stage):
-    """activation(x @ weights + bias), where `weights` has a row an input and a column an output."""
+    """Computes activation(x @ weights + bias).
+
+    `weights` has one row per input and one column per output.
+    """
 
     def __init__(
         self, weights: Any, bias: Any = 0.0, activation: str = "identity", name: str = "dense"
@@ -65,7 +68,7 @@ class Dense(Stage):
         self.bias, self._curve, self.name = as_vector("bias", bias), curve(activation), name
         if len(self.bias) not in (1, self.weights.shape[1]):
             raise InputError(
-                f"bias needs {self.weights.shape[1]} values, one an output: got {len(self.bias)}"
+                f"bias needs {self.weights.shape[1]} values, one per output: got {len(self.bias)}"
             )
 
     def forward(self, x: Floats) -> Floats:
@@ -83,7 +86,7 @@ class Dense(Stage):
 
 
 class Function(Stage):
-    """A function or `BlackBox`. Its slopes cost two runs an input, inside `bounds` if given."""
+    """A function or `BlackBox`. Its slopes cost two runs per input, within `bounds` if given."""
 
     def __init__(
         self, f: Callable[..., Any], bounds: Bounds | None = None, name: str | None = None

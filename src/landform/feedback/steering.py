@@ -15,7 +15,19 @@ Status = Literal["reached", "unreachable", "flat", "budget"]
 
 @dataclass(frozen=True, eq=False)
 class Steering(Shown):
-    """The best point found, its `outputs` (those with targets), and one record for each step."""
+    """The result of `steer`.
+
+    Attributes:
+        x: The closest point that was found.
+        outputs: The values there of the outputs that have targets.
+        target: Their targets.
+        status: "reached", "unreachable", "flat" or "budget".
+        reason: Why the search ended, as a sentence.
+        steps: One `Feedback` per step.
+        evaluations: The number of runs.
+        names: The names of the outputs that have targets.
+        box: The input space.
+    """
 
     x: Any
     outputs: Floats
@@ -46,8 +58,11 @@ class Steering(Shown):
         return self.box.by_name(self.box.rows("x", x))
 
     def pulls(self, step: Feedback) -> list[tuple[str, float]]:
-        """A step's signal in units of each input's range and each output's tolerance, as (input,
-        pull), the strongest first. Inputs with little or no pull are left out."""
+        """Return how strongly a step's signal pulls each input, as (name, pull), strongest first.
+
+        A pull is measured in the input's range and the outputs' tolerances. Inputs with little or
+        no pull are left out.
+        """
         if step.error is None or step.tolerance is None or step.input_sensitivity is None:
             return []
         unit = error_unit(step.tolerance)
@@ -76,7 +91,7 @@ class Steering(Shown):
                 "error": named(self.names, step.error),
                 "input_signal": named(self.inputs, step.input_signal),
                 "action": step.action,
-                "reason": step.action and step.action.reason,
+                "reason": step.action.reason if step.action else None,
             }
             for step in self.steps
         ]

@@ -1,4 +1,4 @@
-"""NEAT, a conflict-aware optimizer. These names are its NumPy front.
+"""NEAT, a conflict-aware optimizer. This module is its NumPy back end.
 
 For Torch, import `NEAT` from `landform.neat.torch`; for Keras, from `landform.neat.keras`.
 """

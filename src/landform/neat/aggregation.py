@@ -15,13 +15,16 @@ from landform.neat.ops import Ops
 
 
 def aggregate(player_grads: Any, **options: Any) -> Any:
-    """u = the mean of gᵢ + cᵢ, for gradients stacked by player in an array or a Torch tensor.
+    """Combine the players' gradients into one corrected gradient, the mean of gᵢ + cᵢ.
 
-    It takes the options that need no state: `alpha`, `nce_mode`, `nce_clip_ratio`,
-    `conflict_threshold`, `opponent_mode` and `player_reduction`.
+    Args:
+        player_grads: A NumPy array or Torch tensor, with one gradient per player on its first axis.
+        **options: The options that need no state: `alpha`, `nce_mode`, `nce_clip_ratio`,
+            `conflict_threshold`, `opponent_mode` and `player_reduction`.
 
-    >>> aggregate([[1.0, 0.0], [-2.0, 0.0]], alpha=0.5).tolist()
-    [-0.25, 0.0]
+    Examples:
+        >>> aggregate([[1.0, 0.0], [-2.0, 0.0]], alpha=0.5).tolist()
+        [-0.25, 0.0]
     """
     config = stateless(options)
     torch = sys.modules.get("torch")
@@ -37,7 +40,9 @@ def aggregate(player_grads: Any, **options: Any) -> Any:
         stack, ops = widened(real_array("player_grads", player_grads)), Ops()
         precision = nullcontext()
     if not stack.ndim or not math.prod(stack.shape):
-        raise InputError(f"player_grads needs a gradient a player: got shape {tuple(stack.shape)}")
+        raise InputError(
+            f"player_grads needs one gradient per player: got shape {tuple(stack.shape)}"
+        )
     with np.errstate(all="ignore"), precision:
         (update,) = players.corrected(ops, config, [stack])
     if ops.eager and not np.isfinite(update).all():

@@ -1,4 +1,4 @@
-"""NEAT's options, checked once for every front."""
+"""NEAT's options, checked once for every back end."""
 
 import math
 from dataclasses import dataclass, fields
@@ -32,17 +32,18 @@ _CHOICES = {
 }
 
 AVERAGES = ("conflict_average", "noise_average", "agreement_average")
-"""The parts of the state that are one number a tensor."""
+"""The parts of the state that are one number per tensor."""
 TENSORS = ("momentum", "second_moment", "previous_gradient", "gradient_ema", "slow_weights")
 """The parts that have the shape of the weights."""
 
 
 @dataclass(frozen=True, init=False)
 class Config:
-    """Every option of the rule, by keyword. docs/neat.md gives each one's part in it.
+    """NEAT's options, given by keyword. The manual's page on NEAT explains each one.
 
-    >>> Config().learning_rate, Config(adaptive_preconditioning=True).learning_rate
-    (0.1, 0.001)
+    Examples:
+        >>> Config().learning_rate, Config(adaptive_preconditioning=True).learning_rate
+        (0.1, 0.001)
     """
 
     learning_rate: float = None  # type: ignore[assignment]  # By default, set by the mode.

@@ -23,8 +23,12 @@ from landform.neat.rule import Array
 from landform.neat.stepping import begin, check_shape, prepare
 
 FORMAT_VERSION = 1
-_KERAS_OPTIONS = {"name", "clipnorm", "clipvalue", "global_clipnorm", "loss_scale_factor"}
-_KERAS_OPTIONS |= {
+_KERAS_OPTIONS = {
+    "name",
+    "clipnorm",
+    "clipvalue",
+    "global_clipnorm",
+    "loss_scale_factor",
     "use_ema",
     "ema_momentum",
     "ema_overwrite_frequency",
@@ -53,18 +57,19 @@ class _TracedOps(Ops):
 
 @keras.saving.register_keras_serializable(package="landform")
 class NEAT(keras.optimizers.Optimizer):  # type: ignore[misc]
-    """Momentum with a bounded correction where a gradient opposes it. docs/neat.md has the rule.
+    """A momentum optimizer that adds a bounded correction when a gradient opposes the momentum.
 
-    A variable whose gradient holds NaN or infinity sits the step out; `skipped_fraction` counts it.
+    The manual's page on NEAT has the whole rule. A variable whose gradient holds NaN or infinity is
+    skipped in that step, and counted in `skipped_fraction`.
 
     Args:
-        learning_rate: A number or a schedule. By default 0.1; 1e-3 with
-            `adaptive_preconditioning`; 1e-4 for lion.
-        players: Whether each gradient given to `apply` has a first axis with one entry a player.
+        learning_rate: A number or a schedule. The default is 0.1, or 1e-3 with
+            `adaptive_preconditioning`, or 1e-4 with `update_mode="lion"`.
+        players: Whether each gradient given to `apply` is a stack, with one entry per player.
         diagnostics_by_tensor: Whether to keep what `tensor_diagnostics` needs.
         **options: Those of `landform.neat.Config`, and those that every Keras optimizer takes.
 
-    Example:
+    Examples:
         model.compile(optimizer=NEAT(learning_rate=0.1), loss="mse")
     """
 
@@ -77,11 +82,8 @@ class NEAT(keras.optimizers.Optimizer):  # type: ignore[misc]
         **options: Any,
     ) -> None:
         common = {name: options.pop(name) for name in _KERAS_OPTIONS & options.keys()}
-        options = {
-            name: value
-            for name, value in options.items()
-            if (name, value) != ("weight_decay", None)
-        }
+        if options.get("weight_decay") is None:  # That is how Keras says 0.
+            options["weight_decay"] = 0.0
         config = Config(learning_rate=None if callable(learning_rate) else learning_rate, **options)
         if players:
             config.check_for_players()
@@ -105,6 +107,7 @@ class NEAT(keras.optimizers.Optimizer):  # type: ignore[misc]
     def exclude_from_weight_decay(self, var_list: Any = None, var_names: Any = None) -> None:
         """As in Keras, but the exclusions are saved with the optimizer."""
         super().exclude_from_weight_decay(var_list, var_names)
+        self._excluded = []  # Those of a configuration that this optimizer was cloned from.
         self._excluded_names = list(var_names or ())
         # A plain TensorFlow variable has no path, and its name need not be its own.
         self._excluded_paths = [each.path for each in var_list or () if hasattr(each, "path")]
@@ -155,7 +158,8 @@ class NEAT(keras.optimizers.Optimizer):  # type: ignore[misc]
             check_shape(_name(variable), tuple(variable.shape), shape, stacked=self._players)
             excluded = self._get_variable_index(variable) in self._excluded
             if 0 not in shape:
-                key = _wide(variable.dtype), excluded, shape[: self._players]
+                count = shape[0] if self._players else None
+                key = _wide(variable.dtype), excluded, count
                 batches.setdefault(key, []).append((gradient, variable))
         with np.errstate(all="ignore"):
             for (dtype, excluded, _), pairs in batches.items():
@@ -180,10 +184,8 @@ class NEAT(keras.optimizers.Optimizer):  # type: ignore[misc]
         batch = Batch(weights, gradients, slots, keras.ops.broadcast_to(t, (len(weights),)), rate)
         pending = begin(ops, config, batch, stacked=self._players)
         moved = pending.finish()
-        for targets, values in [
-            (variables, moved.weights),
-            *((held[n], v) for n, v in moved.slots.items()),
-        ]:
+        written = [(held[name], values) for name, values in moved.slots.items()]
+        for targets, values in [(variables, moved.weights), *written]:
             for target, value in zip(targets, values, strict=True):
                 self.assign(target, cast(value, target.dtype))
         totals = cast(diagnostics.totals(ops, pending), "float32")
@@ -199,7 +201,7 @@ class NEAT(keras.optimizers.Optimizer):  # type: ignore[misc]
         return diagnostics.snapshot(totals.reshape(diagnostics.SIZE, -1).sum(axis=1))
 
     def tensor_diagnostics(self) -> dict[str | int, dict[str, float]]:
-        """The same for each variable that has had a gradient: by path, or else by position."""
+        """The diagnostics of each variable that has had a gradient, by path or position."""
         if not self._by_tensor:
             raise InputError("tensor_diagnostics needs NEAT(diagnostics_by_tensor=True)")
         if not self.built:
@@ -240,10 +242,8 @@ class NEAT(keras.optimizers.Optimizer):  # type: ignore[misc]
         exclusions = config.pop("decay_exclusions", {"names": [], "paths": [], "positions": []})
         optimizer: NEAT = super().from_config(config, custom_objects)
         optimizer.exclude_from_weight_decay(var_names=exclusions["names"])
-        optimizer._excluded, optimizer._excluded_paths = (
-            [*exclusions["positions"]],
-            [*exclusions["paths"]],
-        )
+        optimizer._excluded = list(exclusions["positions"])
+        optimizer._excluded_paths = list(exclusions["paths"])
         return optimizer
 
 
@@ -289,7 +289,8 @@ def _dense(gradient: Any, variable: Any, *, stacked: bool) -> Any:
     if dense.shape.is_fully_defined():
         return dense
     # While tracing, a gradient may not know its shape.
-    return tf.ensure_shape(dense, dense.shape[:stacked].concatenate(variable.shape))
+    players = dense.shape[:1] if stacked else tf.TensorShape([])
+    return tf.ensure_shape(dense, players.concatenate(variable.shape))
 
 
 def _has_replicas() -> bool:

@@ -26,7 +26,7 @@ class State(NamedTuple):
 
 
 def init(param: ArrayLike, config: Config) -> State:
-    """The state before the first step. It is float64 for float64 weights, else float32."""
+    """Return the initial state. It is float64 for float64 weights, and otherwise float32."""
     weights = widened(real_array("param", param))
     slots = {
         name: np.zeros(() if name in AVERAGES else weights.shape, weights.dtype)
@@ -40,17 +40,18 @@ def init(param: ArrayLike, config: Config) -> State:
 def step(
     param: ArrayLike, grad: ArrayLike, state: State, config: Config
 ) -> tuple[Weights, State, dict[str, float]]:
-    """The new weights and state, and this step's diagnostics.
+    """Make one step, and return the new weights, the new state and the step's diagnostics.
 
     With k = max(0, −cos(g, o)) for an opponent o, by default last step's momentum, the gradient g
     gets the correction c = min(alpha · k², nce_clip_ratio) · (|g| / |o|) · o before it enters the
-    momentum. docs/neat.md has the whole rule.
+    momentum. The manual's page on NEAT has the whole rule.
 
-    >>> config, weights = Config(), np.zeros(2)
-    >>> weights, state, _ = step(weights, [1.0, 0.0], init(weights, config), config)
-    >>> weights, state, found = step(weights, [-1.0, 0.0], state, config)
-    >>> found["conflict_ratio"], round(found["correction_ratio"], 12)
-    (1.0, 0.25)
+    Examples:
+        >>> config, weights = Config(), np.zeros(2)
+        >>> weights, state, _ = step(weights, [1.0, 0.0], init(weights, config), config)
+        >>> weights, state, found = step(weights, [-1.0, 0.0], state, config)
+        >>> found["conflict_ratio"], round(found["correction_ratio"], 12)
+        (1.0, 0.25)
     """
     return _advance(param, real_array("grad", grad), state, config, stacked=False)
 
@@ -58,14 +59,16 @@ def step(
 def player_step(
     param: ArrayLike, player_grads: ArrayLike, state: State, config: Config
 ) -> tuple[Weights, State, dict[str, float]]:
-    """As `step`, for one gradient a task or example, stacked along a new first axis.
+    """Like `step`, with one gradient per task or example, stacked along a new first axis.
 
     Each is corrected against the mean of the others, and the results are averaged.
 
-    >>> config, weights = Config(), np.zeros(2)
-    >>> _, _, found = player_step(weights, [[1.0, 0.0], [-2.0, 0.0]], init(weights, config), config)
-    >>> found["mean_player_conflict"]
-    1.0
+    Examples:
+        >>> config, weights = Config(), np.zeros(2)
+        >>> gradients = [[1.0, 0.0], [-2.0, 0.0]]
+        >>> _, _, found = player_step(weights, gradients, init(weights, config), config)
+        >>> found["mean_player_conflict"]
+        1.0
     """
     gradients = real_array("player_grads", player_grads)
     weights, state, found = _advance(param, gradients, state, config, stacked=True)
@@ -109,13 +112,12 @@ def _advance(
         raise InputError(
             f"state was made for shape {state.slots['momentum'].shape}: got {weights.shape}"
         )
-    for name in {*config.slots} - state.slots.keys():
+    missing = set(config.slots) - state.slots.keys()
+    for name in missing:
         check_new_slot(name, state.step)
-    slots = (
-        state.slots
-        if state.slots.keys() >= {*config.slots}
-        else {**init(weights, config).slots, **state.slots}
-    )
+    slots = state.slots
+    if missing:
+        slots = {**init(weights, config).slots, **slots}
     with np.errstate(all="ignore"):
         gradient = gradient.astype(weights.dtype, copy="previous_gradient" in config.slots)
         batch = Batch(

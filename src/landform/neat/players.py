@@ -1,6 +1,6 @@
 """Player mode: the corrected gradient is a weighted sum of the players' gradients.
 
-A stack holds one tensor's gradients, one a player. Each function serves T stacks of p players,
+A stack holds one tensor's gradients, one per player. Each function serves T stacks of p players,
 and has the stacks on its last axis, where NumPy is quickest.
 """
 

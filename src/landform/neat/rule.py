@@ -1,6 +1,6 @@
 """Every decision of NEAT: from a few lengths and angles to the coefficients of a step.
 
-Each argument has one entry a tensor, or one a player. `xp` is NumPy, Torch or `keras.ops`.
+Each argument has one entry per tensor, or one per player. `xp` is NumPy, Torch or `keras.ops`.
 """
 
 import math
@@ -70,7 +70,11 @@ def correct(
     xp: Any, config: Config, t: Array, pair: Angle, k: Array, alpha: Array, usual_k: Array | None
 ) -> Correction:
     """The correction for conflict k at step t; `usual_k` is its running average."""
-    size = alpha * k * (k if config.nce_mode == "projection" else config.nce_mode == "cosine")
+    size = alpha * k
+    if config.nce_mode == "projection":
+        size = size * k
+    elif config.nce_mode == "off":
+        size = xp.zeros_like(size)
     if config.adaptive_correction:
         scale = 1 + ratio(xp, pair.other, pair.own + pair.other) + xp.maximum(k, usual_k)
         limits = config.adaptive_correction_min_scale, config.adaptive_correction_max_scale

@@ -34,8 +34,12 @@ def check_shape(
     name: str, weights: tuple[int, ...], gradient: tuple[int, ...], *, stacked: bool
 ) -> None:
     """Refuse a gradient that would only broadcast to its parameter."""
-    if gradient[stacked:] != weights or (stacked and not gradient[:1] > (0,)):
-        wanted = f"(players, *{weights}), one entry a player," if stacked else weights
+    if stacked:
+        fits = len(gradient) > 0 and gradient[0] > 0 and gradient[1:] == weights
+    else:
+        fits = gradient == weights
+    if not fits:
+        wanted = f"(players, *{weights}), one entry per player," if stacked else weights
         raise InputError(f"the gradient of {name} needs shape {wanted} but has {gradient}")
 
 
@@ -61,7 +65,7 @@ def prepare(
 ) -> list[Array]:
     """The gradients that `begin` takes: with coupled decay, and centralized.
 
-    With `stacked`, each gradient has one row a player. `output_axis` is the library's usual one.
+    With `stacked`, each gradient has one row per player. `output_axis` is the library's usual one.
     """
     if stacked:
         config.check_for_players()
@@ -110,7 +114,10 @@ def _decide(ops: Ops, config: Config, batch: Batch, plan: Schedule) -> _Decision
     ops, batch = ops.packed(batch)
     xp, opponents = ops.scalars, passes.opponents(config, batch.slots)
     raw, pair = ops.measure(config, batch, opponents, plan)
-    raw, pair = [batch.whole(raw)] * 2 if pair is raw else map(batch.whole, (raw, pair))
+    if pair is raw:
+        raw = pair = batch.whole(raw)
+    else:
+        raw, pair = batch.whole(raw), batch.whole(pair)
     k = rule.conflict(xp, pair)
     averages, diagnostics = _adapt(ops, config, batch, k)
     alpha, usual_k = diagnostics["effective_alpha"], averages.get("conflict_average")
@@ -149,7 +156,8 @@ def _decide_for_players(ops: Ops, config: Config, batch: Batch, plan: Schedule) 
 
 def _finish(config: Config, decision: _Decision, plan: Schedule, finite: Array) -> Moved:
     ops, batch, xp = decision.ops, decision.batch, decision.ops.xp
-    kept = 1 - batch.rate * config.weight_decay * config.decouple_weight_decay
+    decay = config.weight_decay if config.decouple_weight_decay else 0.0
+    kept = 1 - batch.rate * decay
     weights, slots, directions = ops.move(
         config, batch, decision.opponents, decision.correction, plan, kept
     )
@@ -157,10 +165,8 @@ def _finish(config: Config, decision: _Decision, plan: Schedule, finite: Array) 
         weights = [passes.sparsified(xp, config, w, batch.rate) for w in weights]
     if config.lookahead_k:
         weights = list(weights)
-        phases, slots["slow_weights"] = (
-            batch.t % config.lookahead_k,
-            list(batch.slots["slow_weights"]),
-        )
+        phases = batch.t % config.lookahead_k
+        slots["slow_weights"] = list(batch.slots["slow_weights"])
         for index, slow in enumerate(slots["slow_weights"]):
             if not (ops.eager and phases[index]):
                 due = ops.each(phases, index, slow) == 0

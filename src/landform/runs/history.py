@@ -15,7 +15,8 @@ from landform.runs.records import SPACE_FILLING, TOLD, Output, Run, Runs, codes_
 from landform.space import Choice, Space
 
 FRESH = (
-    "Undo that, or give --fresh (fresh=True in Python) to start a new journal and keep this one."
+    "Undo the change, or use --fresh (fresh=True in Python) to start a new journal. The old one "
+    "is kept."
 )
 
 
@@ -72,7 +73,8 @@ class History:
     def refuse_if_changed(self, path: Path | None, others: Collection[str] = ()) -> None:
         if changed := [*self.changed, *others]:
             raise InputError(
-                f"the journal {path} is of another problem: {', '.join(changed)} changed. {FRESH}"
+                f"the journal {path} belongs to another problem: {', '.join(changed)} changed. "
+                + FRESH
             )
 
     def add(self, run: Run) -> Run:
@@ -195,12 +197,17 @@ def read_history(
 
 
 def read_journal(path: PathLike, purpose: str | None = None) -> Runs:
-    """The runs of a journal, or those of one purpose, in an order that parallel runs do not change.
+    """Read the runs of a journal. This is safe while a job is writing to it.
 
-    If its bounds have changed, `space` is wide enough for all of them. It can be read while a job
-    is writing to it.
+    The order of the runs does not depend on how many were made in parallel. If the bounds have
+    changed over time, the result's `space` is wide enough for all the runs.
 
-    >>> read_journal("brake.journal", "sample").to_csv("runs.csv")  # doctest: +SKIP
+    Args:
+        path: The journal file.
+        purpose: Read only the runs of this kind of job, such as "sample" or "boundary".
+
+    Examples:
+        >>> read_journal("brake.journal", "sample").to_csv("runs.csv")  # doctest: +SKIP
     """
     history = read_history(path)
     runs = [history.named(run) for run in history.runs.values() if purpose in (None, run.purpose)]

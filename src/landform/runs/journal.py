@@ -85,9 +85,7 @@ def read(path: Path) -> tuple[dict[str, Any], list[Run]]:
     """A journal's description, and its runs in order of id."""
     if not is_journal(path):
         raise InputError(
-            f"{path} is not a journal of landform's"
-            if path.exists()
-            else f"there is no journal {path}"
+            f"{path} is not a landform journal" if path.exists() else f"there is no journal {path}"
         )
     description, runs, _ = _read(path)
     if not description:
@@ -145,9 +143,7 @@ def opened(path: Path, *, fresh: bool) -> Iterator[Journal]:
             stack.callback(_OPEN.remove, name)
         with explained(path):
             if path.exists() and (path.is_dir() or path.stat().st_size) and not is_journal(path):
-                raise InputError(
-                    f"{path} is not a journal of landform's; name another with --journal"
-                )
+                raise InputError(f"{path} is not a landform journal; name another with --journal")
             # A lock of SQLite's dies with its process, and is not handed to children.
             lock = stack.enter_context(
                 closing(sqlite3.connect(f"{path.resolve()}.lock", timeout=0.5))
@@ -200,7 +196,7 @@ def _commit(database: sqlite3.Connection, description: str, runs: list[Run]) -> 
 def _as_row(run: Run) -> tuple[Any, ...]:
     outcome = run.outcome
     answer = json.dumps(outcome.by_name if outcome.names else outcome.values)
-    failure = outcome.failure and _storable(outcome.failure)
+    failure = _storable(outcome.failure) if outcome.failure else None
     made = json.dumps(run.x), answer, failure, _storable(outcome.log), outcome.seconds
     return run.id, run.purpose, run.place, *made, run.job, run.design
 
@@ -258,7 +254,7 @@ def _read_file(path: Path) -> tuple[dict[str, Any], list[Run]]:
             for name in ("application_id", "user_version", "page_count", "page_size")
         )
         if application != _APPLICATION:
-            raise InputError(f"{path} is not a journal of landform's")
+            raise InputError(f"{path} is not a landform journal")
         if version > FORMAT_VERSION:
             raise InputError(f"the journal {path} comes from a newer landform; upgrade to use it")
         if path.stat().st_size < pages * size:

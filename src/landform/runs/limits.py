@@ -187,7 +187,9 @@ class Limits(NamedTuple):
 def rules_of(outputs: Sequence[Output], limits: Any) -> tuple[FailureRule, ...]:
     """From `limits`, a passing range by output name; or if that is None, from the outputs."""
     if limits is None:
-        limits = {each.name: each[2:] for each in outputs if each.has_limit}
+        limits = {
+            each.name: (each.fails_below, each.fails_above) for each in outputs if each.has_limit
+        }
     if not isinstance(limits, Mapping) or not all(isinstance(name, str) for name in limits):
         raise InputError(
             f'limits needs ranges by name, as in {{"stress": (None, 250)}}: got {limits!r:.200}'
@@ -232,12 +234,12 @@ def limit_of(
         return {"objective": objective, "limits": limits}
     if limits is not None:
         raise InputError("give either --limit, or --fails-below and --fails-above")
-    if objective is None and limited[1:]:  # The other outputs keep their limits.
+    if objective is None and len(limited) > 1:  # The other outputs keep their limits.
         kept = {each.name: (each.fails_below, each.fails_above) for each in limited}
         return {"limits": kept | {output.name: (fails_below, fails_above)}}
     ends = [end for end in (fails_below, fails_above) if end is not None]
     return {
         "objective": output.name if outputs else objective,
-        "threshold": tuple(ends) if ends[1:] else ends[0],
+        "threshold": tuple(ends) if len(ends) == 2 else ends[0],
         "above": fails_below is None,
     }

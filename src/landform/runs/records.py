@@ -26,7 +26,7 @@ TOLD = "told"
 
 
 class Output(NamedTuple):
-    """A named answer of the black box. A case fails at or beyond a limit."""
+    """One named output, with its direction and limits. A case fails at or beyond a limit."""
 
     name: str
     maximize: bool = False
@@ -80,10 +80,15 @@ def _kind_of(outcome: Outcome) -> Kind:
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Runs(Shown):
-    """Runs of one function in a `space`, from a black box, a journal or a table.
+    """A table of runs of one function, from a black box, a journal or a file.
 
-    `x` has a row per run, and `y` a column per output. A run that failed or is pending has NaN
-    there. A verdict is 1 where the case fails and 0 where it passes.
+    Attributes:
+        space: The inputs and their ranges.
+        outputs: The outputs, with their limits.
+        x: The points, with one row per run.
+        y: The answers, with one row per run and one column per output. A failed or pending run has
+            NaN. If the function returns a bool, 1 means that the case fails and 0 that it passes.
+        verdicts: Whether the function returns a bool.
     """
 
     space: Space
@@ -147,7 +152,7 @@ class Runs(Shown):
 
     @property
     def pending(self) -> list[Run]:
-        """Those that were asked for and have not been told yet."""
+        """The runs that a campaign has asked for, and that have no answer yet."""
         return [run for run in self._runs or () if run.state == "pending"]
 
     @property
@@ -166,7 +171,7 @@ class Runs(Shown):
         return find_output(self.outputs, objective)
 
     def where(self, kept: Flags | Collection[bool]) -> "Runs":
-        """Those for which `kept` is true."""
+        """Return the runs for which `kept` is true."""
         rows = np.flatnonzero(np.asarray(kept, bool))
         runs = [self.runs[row] for row in rows.tolist()]
         return replace(self, codes=self.codes[rows], y=self.y[rows], _runs=runs, _table=None)
@@ -185,7 +190,7 @@ class Runs(Shown):
         )
 
     def to_pandas(self) -> "pd.DataFrame":
-        """Each run's `id`, inputs and outputs."""
+        """Return a DataFrame with each run's `id`, inputs and outputs."""
         import pandas as pd
 
         columns: dict[str, Any] = {"id": [run.id for run in self.runs]}
@@ -199,23 +204,28 @@ class Runs(Shown):
         )
 
     def to_csv(self, path: PathLike, *, details: bool = False, ids: bool = False) -> Path:
-        """Write inputs and outputs, exactly; a failed run's outputs are empty. With `details`,
-        also each run's purpose, duration, cause of failure and end of output."""
+        """Write the inputs and outputs at full precision. A failed run's outputs are left empty.
+
+        Args:
+            path: The file to write.
+            details: Also write each run's purpose, duration, cause of failure and last output.
+            ids: Also write each run's id.
+        """
         target = check_output(path, "the table", ".csv")
         header = [*self.inputs, *(output.name for output in self.outputs)]
         rows: list[list[Any]] = [["id", *header] if ids else header]
         if details:
             rows[0] += ["purpose", "seconds", "failure", "log"]
         for run in self.runs:
-            values, failure, log, seconds, _ = run.outcome
-            cells = ["" if value != value else str(value).lower() for value in values]
+            outcome = run.outcome
+            cells = ["" if math.isnan(value) else str(value).lower() for value in outcome.values]
             row = [
                 *("None" if v is None else v for v in run.x),
                 *(cells or [""] * len(self.outputs)),
             ]
             rows.append([run.id, *row] if ids else row)
             if details:
-                rows[-1] += [run.purpose, f"{seconds:.6g}", failure, log]
+                rows[-1] += [run.purpose, f"{outcome.seconds:.6g}", outcome.failure, outcome.log]
         write_text(target, csv_text(rows))
         return target
 

@@ -76,7 +76,7 @@ class Coordinates(Mapping[str, Any]):
     @property
     def unordered(self) -> list[str]:
         """The names of the choices that have several options."""
-        return [self.labels[at] for at, choice in self.choices.items() if choice.options[1:]]
+        return [self.labels[at] for at, choice in self.choices.items() if len(choice.options) > 1]
 
     @cached_property
     def distributed(self) -> dict[int, Distributed]:

@@ -31,19 +31,25 @@ def as_seed(rng: Seed) -> int:
 
 
 def sample(bounds: Bounds, n: int, *, method: Method = "lhs", rng: Seed = None) -> np.ndarray:
-    """Spread n points over a space. Returns shape (n, d), columns in the order of `bounds`.
+    """Spread n points over the input space. Points that break a constraint are skipped.
 
-    "lhs" is a Latin hypercube (McKay, Beckman and Conover 1979): each input has one point in each
-    of n equally likely intervals, and the levels of an integer or a choice are used equally often.
-    "sobol" is a scrambled Sobol sequence, best balanced when n is a power of two. "random" draws
-    each point anew. Points that break a constraint are passed over. The same `rng` seed gives the
-    same points; without one, each call draws afresh.
+    Args:
+        bounds: The inputs and their ranges.
+        n: The number of points.
+        method: "lhs" is a Latin hypercube (McKay, Beckman and Conover 1979): each input has one
+            point in each of n equally likely intervals, and the values of an integer or a choice
+            are used equally often. "sobol" is a scrambled Sobol sequence, which is most even when
+            n is a power of two. "random" draws independent points.
+        rng: A seed or a NumPy generator. Without one, each call gives different points.
 
-    With an `Integer` or a `Choice`, it is an array of objects: `float`, `int` and the options.
+    Returns:
+        An array of shape (n, d), with columns in the order of `bounds`. If any input is an
+        `Integer` or a `Choice`, it is an array of objects: floats, ints and the options themselves.
 
-    >>> x = sample({"speed": (10, 40), "gap": (5, 100)}, 3, rng=1)
-    >>> x.shape, sorted((x[:, 0] // 10).tolist())
-    ((3, 2), [1.0, 2.0, 3.0])
+    Examples:
+        >>> x = sample({"speed": (10, 40), "gap": (5, 100)}, 3, rng=1)
+        >>> x.shape, sorted((x[:, 0] // 10).tolist())
+        ((3, 2), [1.0, 2.0, 3.0])
     """
     space = as_space(bounds)
     points: np.ndarray = space.decode(space.from_unit(unit_design(space, n, method, rng)))

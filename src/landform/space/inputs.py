@@ -23,11 +23,12 @@ Label = str | int | float | bool | None
 
 
 class LogScale(NamedTuple):
-    """Bounds for an input that is spread, stepped and scaled by its logarithm.
+    """A range that is sampled and searched on a logarithmic scale.
 
-    >>> from landform import sample
-    >>> sample([LogScale(1, 1000)], 3, rng=0).max() > 100
-    np.True_
+    Examples:
+        >>> from landform import sample
+        >>> sample([LogScale(1, 1000)], 3, rng=0).max() > 100
+        np.True_
     """
 
     low: float
@@ -38,11 +39,12 @@ class LogScale(NamedTuple):
 class Integer:
     """The whole numbers from `low` to `high`, both included. The function gets an `int`.
 
-    With `log`, they are spread by their logarithm.
+    With `log=True`, they are sampled on a logarithmic scale.
 
-    >>> from landform import sample
-    >>> sorted(sample({"bays": Integer(4, 6)}, 3, rng=0)[:, 0])
-    [4, 5, 6]
+    Examples:
+        >>> from landform import sample
+        >>> sorted(sample({"bays": Integer(4, 6)}, 3, rng=0)[:, 0])
+        [4, 5, 6]
     """
 
     low: int
@@ -62,11 +64,12 @@ def _is_whole(value: float) -> bool:
 
 @dataclass(frozen=True, init=False)
 class Choice:
-    """One of some options, which have no order. The function gets the option itself.
+    """An input that takes one of several unordered options. The function gets the option itself.
 
-    >>> from landform import sample
-    >>> sorted(sample({"alloy": Choice(["steel", "brass"])}, 4, rng=0)[:, 0])
-    ['brass', 'brass', 'steel', 'steel']
+    Examples:
+        >>> from landform import sample
+        >>> sorted(sample({"alloy": Choice(["steel", "brass"])}, 4, rng=0)[:, 0])
+        ['brass', 'brass', 'steel', 'steel']
     """
 
     options: tuple[Any, ...]

@@ -25,18 +25,19 @@ _USUAL_TAIL = 1e-4  # What lies beyond the usual range of a distribution, on eac
 
 
 class Space(Coordinates):
-    """Named inputs, with what joins them. It goes wherever `bounds` does.
+    """The inputs of a function, with any constraints and correlations. Pass it as `bounds`.
 
     Args:
-        inputs: By name: a `(low, high)` pair, `LogScale`, `Integer`, `Choice`, frozen SciPy
-            distribution, or a number that is fixed.
-        require: Conditions that every point must meet, as text.
-        correlation: Pearson's, by pair of names. They hold before `require` is applied.
+        inputs: A mapping from each name to a `(low, high)` pair, a `LogScale`, an `Integer`, a
+            `Choice`, a frozen SciPy distribution or a fixed value.
+        require: Constraints that every point must meet, as text such as "wall < bolts".
+        correlation: Pearson's correlation for pairs of names. It applies before the constraints.
 
-    >>> from landform import sample
-    >>> space = Space({"wall": (1, 9), "bolts": Integer(2, 8)}, require=["wall < bolts"])
-    >>> all(wall < bolts for wall, bolts in sample(space, 100))
-    True
+    Examples:
+        >>> from landform import sample
+        >>> space = Space({"wall": (1, 9), "bolts": Integer(2, 8)}, require=["wall < bolts"])
+        >>> all(wall < bolts for wall, bolts in sample(space, 100))
+        True
     """
 
     require: tuple[str, ...] = ()

@@ -17,8 +17,8 @@ from landform.steering.trust_region import best_step, moved
 
 _FIRST_RADIUS = 0.5  # Tuned.
 _SMALLEST_RADIUS = 1e-12  # Tuned.
-_CRAWLING = 0.05  # Tuned. Two rounds that each remove less of the error end the first search,
-_WORTHWHILE = 0.005  # Tuned. and these end any.
+_CRAWLING = 0.05  # Tuned. The first search ends after two rounds that each remove less error.
+_WORTHWHILE = 0.005  # Tuned. The same for the later searches.
 Ending = tuple[Status, str]
 
 
@@ -43,30 +43,18 @@ class TargetSearch:
         """The point, and its steered outputs, that missed by the fewest tolerances."""
         return min(self._seen, key=lambda seen: self._miss(seen[1]))
 
+    @property
+    def _out_of_runs(self) -> Ending:
+        return "budget", f"the budget of {self.job.budget} runs was not enough."
+
     def _miss(self, outputs: Floats) -> tuple[bool, float]:
         scale = error_unit(self.tolerance)
         return not self._meets(outputs), float(norm((self.goals - outputs) / scale))
 
     def run(self) -> Steps[Ending]:
         status, reason = yield from self._descend(_CRAWLING)
-        # A local search can stick on a ridge or a lesser peak, so it gets one more start.
         if status in ("unreachable", "flat"):
-            flat = (status, reason) if status == "flat" else None
-            first, crawling = (
-                (self.x, self.y, self._slopes, self._radius),
-                self._radius > _SMALLEST_RADIUS,
-            )
-            if (yield from self._start_elsewhere(differing=bool(flat))):
-                status, reason = yield from self._descend(_WORTHWHILE)
-            stuck_here = self._miss(first[1][self.columns]) <= self._miss(self.y[self.columns])
-            if status != "reached" and stuck_here:
-                self.x, self.y, self._slopes, self._radius = first
-                stuck = flat or ("unreachable", self._why_stuck())
-                status, reason = (
-                    (yield from self._descend(_WORTHWHILE)) if crawling and not flat else stuck
-                )
-            if status == "flat" and not flat:  # Only where the search ended.
-                status, reason = "unreachable", self._why_stuck()
+            status, reason = yield from self._restart((status, reason))
         if status in ("unreachable", "flat") and self.job.space.discrete:
             status, reason = yield from self._other_levels((status, reason))
         if status == "reached":
@@ -74,6 +62,25 @@ class TargetSearch:
         if status != "budget":
             self.steps[-1] = replace(self.steps[-1], action=Action("reject", reason))
         return status, reason
+
+    def _restart(self, first: Ending) -> Steps[Ending]:
+        """A local search can stick on a ridge or a lesser peak, so it gets one more start."""
+        ending, was_flat = first, first[0] == "flat"
+        x, y, slopes, radius = self.x, self.y, self._slopes, self._radius
+        if (yield from self._start_elsewhere(differing=was_flat)):
+            ending = yield from self._descend(_WORTHWHILE)
+        first_was_closer = self._miss(y[self.columns]) <= self._miss(self.y[self.columns])
+        if ending[0] != "reached" and first_was_closer:
+            self.x, self.y, self._slopes, self._radius = x, y, slopes, radius
+            if was_flat:
+                ending = first
+            elif radius > _SMALLEST_RADIUS:  # It was slow, but had not stopped.
+                ending = yield from self._descend(_WORTHWHILE)
+            else:
+                ending = "unreachable", self._why_stuck()
+        if ending[0] == "flat" and not was_flat:  # It is flat only where the search ended.
+            return "unreachable", self._why_stuck()
+        return ending
 
     def _start_elsewhere(self, *, differing: bool) -> Steps[bool]:
         """Move to the closest of a few spread points; with `differing`, of those off this level."""
@@ -106,7 +113,8 @@ class TargetSearch:
             tried.update(x[space.discrete].tobytes() for x in new)
             if new:
                 runs = yield from self.job.run(np.array(new[: self.job.remaining]))
-                waiting += [(x, y) for x, y in zip(runs.codes, runs.y, strict=True) if y[0] == y[0]]
+                worked = np.isfinite(runs.y[:, 0])
+                waiting += zip(runs.codes[worked], runs.y[worked], strict=True)
             if not waiting:
                 return ("unreachable", self._why_stuck()) if len(tried) > 1 else stuck
             waiting.sort(key=lambda run: self._miss(run[1][self.columns]))
@@ -114,7 +122,7 @@ class TargetSearch:
             ending = yield from self._descend(_CRAWLING)
             if ending[0] in ("reached", "budget"):
                 return ending
-        return "budget", f"the budget of {self.job.budget} runs was not enough."
+        return self._out_of_runs
 
     def _neighbours(self) -> Iterator[Floats]:
         space, x = self.job.space, self.closest[0]
@@ -132,10 +140,11 @@ class TargetSearch:
         return np.asarray(self.jacobian(x)[self.columns] * lengths)
 
     def _descend(self, worthwhile: float) -> Steps[Ending]:
-        d, idle = 0 if self.jacobian else len(self.x), 0
-        while not self._meets(self.y[self.columns]) and self.job.remaining > d * (
-            self._slopes is None
-        ):
+        idle = 0
+        while not self._meets(self.y[self.columns]):
+            needs_slopes = self._slopes is None and not self.jacobian
+            if self.job.remaining <= (len(self.x) if needs_slopes else 0):
+                break
             step = float(np.clip(self._radius / 10, 1e-7, STEP))
             if self.jacobian:
                 measured = self._exact_slopes(self.x)
@@ -151,19 +160,20 @@ class TargetSearch:
                 self._record(self.x, self.y)
             if not self._slopes.any():
                 why = (
-                    "the runs beside it fail"
+                    "the runs next to it fail"
                     if np.isnan(measured).all()
                     else "no input has any effect"
                 )
                 return ("flat", f"it is flat around this point: {why}.")
-            idle = idle + 1 if (yield from self._follow(self._slopes)) < worthwhile else 0
+            removed = yield from self._follow(self._slopes)
+            idle = idle + 1 if removed < worthwhile else 0
             if idle == 2 or self._radius < _SMALLEST_RADIUS:
                 return ("unreachable", self._why_stuck())
         if not self.steps:
             self._record(self.x, self.y)
         if self._meets(self.y[self.columns]):
             return "reached", ""
-        return "budget", f"the budget of {self.job.budget} runs was not enough."
+        return self._out_of_runs
 
     def _follow(self, slopes: Floats) -> Steps[float]:
         """Step until these sensitivities stop helping. Returns the share of the error removed."""
@@ -171,9 +181,9 @@ class TargetSearch:
         # Each error counts as the distance that would remove it, so units play no part.
         weights = np.divide(1, lengths, out=np.zeros_like(lengths), where=lengths > 0)
         first = size = norm(weights * (self.goals - self.y[self.columns]))
-        # Each poor step costs a run, and measuring again costs d of them.
-        fresh = True
-        patience, poor, has_moved = 2 + len(self.x) // 4, 0, False
+        # Each poor step costs a run, and measuring again costs one run per input.
+        patience = 2 + len(self.x) // 4
+        poor, fresh, has_moved = 0, True, False
         while (
             self.job.remaining
             and size

@@ -30,26 +30,34 @@ def steer(
     tolerance: Any = None,
     budget: int | None = None,
 ) -> Steering:
-    """Find inputs inside the bounds at which every output is within `tolerance` of its target.
+    """Find inputs within the bounds that bring each output to its target.
 
-    The Jacobian J is measured once by finite differences. Each step is then the shortest that J
-    says would remove the error, within a trust region (Powell 1970), and costs one run, which also
-    corrects J (Broyden 1965). J is measured again only when it stops helping. If the search
-    sticks, it starts once more from the best of a few points spread over the space, and then
-    tries other levels of any integers and choices.
+    The Jacobian J is measured once, by finite differences. Each step is the shortest one that J
+    predicts will remove the error, limited to a trust region (Powell 1970). A step costs one run,
+    which is also used to update J (Broyden 1965). J is measured again only when the steps stop
+    helping. If the search gets stuck, it restarts once from the best of a few points spread over
+    the input space, and then tries other values of any integers and choices.
 
     Args:
-        f: A function or `BlackBox`; or a `Pipeline`, whose exact sensitivities cost no runs.
-        target: A number or list with one value an output, or a mapping by output name, which may
-            leave outputs out.
-        start: A point, as a list or by name. Inputs that are not given start in the middle.
-        tolerance: Like `target`, or one number for all; by default 0.1% of each target, or of the
-            first error where a target is 0.
-        budget: The most runs, by default 20 (d + 2), and 20 more for each option of a choice.
+        f: A function, a `BlackBox` or a `Pipeline`. A pipeline's exact Jacobian costs no runs.
+        bounds: The inputs and their ranges.
+        target: A number, a list with one value per output, or a mapping by output name. Outputs
+            that a mapping leaves out are free.
+        start: The first point, as a list or a mapping by name. An input that is left out starts in
+            the middle of its range.
+        tolerance: The largest acceptable error, in the same form as `target` or as one number for
+            all outputs. The default is 0.1% of each target, or of the first error if the target
+            is 0.
+        budget: The maximum number of runs. For d inputs the default is 20 (d + 2), plus 20 for each
+            option of a choice.
 
-    >>> found = steer(lambda x: x[0] * x[1], [(0, 5), (0, 5)], target=9, tolerance=1e-6)
-    >>> found.converged, found.x.round(2).tolist()
-    (True, [3.0, 3.0])
+    Returns:
+        The closest point that was found, and whether it reached the targets.
+
+    Examples:
+        >>> found = steer(lambda x: x[0] * x[1], [(0, 5), (0, 5)], target=9, tolerance=1e-6)
+        >>> found.converged, found.x.round(2).tolist()
+        (True, [3.0, 3.0])
     """
     space = as_space(bounds)
     x = _start(space, start)

@@ -14,7 +14,7 @@ from landform.arrays import Floats, Indices
 from landform.jit import kernel, step, summing_kernel
 
 SIZE, OPPONENT, GRADIENT, SECOND_MOMENT, MOMENTUM, WEIGHTS = range(6)
-"""The rows of a table of addresses, one column a parameter. A kernel takes as many as it needs."""
+"""The rows of a table of addresses, one column per parameter. A kernel uses those it needs."""
 
 
 def _as_pointer(context: Any, address: Any) -> Any:

@@ -71,7 +71,7 @@ def _one_host_batch(
         return None
     if stacked:
         count = tuple(given[0].shape[:1])
-        fit = count and list(map(_SHAPE, given)) == list(map(count.__add__, map(_SHAPE, weights)))
+        fit = bool(count) and list(map(_SHAPE, given)) == [count + w.shape for w in weights]
     else:
         fit = given.sizes == weights.sizes
     return (weights, given) if fit and all(given.sizes) else None

@@ -20,22 +20,23 @@ def backward(losses: Any, model: Any, *, vectorize: bool = False, **options: Any
 
     Each loss is a player, with gradient gᵢ. Its opponent oᵢ is the mean of the others' gradients,
     and kᵢ = max(0, −cos(gᵢ, oᵢ)). Each of the model's parameters gets the mean over the players of
-    gᵢ + min(alpha · kᵢ², nce_clip_ratio) · (|gᵢ| / |oᵢ|) · oᵢ, as in docs/neat.md. Any other tensor
+    gᵢ + min(alpha · kᵢ², nce_clip_ratio) · (|gᵢ| / |oᵢ|) · oᵢ, as in the manual. Any other tensor
     that the losses depend on gets the gradient of their mean. Under DDP, each gᵢ is first averaged
     over the processes. NaN and infinity carry into `.grad`, where a gradient scaler looks for them.
 
     Args:
-        losses: A vector, list or mapping, with one number a player.
+        losses: A vector, list or mapping, with one number per player.
         model: A module, or its parameters.
         vectorize: Differentiate all the losses in one batched pass, which is quicker for many
             players but not supported by every layer.
         **options: Those of `landform.neat.aggregate`.
 
-    >>> model = torch.nn.Linear(1, 1, bias=False)
-    >>> output = model(torch.ones(1)).sum()
-    >>> backward([output, -2 * output], model, alpha=0.5)
-    >>> model.weight.grad
-    tensor([[-0.2500]])
+    Examples:
+        >>> model = torch.nn.Linear(1, 1, bias=False)
+        >>> output = model(torch.ones(1)).sum()
+        >>> backward([output, -2 * output], model, alpha=0.5)
+        >>> model.weight.grad
+        tensor([[-0.2500]])
     """
     config, named = stateless(options), named_losses(losses)
     share = players.reduction(config, len(named))

@@ -108,8 +108,8 @@ class HostOps(DeviceOps):
         return dots.T
 
     def grams(self, stacks: list[Array]) -> Grams:
-        found, doubtful = self._grams([stacks], self._numbers(_PLAIN))
-        for index in doubtful:
+        found, inexact = self._grams([stacks], self._numbers(_PLAIN))
+        for index in inexact:
             found.products[..., index], found.units[:, index] = self.scaled_gram(stacks[index])
         return found
 
@@ -117,8 +117,8 @@ class HostOps(DeviceOps):
         self, config: Config, batch: Batch, stacks: list[Array], plan: Schedule
     ) -> Grams:
         roles = [stacks, batch.gradients, batch.slots["second_moment"]]
-        found, doubtful = self._grams(roles, self._numbers(config, plan))
-        for index in doubtful:
+        found, inexact = self._grams(roles, self._numbers(config, plan))
+        for index in inexact:
             divided = stacks[index] / self.divisor(config, batch, index, plan)[1]
             found.products[..., index], found.units[:, index] = self.scaled_gram(divided)
         return found
@@ -135,8 +135,8 @@ class HostOps(DeviceOps):
         memory.run(stacked.grams, table, [own, products, zero], shared, len(roles) > 1)
         squares = products.diagonal(0, 1, 2)
         sound = zero | ((squares > LEAST_SQUARE) & (squares < MOST_SQUARE))
-        doubtful = [] if sound.all() else np.flatnonzero(~sound.all(axis=1)).tolist()
-        return Grams(products.T.copy(), units), doubtful
+        inexact = [] if sound.all() else np.flatnonzero(~sound.all(axis=1)).tolist()
+        return Grams(products.T.copy(), units), inexact
 
     def weighted(self, stacks: list[Array], weights: Array) -> list[Array]:
         new = partial(torch.empty_like, dtype=self._dtype, memory_format=torch.contiguous_format)

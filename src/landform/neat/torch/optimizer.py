@@ -32,23 +32,27 @@ class _Averaged(dict[Any, Any]):
 
 
 class NEAT(torch.optim.Optimizer):
-    """Momentum with a bounded correction where a gradient opposes it. docs/neat.md has the rule.
+    """A momentum optimizer that adds a bounded correction when a gradient opposes the momentum.
+
+    The manual's page on NEAT has the whole rule.
 
     Args:
         params: Parameters or groups of them. A group may set any option.
-        lr: By default 0.1; 1e-3 with `adaptive_preconditioning`; 1e-4 for lion.
-        fused: Whether tensors on the CPU use the compiled passes.
-        diagnostic_interval: Record the diagnostics at every so many steps.
+        lr: The learning rate. The default is 0.1, or 1e-3 with `adaptive_preconditioning`, or 1e-4
+            with `update_mode="lion"`.
+        fused: Whether tensors on the CPU use compiled kernels.
+        diagnostic_interval: The number of steps between two records of the diagnostics.
         **options: Those of `landform.neat.Config`.
 
-    >>> weights = torch.nn.Parameter(torch.tensor([3.0, -2.0]))
-    >>> optimizer = NEAT([weights], lr=0.5)
-    >>> for _ in range(400):
-    ...     optimizer.zero_grad()
-    ...     weights.square().sum().backward()
-    ...     optimizer.step()
-    >>> bool(weights.abs().max() < 1e-3)
-    True
+    Examples:
+        >>> weights = torch.nn.Parameter(torch.tensor([3.0, -2.0]))
+        >>> optimizer = NEAT([weights], lr=0.5)
+        >>> for _ in range(400):
+        ...     optimizer.zero_grad()
+        ...     weights.square().sum().backward()
+        ...     optimizer.step()
+        >>> bool(weights.abs().max() < 1e-3)
+        True
     """
 
     def __init__(
@@ -95,10 +99,10 @@ class NEAT(torch.optim.Optimizer):
         *,
         players: Mapping[torch.Tensor, torch.Tensor] | None = None,
     ) -> Any:
-        """Step by `.grad`, or by `players`: for each parameter, its gradients stacked by player.
+        """Make one step from `.grad`, or from `players`: each parameter's stacked gradients.
 
         On the CPU, a gradient with NaN or infinity is an error, and nothing changes. On other
-        devices its parameter sits the step out, which `skipped_fraction` counts.
+        devices that parameter is skipped, and counted in `skipped_fraction`.
         """
         loss = None
         if players is not None:
@@ -123,7 +127,7 @@ class NEAT(torch.optim.Optimizer):
         return loss
 
     def player_step(self, losses: Any, *, vectorize: bool = False, scaler: Any = None) -> None:
-        """Step with each of a vector, list or mapping of losses as a player.
+        """Make one step from a vector, list or mapping of losses, each of which is one player.
 
         It replaces `zero_grad`, `backward` and `step`, so the optimizer must hold every parameter
         that the losses depend on. `vectorize` differentiates them all in one batched pass, which is
@@ -153,7 +157,7 @@ class NEAT(torch.optim.Optimizer):
         return diagnostics.snapshot(np.sum([np.zeros(diagnostics.SIZE), *totals], axis=0))
 
     def tensor_diagnostics(self) -> dict[str | int, dict[str, float]]:
-        """The same for each parameter that has had a gradient: by name, or else by position.
+        """The diagnostics of each parameter that has had a gradient, by name or position.
 
         Parameters have names if the optimizer was given `model.named_parameters()`.
         """

@@ -9,7 +9,7 @@ from landform.neat import diagnostics
 
 
 class Records:
-    """A matrix for each group and device, with a column a parameter. It stays where it is made."""
+    """A matrix for each group and device, with a column per parameter. It stays on its device."""
 
     def __init__(self) -> None:
         self._sums: dict[tuple[int, int, Any], Any] = {}
