@@ -43,9 +43,7 @@ def analyze(
     header: shared.Header = None,
     atlas: Annotated[
         bool | None,
-        Option(
-            help="Name the most similar BBOB functions. Default: on, except with --json or --select."
-        ),
+        Option(help="Name similar BBOB functions. Default: on, except with --json or --select."),
     ] = None,
     uncertainty: Annotated[
         bool, Option("--uncertainty", help="List each feature with its sampling error.")

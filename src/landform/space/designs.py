@@ -85,12 +85,12 @@ def unit_design(space: Space, n: int, method: Method, rng: Seed) -> Floats:
 
 
 def _source(space: Space, method: Method, rng: Seed) -> Callable[[int], Floats]:
-    from scipy.stats import qmc  # Slow to import, and nothing else here needs it.
-
     d = len(space)
     generator = np.random.default_rng(rng if method == "random" else as_seed(rng))
     if method == "random":
         return lambda count: generator.random((count, d))
+    from scipy.stats import qmc  # Slow to import, and nothing else here needs it.
+
     engine = (qmc.Sobol if method == "sobol" else qmc.LatinHypercube)(d, rng=generator)
 
     def draw(count: int) -> Floats:
