@@ -156,9 +156,9 @@ def test_a_full_disk_is_a_clear_error_with_the_journal_intact(tmp_path, monkeypa
     ("spoil", "message"),
     [
         ("PRAGMA user_version = 99", "newer landform"),
-        ("PRAGMA application_id = 1", "not a journal"),
+        ("PRAGMA application_id = 1", "not a landform journal"),
         ("cut", "damaged"),
-        ("text", "not a journal"),
+        ("text", "not a landform journal"),
     ],
 )
 def test_other_files_are_refused_and_left_alone(tmp_path, spoil, message):

@@ -97,7 +97,7 @@ def test_a_stored_answer_that_was_another_runs_is_withdrawn(is_stopped):
             both.wait()
             if state["a"] == x[0]:
                 time.sleep(0.2)  # So the other's wrong answer is stored first.
-        elif is_stopped and len(calls) > 3:  # The third is the repeat that shows the mix-up.
+        elif is_stopped and len(calls) > 6:  # Four repeats show the mix-up.
             raise KeyboardInterrupt
         return state["a"]
 
@@ -118,6 +118,13 @@ def test_a_true_plateau_costs_two_runs_at_most_and_stays_parallel(answer, repeat
         box = lf.BlackBox(lambda x: calls.append(x) or answer, executor=threads, jobs=2)
         assert not box.sample(BOUNDS, 20).notes
     assert len(calls) == 20 + repeats
+
+
+def test_a_tie_by_chance_in_a_noisy_model_discards_nothing():
+    answers = iter([0.123456, 0.123456, *range(100)])
+    with ThreadPoolExecutor(2) as threads:
+        runs = lf.BlackBox(lambda x: next(answers), executor=threads, jobs=2).sample(BOUNDS, 8)
+    assert (runs.y == 0.123456).sum() == 2 and not runs.notes
 
 
 def test_a_solvers_own_journal_file_is_copied_and_watched(problem):

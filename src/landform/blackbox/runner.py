@@ -16,7 +16,7 @@ from landform.blackbox.dispatch import Dispatch, Workers, as_finished
 from landform.blackbox.sharing import SharedFiles
 from landform.blackbox.simulator import NotPrivate, Simulator
 from landform.blackbox.surroundings import Surroundings
-from landform.blackbox.ties import Ties, is_same
+from landform.blackbox.ties import Ties, are_same
 from landform.runs.records import Outcome
 
 _POINTS_PER_CALL = 256  # Tuned.
@@ -53,7 +53,7 @@ class Runner:
         self._given = None if executor is None else workers_of(executor, jobs)
         self._workers, self._finished = self._given, 0
         self._shared: SharedFiles | None = None
-        self._has_true_ties = False
+        self._has_checked_a_tie = False
         if jobs == 1 or (jobs is None and executor is None):
             return
         if isinstance(self._serial, Simulator):
@@ -165,7 +165,7 @@ class Runner:
                     while dispatch.running:
                         step(start_more=False)
                     self._check_apart(shared, 0)
-                    self._repeat_alone({task: results[task] for task in pair}, submit)
+                    self._check_tie({task: results[task] for task in pair}, submit)
                     shared.forget()
                 if dispatch and not shared.is_due:
                     continue
@@ -192,8 +192,8 @@ class Runner:
         groups: list[list[int]],
         running: int,
     ) -> tuple[int, int] | None:
-        """Two tasks with the same answer, unless the black box is known to have such ties."""
-        if self._has_true_ties:
+        """Two tasks with the same answer, unless an earlier tie has proved harmless."""
+        if self._has_checked_a_tie:
             return None
         for task, outcomes in ended.items():
             if outcomes:
@@ -202,16 +202,22 @@ class Runner:
                     return other, task
         return None
 
-    def _repeat_alone(self, tied: dict[int, Any], submit: Callable[[int], Future[Any]]) -> None:
-        assert self._workers
+    def _check_tie(self, tied: dict[int, Any], submit: Callable[[int], Future[Any]]) -> None:
+        """Raise if the tasks give other answers alone, unless noise explains that."""
         tasks = list(tied)
-        for at, again in as_finished(self._workers, len(tasks), lambda at: submit(tasks[at]), 1):
-            if not again or not is_same(tied[tasks[at]][0], again[0]):
-                raise _Mixed(
-                    "two parallel runs gave the same answer, and different answers when they were "
-                    "repeated alone; they probably share a file or a variable"
-                )
-        self._has_true_ties = True
+
+        def alone() -> list[Outcome]:
+            assert self._workers
+            ended = as_finished(self._workers, len(tasks), lambda at: submit(tasks[at]), 1)
+            return [outcomes[0] if outcomes else Outcome() for _, outcomes in sorted(ended)]
+
+        self._has_checked_a_tie = True
+        first = alone()
+        if not are_same([tied[task][0] for task in tasks], first) and are_same(first, alone()):
+            raise _Mixed(
+                "two parallel runs gave the same answer, and different answers when they were "
+                "repeated alone; they probably share a file or a variable"
+            )
 
     def _check_apart(self, shared: SharedFiles, running: int) -> None:
         if path := shared.rewritten(self._finished, running):

@@ -4,8 +4,9 @@ A run that reads another's input or output gives that run's answer. If runs over
 all, the last to write reads its own data, so two runs at different points end with one answer.
 """
 
-import math
 from collections import deque
+
+import numpy as np
 
 from landform.runs.records import Outcome
 
@@ -33,8 +34,8 @@ class Ties:
         return tied[-1] if tied else None
 
 
-def is_same(first: Outcome, again: Outcome) -> bool:
-    if len(first.values) != len(again.values):
-        return False
-    pairs = zip(first.values, again.values, strict=True)
-    return all(math.isclose(a, b, rel_tol=_SAME) for a, b in pairs)
+def are_same(first: list[Outcome], again: list[Outcome]) -> bool:
+    return all(
+        len(one.values) == len(other.values) and np.allclose(one.values, other.values, _SAME, 0)
+        for one, other in zip(first, again, strict=True)
+    )
