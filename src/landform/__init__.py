@@ -30,7 +30,7 @@ if TYPE_CHECKING:
     from landform.twin.function import Twin
     from landform.twin.optimizers import OptimizerRanking
 
-__version__ = "0.1.0"
+__version__ = "0.2.0"
 __all__ = [
     "Analysis",
     "Atlas",

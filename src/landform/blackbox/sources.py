@@ -75,7 +75,7 @@ def _load(
     is_path = isinstance(source, str | os.PathLike)
     is_stored = is_path and (is_journal(source) or Path(source).suffix == ".journal")
     if not is_stored and not isinstance(source, Problem | Runs):
-        from landform.runs.tables.objective import as_runs  # It imports PyArrow.
+        from landform.runs.tables.objective import as_runs
 
         return as_runs(source, reading, bounds, maximize)
     if others := sorted(reading.keys() - {"objective", "missing"}):

@@ -1,5 +1,7 @@
 """Workbooks, Parquet files, DataFrames and arrays."""
 
+import subprocess
+import sys
 import zipfile
 
 import numpy as np
@@ -134,3 +136,17 @@ def test_an_array_is_copied():
 def test_refuses_with_the_cause(source, cause):
     with pytest.raises(InputError, match=cause):
         read_table(source)
+
+
+def test_only_parquet_needs_pyarrow(tmp_path):
+    FRAME.to_csv(tmp_path / "a.csv")
+    FRAME.to_excel(tmp_path / "a.xlsx")
+    FRAME.to_parquet(tmp_path / "a.parquet")
+    code = (
+        "import sys; sys.modules['pyarrow'] = None; import landform as lf\n"
+        "for name in 'a.csv', 'a.xlsx', 'a.parquet': print(lf.read_table(name).rows)"
+    )
+    command = [sys.executable, "-c", code]
+    done = subprocess.run(command, cwd=tmp_path, capture_output=True, text=True, check=False)
+    assert done.stdout.split() == ["3", "3"]
+    assert 'pip install ".[parquet]"' in done.stderr

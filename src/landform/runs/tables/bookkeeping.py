@@ -3,7 +3,6 @@
 import re
 
 import numpy as np
-import pyarrow.compute as pc
 
 from landform.runs.tables.categories import MOST_GUESSED, levels_of
 from landform.runs.tables.names import is_unnamed, names_a_counter, names_an_output, plain
@@ -60,7 +59,7 @@ def bookkeeping(columns: dict[str, Column], inactive: set[str], has_header: bool
 
 def is_constant(column: Column) -> bool:
     if column.is_text:
-        return len(pc.unique(column.cells)) == 1
+        return len(set(column.cells)) == 1
     return not column.words.any() and bool((column.values == column.values[0]).all())
 
 
@@ -68,7 +67,7 @@ def is_label(column: Column) -> bool:
     """Whether it is text with too many different values to be a choice."""
     if not column.is_text:
         return False
-    count = len(pc.unique(column.cells))
+    count = len(set(column.cells))
     return count == len(column.cells) or count > max(MOST_GUESSED, len(column.cells) / 2)
 
 

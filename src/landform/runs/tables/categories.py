@@ -37,17 +37,17 @@ class Levels(NamedTuple):
 
 def levels_of(column: Column) -> Levels:
     """Spellings of one number, such as 1 and 1.0, are one level."""
-    labels = np.empty(len(column.values), object)
     is_number = np.isfinite(column.values)
-    numbers, which = np.unique(column.values[is_number], return_inverse=True)
-    spelled = [repr(number).removesuffix(".0") for number in numbers.tolist()]
-    labels[is_number], words = np.array(spelled, object)[which], []
-    if not isinstance(column.cells, np.ndarray):
-        others = column.cells.filter(~is_number)
-        labels[~is_number] = [normalize("NFC", cell) for cell in others.to_pylist()]
-        words = sorted(word for word in set(labels[~is_number]) if not _BLANK.fullmatch(word))
-    place = {name: index for index, name in enumerate(spelled + words)}
-    return Levels(list(place), np.array([place.get(label, np.nan) for label in labels], float))
+    codes = np.full(len(is_number), np.nan)
+    numbers, codes[is_number] = np.unique(column.values[is_number], return_inverse=True)
+    names = [repr(number).removesuffix(".0") for number in numbers.tolist()]
+    if column.cells.dtype == object:
+        cells = column.cells[~is_number].tolist()
+        spellings = {cell: normalize("NFC", cell) for cell in dict.fromkeys(cells)}
+        names += sorted(word for word in set(spellings.values()) if not _BLANK.fullmatch(word))
+        place = {name: index for index, name in enumerate(names)}
+        codes[~is_number] = [place.get(spellings[cell], np.nan) for cell in cells]
+    return Levels(names, codes)
 
 
 def codes_of(column: Column) -> Floats:

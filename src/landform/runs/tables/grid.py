@@ -2,12 +2,15 @@
 
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from typing import Any, NamedTuple, TypeAlias
+from typing import NamedTuple, TypeAlias
+
+import numpy as np
+from numpy.typing import NDArray
 
 from landform.arrays import MAX_CELLS, MAX_INPUTS, MAX_ROWS, Floats, check_size
 from landform.errors import InputError
 
-Strings: TypeAlias = Any  # an Arrow array of text; pyarrow has no type hints
+Strings: TypeAlias = NDArray[np.object_]  # Each element is a str.
 
 SPARE_ROWS = 1_000  # Tuned.
 SPARE_COLUMNS = 100  # Tuned.

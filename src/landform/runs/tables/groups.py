@@ -6,7 +6,6 @@ from functools import partial
 from typing import Any, NamedTuple
 
 import numpy as np
-import pyarrow.compute as pc
 
 from landform.arrays import Indices
 from landform.errors import InputError
@@ -64,17 +63,18 @@ def split_table(path: Any, by: str | Sequence[str], **reading: Any) -> list[Part
 def _labels(name: str, column: Column) -> Levels:
     """Numbers keep their spelling, and two spellings of one, such as 1.1 and 1.10, are refused."""
     levels = levels_of(column)
-    if not isinstance(column.cells, np.ndarray):
-        rows = pc.index_in(pc.unique(column.cells), column.cells).to_numpy()
-        typed: dict[int, str] = {}
-        for row in rows[np.isfinite(column.values[rows])].tolist():
-            code, cell = int(levels.codes[row]), str(column.cells[row])
-            if typed.setdefault(code, cell) != cell:
-                raise InputError(
-                    f"{name!r} has both {typed[code]!r} and {cell!r}, which are one number. Spell "
-                    "them alike, or put a letter in front if they are different samples"
-                )
-            # A fraction in a workbook was never typed, and has no better spelling than its own.
-            if not re.fullmatch(r"-?\d+e-\d+", cell):
-                levels.names[code] = cell
+    if column.cells.dtype != object:
+        return levels
+    is_number = np.isfinite(column.values)
+    codes = dict(zip(column.cells[is_number], levels.codes[is_number].astype(int), strict=True))
+    typed: dict[int, str] = {}
+    for cell, code in codes.items():
+        if typed.setdefault(code, cell) != cell:
+            raise InputError(
+                f"{name!r} has both {typed[code]!r} and {cell!r}, which are the same number. Spell "
+                "them alike, or put a letter in front if they are different samples"
+            )
+        # A fraction in a workbook was never typed, and has no better spelling than its own.
+        if not re.fullmatch(r"-?\d+e-\d+", cell):
+            levels.names[code] = cell
     return levels

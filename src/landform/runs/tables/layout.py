@@ -6,16 +6,14 @@ from collections.abc import Iterable, Iterator
 from itertools import chain, islice
 
 import numpy as np
-import pyarrow as pa
 
 from landform.errors import InputError
 from landform.runs.tables.cells import is_word, starts_comment
-from landform.runs.tables.grid import SPARE_ROWS, Grid, Strings, check_rough_size
+from landform.runs.tables.grid import SPARE_ROWS, Grid, check_rough_size
 from landform.runs.tables.header import Header, Line, find_header, given_header
 
 HEAD_RUNS = 60  # Tuned.
 FOOTER_ROWS = 30  # Tuned.
-BATCH_CELLS = 100_000  # Tuned.
 
 _TOTAL = re.compile(r"(?i)(?:grand |sub-?)?totals?:?")
 _SUMMARY = re.compile(
@@ -44,16 +42,14 @@ def arrange(rows: Iterable[Line], unit: str, count: int, header_line: int | None
     runs = _without_footer(body, header, unit, notes)
 
     numbers: list[int] = []
-    batches: list[Strings] = []
-    while batch := list(islice(runs, BATCH_CELLS // header.width + 1)):
-        numbers.extend(row.number for row in batch)
-        cells = chain.from_iterable(_fitted(row, header, unit) for row in batch)
-        batches.append(pa.array(list(cells), pa.large_string()))
+    cells: list[str] = []
+    for row in runs:
+        numbers.append(row.number)
+        cells += _fitted(row, header, unit)
     if not numbers:
         raise InputError("it has a header but no runs")
-    flat = pa.concat_arrays(batches)
-    columns = [flat.take(np.arange(j, len(flat), header.width)) for j in range(header.width)]
-    return Grid(header.names, columns, lambda row: f"{unit} {numbers[row]}", notes)
+    columns = np.array(cells, object).reshape(len(numbers), header.width).T
+    return Grid(header.names, list(columns), lambda row: f"{unit} {numbers[row]}", notes)
 
 
 def _head(rows: Iterator[Line]) -> list[Line]:

@@ -1,14 +1,16 @@
 """Columns of text as floats, with the decimal mark that the table itself gives away."""
 
+import re
+from functools import lru_cache
 from typing import NamedTuple
 
 import numpy as np
-import pyarrow as pa
-import pyarrow.compute as pc
 
 from landform.arrays import Flags, Floats, Indices
-from landform.runs.tables.cells import ABSENT, GROUPING, RESPELLINGS, number_pattern
+from landform.runs.tables.cells import ABSENT, GROUPING, number_pattern, respelled
 from landform.runs.tables.grid import Strings
+
+_UNUSUAL = re.compile(r"\n(?![-+]?[0-9.,]*+(?:[eE][-+]?[0-9]+)?\n)(.+)")
 
 
 class Column(NamedTuple):
@@ -42,10 +44,9 @@ class Column(NamedTuple):
 
 def read_columns(columns: list[Floats | Strings], decimal: str | None) -> list[Column]:
     """Read each column by its own decimal marks, else by those of the other columns."""
-    texts = {j: cells for j, cells in enumerate(columns) if not isinstance(cells, np.ndarray)}
-    has_commas = any(pc.any(pc.match_substring(cells, ",")).as_py() for cells in texts.values())
-    marks = decimal or (".," if has_commas else ".")
-    readings = {j: _readings(cells, marks) for j, cells in texts.items()}
+    texts = {j: _as_lines(cells) for j, cells in enumerate(columns) if cells.dtype == object}
+    marks = decimal or (".," if any("," in text for text in texts.values()) else ".")
+    readings = {j: {mark: _floats(text, mark) for mark in marks} for j, text in texts.items()}
     proven = {j: _proven_marks(reading) for j, reading in readings.items()}
     in_table = set().union(*proven.values())
     return [
@@ -56,25 +57,22 @@ def read_columns(columns: list[Floats | Strings], decimal: str | None) -> list[C
     ]
 
 
-def _readings(cells: Strings, marks: str) -> dict[str, Floats]:
-    """The column's values under each decimal mark that it might use."""
-    is_plain = pc.match_substring_regex(cells, r"^[-+]?[0-9.,]*(?:[eE][-+]?[0-9]+)?$")
-    if not pc.all(is_plain).as_py():
-        unusual = pc.invert(is_plain)
-        respelled = cells.filter(unusual)
-        for spelling, plain in RESPELLINGS:
-            respelled = pc.replace_substring_regex(respelled, spelling, plain)
-        cells = pc.replace_with_mask(cells, unusual, respelled)
-    return {mark: _floats(cells, mark) for mark in marks}
+def _as_lines(cells: Strings) -> str:
+    """A column as one text, with each cell between two line ends and each number spelled plainly.
+
+    One search of this text is several times as fast as a search of each cell.
+    """
+    text = "\n".join([cell.replace("\n", "\r") for cell in cells])
+    plain = lru_cache(maxsize=1024)(respelled)  # Words repeat.
+    return _UNUSUAL.sub(lambda found: f"\n{plain(found[1])}", f"\n{text}\n")
 
 
-def _floats(cells: Strings, decimal: str) -> Floats:
-    numbers = pc.if_else(pc.match_substring_regex(cells, number_pattern(decimal)), cells, "nan")
-    grouping = f"[{',' if decimal == '.' else '.'}{GROUPING}]"
-    numbers = pc.replace_substring_regex(numbers, grouping, "")
-    if decimal == ",":
-        numbers = pc.replace_substring(numbers, ",", ".")
-    return np.asarray(pc.cast(numbers, pa.float64()))
+def _floats(text: str, decimal: str) -> Floats:
+    """Each line as the nearest float, or NaN unless it is a number with this decimal mark."""
+    text = re.sub(rf"\n(?!{number_pattern(decimal)}\n|\Z).*", "\nnan", text)
+    for grouping in GROUPING + ("," if decimal == "." else "."):
+        text = text.replace(grouping, "")
+    return np.array(text.replace(",", ".").split(), np.float64)
 
 
 def _proven_marks(readings: dict[str, Floats]) -> set[str]:
@@ -98,5 +96,7 @@ def _settle(cells: Strings, readings: dict[str, Floats], proven: set[str]) -> Co
             # 1.234 is a decimal unless commas are too; 1,234 never settles itself.
             unsure = grouped | ((np.abs(first) < np.abs(second)) & bool(proven))
     words = np.isnan(values)
-    words[words] = ~np.asarray(pc.match_substring_regex(cells.filter(words), ABSENT), dtype=bool)
+    unread = cells[words].tolist()
+    absent = set(filter(ABSENT.fullmatch, set(unread)))
+    words[words] = [cell not in absent for cell in unread]
     return Column(cells, values, words, unsure, grouped)

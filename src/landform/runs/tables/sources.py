@@ -1,15 +1,15 @@
 """Files, workbooks, DataFrames and arrays, each as a grid."""
 
+import io
 import os
 from collections.abc import Callable
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
-import pyarrow as pa
 
 from landform.arrays import Floats
-from landform.errors import InputError
+from landform.errors import InputError, MissingExtraError
 from landform.files import read_bytes
 from landform.runs.tables.cells import as_text
 from landform.runs.tables.grid import Format, Grid, Strings, check_rough_size, reading_as
@@ -54,10 +54,13 @@ def read_grid(source: object, form: Format) -> Grid:
 
 
 def _read_parquet(data: bytes) -> Grid:
-    import pyarrow.parquet as pq
+    try:
+        import pyarrow.parquet as pq
+    except ImportError as error:
+        raise MissingExtraError("parquet") from error
 
     with reading_as("Parquet; it may be damaged or misnamed"):
-        file = pq.ParquetFile(pa.BufferReader(data))
+        file = pq.ParquetFile(io.BytesIO(data))
         check_rough_size(file.metadata.num_rows, file.metadata.num_columns)
         frame = file.read().to_pandas()
     return _frame_grid(frame, lambda row: f"row {row + 1}")
@@ -66,7 +69,7 @@ def _read_parquet(data: bytes) -> Grid:
 def _read_in_memory(source: Any) -> Grid:
     import pandas as pd
 
-    if isinstance(source, pa.Table | pa.RecordBatch):
+    if hasattr(type(source), "column_names"):  # An Arrow table.
         source = source.to_pandas()
     if isinstance(source, pd.DataFrame):
         return _frame_grid(source, lambda row: f"the row with index {source.index[row]}")
@@ -104,4 +107,4 @@ def _frame_grid(frame: "pd.DataFrame", place: Callable[[int], str]) -> Grid:
 def frame_column(series: "pd.Series[Any]") -> Floats | Strings:
     if series.dtype.kind in "biuf":
         return series.to_numpy(dtype=np.float64, na_value=np.nan)
-    return pa.array(list(map(as_text, series)), pa.large_string())
+    return np.array(list(map(as_text, series)), object)
