@@ -10,9 +10,18 @@ import os
 import subprocess
 import sys
 import venv
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 ROOT = Path(__file__).resolve().parent
+CHECKS = ("ruff check", "ruff format --check", "lint-imports --no-cache", "mypy")
+TEST_VARIABLES = {
+    # The test processes already fill the cores.
+    "OMP_NUM_THREADS": "1",
+    "OPENBLAS_NUM_THREADS": "1",
+    # The tests write their files in UTF-8, which is not the default on Windows.
+    "PYTHONUTF8": "1",
+}
 
 
 def run(*command):
@@ -24,13 +33,15 @@ def environment(name, *requirements):
     """The folder of commands of .venv-NAME, with the requirements installed."""
     folder = ROOT / f".venv-{name}"
     commands = folder / ("Scripts" if os.name == "nt" else "bin")
-    stamp, wanted = folder / "installed.txt", repr(requirements)
-    wanted += (ROOT / "pyproject.toml").read_text() + (ROOT / "constraints.txt").read_text()
-    if not stamp.exists() or stamp.read_text() != wanted:
+    stamp, wanted = folder / "installed.txt", repr(requirements).encode()
+    wanted += (ROOT / "pyproject.toml").read_bytes() + (ROOT / "constraints.txt").read_bytes()
+    # Most installed modules are never imported, so each is compiled on first use and then kept.
+    os.environ.pop("PYTHONDONTWRITEBYTECODE", None)
+    if not stamp.exists() or stamp.read_bytes() != wanted:
         print(f"Installing into {folder.name}. This happens once.", file=sys.stderr, flush=True)
         venv.create(folder, with_pip=True, clear=True)
-        run(commands / "python", "-m", "pip", "install", "--quiet", *requirements)
-        stamp.write_text(wanted)
+        run(commands / "python", "-m", "pip", "install", "--quiet", "--no-compile", *requirements)
+        stamp.write_bytes(wanted)
     return commands
 
 
@@ -40,13 +51,31 @@ def example():
     run(commands / "landform", *study)
 
 
+def install():
+    return environment("test", "--constraint", "constraints.txt", "--editable", ".[dev]")
+
+
+def check(commands, line):
+    """Run one of the checks. If it fails, print what it found."""
+    program, *arguments = line.split()
+    done = subprocess.run([commands / program, *arguments], cwd=ROOT, capture_output=True)
+    if done.returncode:
+        sys.stderr.buffer.write(b"\n" + done.stdout + done.stderr)
+        sys.stderr.flush()
+    return done.returncode == 0
+
+
 def test():
-    commands = environment("test", "--constraint", "constraints.txt", "--editable", ".[dev]")
-    run(commands / "ruff", "check")
-    run(commands / "ruff", "format", "--check")
-    run(commands / "mypy")
-    run(commands / "lint-imports", "--no-cache")
-    run(commands / "pytest", "-q", "--numprocesses", "2")
+    commands = install()
+    os.environ.update(TEST_VARIABLES)
+    workers = str(min(os.cpu_count() or 1, 4))  # Few, since each loads Torch.
+    pytest = [commands / "pytest", "-q", "--numprocesses", workers, "--dist", "worksteal"]
+    with ThreadPoolExecutor(1) as beside:
+        checks = {line: beside.submit(check, commands, line) for line in CHECKS}
+        status = subprocess.run(pytest, cwd=ROOT, check=False).returncode
+    if failed := [line for line, passed in checks.items() if not passed.result()]:
+        sys.exit(f"These checks failed, as printed above: {', '.join(failed)}")
+    sys.exit(status)
 
 
 def benchmark(name):
@@ -72,6 +101,7 @@ if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
     jobs = parser.add_subparsers(required=True)
     jobs.add_parser("example", help="study the example simulator").set_defaults(job=example)
+    jobs.add_parser("install", help="only make the tests' environment").set_defaults(job=install)
     jobs.add_parser("test", help="lint, check types and test").set_defaults(job=test)
     timing = jobs.add_parser("benchmark", help="run a script in benchmarks/")
     timing.add_argument("name")

@@ -1,3 +1,4 @@
+import os
 import shutil
 import sys
 import textwrap
@@ -8,12 +9,21 @@ from samples import LOCAL_CLUSTER
 
 from landform.cli import main
 
+LONGEST = {"test_keras_front.py", "test_distributed.py"}
+
+
+def pytest_collection_modifyitems(items):
+    """Start the longest tests first, so that no worker is left to finish one alone."""
+    items.sort(key=lambda item: item.path.name not in LONGEST)
+
 
 @pytest.fixture
 def needs():
     """Skips a test, by the program's name, unless a system program is installed."""
 
     def check(program):
+        if program == "sh" and os.name != "posix":
+            pytest.skip("shell scripts need a POSIX system")
         if not shutil.which(program):
             pytest.skip(f"{program} is not installed")
 

@@ -16,7 +16,8 @@ import pytest
 import landform as lf
 from landform.blackbox import dask_executor
 
-pytestmark = pytest.mark.skipif(os.name != "posix", reason="uses POSIX signals")
+if os.name != "posix":
+    pytest.skip("uses POSIX signals", allow_module_level=True)
 
 SLOW = """
     import sys, time
@@ -178,6 +179,7 @@ def test_a_run_that_works_leaves_nothing_in_the_background(problem):
     assert all_gone(path)
 
 
+@pytest.mark.skipif(sys.platform != "linux", reason="reads /proc")
 def test_the_run_of_a_killed_job_ends_before_the_resumed_one_begins(problem, command):
     """Even if the process that guards against that was killed too."""
     script = """

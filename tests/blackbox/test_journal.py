@@ -244,7 +244,8 @@ def test_every_value_that_a_callable_reads_is_watched_and_none_that_it_writes(tm
 @pytest.mark.parametrize(
     "call", ["'python3', '{folder}/sim.py', '{a}'", "'sh', '-c', 'python3 sim.py {a}'"]
 )
-def test_a_script_is_watched_however_it_is_named(problem, command, tmp_path, call):
+def test_a_script_is_watched_however_it_is_named(problem, command, tmp_path, call, needs):
+    needs("sh")
     path = problem("print(1)", f"command = [{call}, '{{b}}']")
     command("sample", path, "--n", 1)
     (tmp_path / "sim.py").write_text("print(2)")

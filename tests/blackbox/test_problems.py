@@ -42,7 +42,12 @@ def test_the_answer_is_the_last_line(problem, printed, values):
     ("script", "cause", "log"),
     [
         ("print(1); raise SystemExit('no licence')", "exited with status 1", "no licence"),
-        ("import os; print(1, flush=True); os.abort()", "killed by signal 6", "1"),
+        pytest.param(
+            "import os; print(1, flush=True); os.abort()",
+            "killed by signal 6",
+            "1",
+            marks=pytest.mark.skipif(sys.platform == "win32", reason="uses a POSIX signal"),
+        ),
         ("print('1'); print('error 404')", "not numbers", "error 404"),
         ("pass", "not numbers", ""),
         ("print('nan')", "not finite", ""),

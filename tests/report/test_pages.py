@@ -1,5 +1,6 @@
 """What the pages say."""
 
+import os
 import re
 from datetime import date
 
@@ -48,6 +49,7 @@ def test_a_loaded_result_claims_no_seed_or_command(results, tmp_path):
     assert str(tmp_path) not in text
 
 
+@pytest.mark.skipif(os.name != "posix", reason="Windows does not use HOME")
 def test_a_page_gives_away_no_folder_or_login(command, problem, tmp_path, monkeypatch):
     monkeypatch.setenv("HOME", "/home/ada")
     error = "no /home/ada/mesh.dat at https://ada:hunter2@files.invalid/a?token=hunter2"
