@@ -129,6 +129,8 @@ REFUSED = {
     "line 3 cannot be split": CLEAN.replace("0.001", '"0.001'),
     "line 5 repeats the header": CLEAN + "b,a,cost\n" + BODY,
     "line 8 is the sum": CLEAN + BODY + "4.5,2474,27.002\n",
+    "line 6 is the mean": "a,y\n1,1\n2,4\n4,16\n5,25\n3,11.5\n",
+    "lines 2 and 4 both start with 'total'": "joint,a,y\n" + "total,1,2\npartial,3,4\n" * 3,
     "line 5, column 'a' is '#N/A'": CLEAN + "#N/A,1,2\n",
     "past the limit": "a,y\n" + "1,2\n" * 1_100_000,
 }
@@ -157,6 +159,26 @@ def test_missing_objective(read, cell):
 def test_a_failed_first_run_is_not_a_header(read, header):
     table = read(f"{header}1,2,diverged\n{BODY}", missing="worst")
     assert table.y.tolist() == [10.5, *Y]
+
+
+def test_a_centre_point_that_is_true_either_way_stays(read):
+    assert read("a,y\n1,3\n2,5\n4,9\n5,11\n3,7\n").y.tolist() == [3, 5, 9, 11, 7]
+    assert read("a,y\n1,2\n2,9\n3,7\n4,8\n5,9\n3,7\n").rows == 6
+
+
+def test_subtotals_are_skipped(read):
+    table = read("a,b,cost\n" + f"{BODY}Total,1237,13.501\n" * 2)
+    assert table.y.tolist() == Y * 2
+
+
+@pytest.mark.parametrize(
+    ("name", "maximize"),
+    [("val_acc", True), ("Accuracy (%)", True), ("accuracy (mm)", False), ("val_loss", False)],
+)
+def test_the_name_of_a_gain_sets_the_direction(read, name, maximize):
+    content = f"a,b,{name}\n{BODY}"
+    assert read(content).maximize is maximize
+    assert read(content, maximize=not maximize).maximize is not maximize
 
 
 def test_a_footer_in_any_language_among_run_numbers(read):

@@ -64,7 +64,7 @@ def test_an_export_needs_no_option(read, tool):
     assert table.y.tolist() == Y[~FAILED].tolist()
     assert table.crashed.tolist() == np.c_[A, B][FAILED].tolist()
     assert not table.maximize
-    assert "is minimised" in table.notes[0]
+    assert "is minimized" in table.notes[1]
     assert "Dropped 3 of 24 rows" in table.notes[-1]
 
 
@@ -84,7 +84,7 @@ def test_retyped_names_are_recognised_and_a_mistyped_objective_is_no_failure():
 
 def test_several_metrics_are_asked_about():
     frame = pd.DataFrame(EXPORTS["MLflow"][0] | {"metrics.val_accuracy": NOISE})
-    with pytest.raises(lf.InputError, match=r"--objective metrics\.val_accuracy --maximize"):
+    with pytest.raises(lf.InputError, match=r"--objective metrics\.val_accuracy \("):
         lf.read_table(frame)
     table = lf.read_table(frame, objective="metrics.rmse")
     assert table.inputs == ("params.a", "params.b")

@@ -88,9 +88,9 @@ def _kind_of_text(name: str, column: Column, is_inactive: bool) -> str | None:
         return CONSTANT
     if _REMARKS.fullmatch(name):
         return _LABELS
-    is_number = [bool(re.match(r"\W*\d[\d.,]*(?!\w*\d)", level)) for level in levels]
+    numeric = [bool(re.match(r"\W*\d[\d.,]*(?!\w*\d)", level)) for level in levels]
     is_sparse = 2 * filled < len(index) and not is_inactive
-    return _LABELS if (is_sparse or is_label(column)) and np.mean(is_number) <= 0.5 else None
+    return _LABELS if (is_sparse or is_label(column)) and np.mean(numeric) <= 0.5 else None
 
 
 def _counters(columns: dict[str, Column], has_header: bool) -> list[str]:

@@ -74,7 +74,7 @@ def why_not_categories(name: str, column: Column) -> str | None:
         alike = [level for level, key in zip(names, folded, strict=True) if folded.count(key) > 1]
         return f"{listed(alike)} may be one level spelled in several ways"
     if counts.min() < 2:
-        return f"{names[counts.argmin()]!r} occurs only once and may be a slip"
+        return f"{names[counts.argmin()]!r} occurs only once and may be a typo"
     return None
 
 

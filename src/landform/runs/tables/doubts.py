@@ -1,4 +1,4 @@
-"""Where the roles are in doubt: a question, with the options that answer it."""
+"""Where the columns' roles are unclear: a question, with the options that answer it."""
 
 import shlex
 
@@ -6,9 +6,7 @@ import numpy as np
 
 from landform.errors import InputError
 from landform.runs.tables import outputs
-from landform.runs.tables.bookkeeping import (
-    once_counted_rows,
-)
+from landform.runs.tables.bookkeeping import once_counted_rows
 from landform.runs.tables.categories import why_not_categories
 from landform.runs.tables.failures import Status
 from landform.runs.tables.inactive import blanks
@@ -17,7 +15,6 @@ from landform.runs.tables.names import (
     is_unnamed,
     listed,
     names_a_counter,
-    names_a_gain,
     names_an_output,
     numbered_inputs,
     relatives,
@@ -27,7 +24,7 @@ from landform.runs.tables.tools import matching
 
 
 class RolesError(InputError):
-    """The roles are in doubt. With these command-line `options` added, the table can be read."""
+    """The roles are unclear. With these command-line `options` added, the table can be read."""
 
     options: tuple[str, ...] = ()
 
@@ -83,7 +80,7 @@ def settle_inputs(
         problem = f"the first column, {order[0]!r}, follows from the others, as an objective would"
         raise question(case, f"{problem}. To say so", [*usable[1:], objective], order[0])
     elif found.outputs:
-        problem = f"{listed(found.outputs)} may be an output, which the columns before determine"
+        problem = f"{listed(found.outputs)} may be an output, since earlier columns determine it"
     elif texts:
         raise about_text(case, texts, usable, objective)
     else:
@@ -178,8 +175,6 @@ def question(case: Case, problem: str, inputs: list[str], objective: str) -> Rol
     )
     if has_gaps and case.request.missing is None and not case.tool:
         options += ["--missing", "drop"]
-    if case.request.maximize is None and names_a_gain(objective):
-        options += ["--maximize"]
     error = RolesError(
         f"{problem}, add for example {shlex.join(options)} (inputs= and objective= in Python)."
     )

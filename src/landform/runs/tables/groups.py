@@ -19,7 +19,7 @@ from landform.runs.tables.table import Table, make_table, named_columns, naming
 
 
 class Part(NamedTuple):
-    """One sample of a source. `read` may raise, and the other parts are none the worse."""
+    """One sample of a source. `read` may raise, which does not affect the other parts."""
 
     labels: dict[str, str]
     read: Callable[[], Table]
@@ -39,7 +39,7 @@ def split_table(path: Any, by: str | Sequence[str], **reading: Any) -> list[Part
         for name, levels in keys.items():
             if np.isnan(levels.codes).any():
                 row = int(np.isnan(levels.codes).argmax())
-                raise InputError(f"{grid.place(row)} has no {name!r}, so it is in no sample")
+                raise InputError(f"{grid.place(row)} has no {name!r}, so it belongs to no sample")
         if len(columns) < 2:
             raise InputError("--by leaves fewer columns than an input and an objective")
     index = np.array([levels.codes for levels in keys.values()], np.intp)

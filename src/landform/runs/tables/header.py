@@ -57,13 +57,13 @@ def find_header(head: list[Line], unit: str) -> Header:
     usual = mode(frozenset(found) for found in reversed(numbers) if len(found) >= fewest)
     full = [i for i, found in enumerate(numbers) if usual.issubset(found)]
     start = full[0]
+    runs = [head[i] for i in full]
+    width, needed = mode(row.extent for row in runs), mode(numbers[i][-1] + 1 for i in full)
     if len(full) > 1 and _counts_columns(head[start]) and not any(map(_has_word, head[:start])):
-        return Header(None, [], start + 1, *_widths(head, full, numbers), _no_header(head, unit))
+        return Header(None, [], start + 1, width, needed, _only_numbered(head[start], unit))
     if start == 1 and not head[0].cells[0] and _counts_columns(head[0]):
         names = ["", *column_names(None, len(head[0].cells) - 1)]  # pandas's index comes first
-        return Header(names, head[:1], 1, *_widths(head, full, numbers), _no_header(head, unit))
-    runs = [head[i] for i in full]
-    width, needed = _widths(head, full, numbers)
+        return Header(names, head[:1], 1, width, needed, _only_numbered(head[0], unit))
     longest = max(len(row.cells) for row in runs)
     above = [row for row in head[:start] if not starts_comment(row.first)]
     comments = [row for row in head[:start] if starts_comment(row.first)]
@@ -81,7 +81,7 @@ def find_header(head: list[Line], unit: str) -> Header:
         titles = [row for row in above if row.number < head[start].number]
         if titles and (width == 2 or _has_parts(titles[-1])):
             raise _mismatch(titles[-1], runs[0], unit)
-        return Header(None, [], start, width, needed, _no_header([], unit))
+        return Header(None, [], start, width, needed, _no_header("No header was found"))
 
     header = fitting[-2] if len(fitting) > 1 and _is_units(fitting[-1]) else fitting[-1]
     names = header.cells[: header.extent]
@@ -137,10 +137,6 @@ def _units_note(row: Line, unit: str) -> str:
     return f"Skipped {unit} {row.number}, which holds units and not a run."
 
 
-def _widths(head: list[Line], full: list[int], numbers: list[list[int]]) -> tuple[int, int]:
-    return mode(head[i].extent for i in full), mode(numbers[i][-1] + 1 for i in full)
-
-
 def _has_word(row: Line) -> bool:
     return any(map(is_word, row.cells))
 
@@ -192,9 +188,12 @@ def _uncommented(comment: Line, runs: list[Line], width: int) -> Line | None:
     return next((row for row in rows if _has_word(row) and not row.numbers), None)
 
 
-def _no_header(skipped: list[Line], unit: str) -> list[str]:
-    found = f"{unit.capitalize()} {skipped[0].number} only numbers the columns" if skipped else ""
-    return [f"{found or 'No header was found'}, so the columns are named x1, x2 ... and y."]
+def _no_header(reason: str) -> list[str]:
+    return [f"{reason}, so the columns are named x1, x2 ... and y."]
+
+
+def _only_numbered(row: Line, unit: str) -> list[str]:
+    return _no_header(f"{unit.capitalize()} {row.number} only numbers the columns")
 
 
 def _mismatch(header: Line, run: Line, unit: str) -> InputError:

@@ -72,5 +72,5 @@ def read_input(
 
 
 def describe(name: str, parent: str | None, count: int) -> str:
-    cause = f", as {parent!r} decides" if parent else ""
-    return f"{name!r} has no value in {count:,} rows{cause}. They stay, with that input inactive."
+    cause = f", depending on {parent!r}" if parent else ""
+    return f"{name!r} has no value in {count:,} rows{cause}. They are kept, with it inactive."

@@ -14,6 +14,7 @@ from landform.runs.tables.header import Header, Line, find_header, given_header
 
 HEAD_RUNS = 60  # Tuned.
 FOOTER_ROWS = 30  # Tuned.
+_FEWEST_SUMMED = 3  # Tuned. Rows between two subtotals.
 
 _TOTAL = re.compile(r"(?i)(?:grand |sub-?)?totals?:?")
 _SUMMARY = re.compile(
@@ -86,12 +87,22 @@ def _without_repeats(
     repeats = [line.cells for line in header.lines]
     names = set(filter(None, header.names or ()))
     skipped, commented = [], []
+    totals: dict[str, int] = {}  # The line of the last row with each label.
     for row in rows:
         first = row.cells[0] or row.first
         if starts_comment(first):
             if len(row.cells) == header.width and len(row.numbers) >= max(header.needed / 2, 1):
                 commented.append(row.number)
-        elif row.cells in repeats or _TOTAL.fullmatch(first):
+        elif row.cells in repeats:
+            skipped.append(row.number)
+        elif _TOTAL.fullmatch(first):
+            if first in totals and row.number - totals[first] <= _FEWEST_SUMMED:
+                raise InputError(
+                    f"{unit}s {totals[first]} and {row.number} both start with {first!r}, so they "
+                    "could be totals or runs. Delete them if they are totals, or else rename that "
+                    "category"
+                )
+            totals[first] = row.number
             skipped.append(row.number)
         elif first in names and set(filter(None, row.cells)) == names:
             raise InputError(

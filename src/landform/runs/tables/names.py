@@ -121,7 +121,9 @@ def names_a_metric(name: str) -> bool:
 
 
 def names_a_gain(name: str) -> bool:
-    """Whether it is a measure of which more is better."""
+    """Whether it is a measure of which more is better. Not so an accuracy in millimetres."""
+    if re.search(r"[\[(](?!%)", name):
+        return False
     own = plain(name)
     return bool(
         re.fullmatch(

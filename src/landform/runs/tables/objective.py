@@ -27,10 +27,8 @@ def as_runs(
     elif reading:
         raise InputError(f"{', '.join(reading)} must go to read_table: this table is already read")
     table = _within(source, bounds)
-    outputs, y = (
-        (Output(table.objective, table.maximize if maximize is None else maximize),),
-        table.y[:, None],
-    )
+    outputs = (Output(table.objective, table.maximize if maximize is None else maximize),)
+    y = table.y[:, None]
     return Runs(
         table.space, outputs, table.codes, y, False, table.notes, table.source, _table=table
     )

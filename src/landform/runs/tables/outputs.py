@@ -28,8 +28,8 @@ class Determined(NamedTuple):
         if not self.derived:
             return []
         return [
-            f"Kept {listed(self.derived)} among the inputs, though determined by the columns "
-            "before. To leave out an output, name the inputs with --inputs."
+            f"Kept {listed(self.derived)} among the inputs, although determined by earlier "
+            "columns. To leave out an output, name the inputs with --inputs."
         ]
 
 

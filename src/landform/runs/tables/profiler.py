@@ -74,7 +74,7 @@ def _read(
         if len(rows) < made:
             raise InputError(
                 f"it holds {len(rows):,} of this run's {made:,} evaluations. Improvements alone "
-                "are no sample; log with triggers=[ioh.logger.trigger.ALWAYS]"
+                "are not a sample; log with triggers=[ioh.logger.trigger.ALWAYS]"
             )
     frame = pd.DataFrame({name: rows[name].to_numpy() for name in [*inputs, "raw_y"]})
     policy = missing or "drop"

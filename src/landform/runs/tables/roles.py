@@ -7,12 +7,7 @@ import numpy as np
 
 from landform.errors import InputError
 from landform.runs.tables import outputs
-from landform.runs.tables.bookkeeping import (
-    CONSTANT,
-    bookkeeping,
-    is_constant,
-    is_label,
-)
+from landform.runs.tables.bookkeeping import CONSTANT, bookkeeping, is_constant, is_label
 from landform.runs.tables.doubts import (
     about_text,
     holds_text,
@@ -23,12 +18,7 @@ from landform.runs.tables.doubts import (
 )
 from landform.runs.tables.failures import Status
 from landform.runs.tables.inactive import find_parents
-from landform.runs.tables.names import (
-    find_name,
-    find_names,
-    listed,
-    plain,
-)
+from landform.runs.tables.names import find_name, find_names, listed, plain
 from landform.runs.tables.numbers import Column
 from landform.runs.tables.request import Case, Request
 from landform.runs.tables.tools import Tool, matching

@@ -9,6 +9,9 @@ from landform.arrays import Flags, Floats, Indices, Missing, usable_rows
 from landform.errors import InputError
 from landform.runs.tables.failures import Status, failure_codes
 
+_FEWEST_ROWS = 5  # Tuned. Among fewer, a run may be the sum of the others by chance.
+_CLOSE = 1e-6  # Tuned. Relative.
+
 
 class Rows(NamedTuple):
     used: Indices
@@ -83,27 +86,32 @@ def choose_rows(
         notes.append(f"{fate(incomplete)} that lack a finite number ({first}).")
     crashed = has_inputs & ~np.isfinite(y) & ~status.unfinished
     crashed[rows] = False
-    return Rows(
-        rows,
-        y[y_rows],
-        failed,
-        np.flatnonzero(crashed),
-        notes + _check_last_row(x[rows], y[y_rows], place(int(rows[-1]))),
-    )
+    _check_last_row(np.column_stack([x[rows], y[y_rows]]), place(int(rows[-1])))
+    return Rows(rows, y[y_rows], failed, np.flatnonzero(crashed), notes)
 
 
-def _check_last_row(x: Floats, y: Floats, place: str) -> list[str]:
-    """Catch a footer that has no label. A mean is only mentioned: it may be a centre point."""
-    if len(y) < 5:
-        return []
+def _check_last_row(runs: Floats, place: str) -> None:
+    """Refuse a footer that has no label. The objective is the last column of `runs`."""
+    if len(runs) < _FEWEST_ROWS:
+        return
+    above, last = runs[:-1], runs[-1]
     with np.errstate(all="ignore"):
-        last, total = np.append(x[-1], y[-1]), np.append(x[:-1].sum(axis=0), y[:-1].sum())
-        if last.all() and np.allclose(last, total, rtol=1e-6, atol=0):
-            raise InputError(
-                f"{place} is the sum of the rows above it; delete it, or start it with #"
-            )
-        if np.ptp(y) > 0 and y[-1] and np.allclose(last, total / (len(y) - 1), rtol=1e-6, atol=0):
-            return [
-                f"The last run ({place}) is the mean of the others; delete it if it is a footer."
-            ]
-    return []
+        total = above.sum(axis=0)
+        is_sum = last.all() and np.allclose(last, total, rtol=_CLOSE, atol=0)
+        is_mean = last[-1] and np.allclose(last, total / len(above), rtol=_CLOSE, atol=0)
+    if is_sum:
+        raise InputError(f"{place} is the sum of the rows above it; delete it, or start it with #")
+    # As a run's repeat, or as a point of the plane through all runs, a mean is true either way.
+    if is_mean and not (above == last).all(axis=1).any() and not _is_plane(above - last):
+        raise InputError(
+            f"{place} is the mean of the rows above it. Delete it if it is a footer, or move it "
+            "above another row if it is a run"
+        )
+
+
+def _is_plane(centred: Floats) -> bool:
+    """Whether the last column is a linear function of the others."""
+    sizes = np.abs(centred).max(axis=0)
+    scaled = centred / np.where(sizes > 0, sizes, 1.0)
+    x, y = scaled[:, :-1], scaled[:, -1]
+    return bool(np.abs(x @ np.linalg.lstsq(x, y)[0] - y).max() <= 10 * _CLOSE)

@@ -17,7 +17,7 @@ from landform.runs.limits import Limits
 from landform.runs.tables import categories, inactive, scales
 from landform.runs.tables.failures import read_status
 from landform.runs.tables.grid import Format, Grid
-from landform.runs.tables.names import column_names
+from landform.runs.tables.names import column_names, names_a_gain
 from landform.runs.tables.numbers import Column, read_columns
 from landform.runs.tables.request import Request
 from landform.runs.tables.roles import choose_roles
@@ -59,7 +59,7 @@ class Table(Shown):
 
     @cached_property
     def space(self) -> Space:
-        """The one that was declared, or else that of its own ranges and categories."""
+        """The input space that was declared, or else that of the runs' ranges and categories."""
         if self.declared is not None:
             return self.declared
         logs = tuple(map(self.inputs.index, self.logs))
@@ -87,7 +87,7 @@ class Table(Shown):
 
     @property
     def ranges(self) -> Space | None:
-        """The box of x, if a space was declared or has a log scale. Categories run from 0 to 1."""
+        """The ranges of x, if they were declared or have a log scale. Categories span 0 to 1."""
         if self.declared is None and not self.logs:
             return None
         box = self.space.ranges(self.codes)
@@ -125,13 +125,13 @@ def read_table(
         inputs: Column names, as a list or joined by commas; by default those of the tool, or all
             the others except bookkeeping. Required where one of them may be a second output.
         categorical: Inputs that are choices, whether text or codes. A column of a few repeated
-            words is one without being named. Each level is placed by its mean objective.
+            words is one without being named. Each level is encoded by its mean objective.
         missing: For a cell without a finite number, "error" refuses the table and "drop" leaves
             out the row. "worst" gives a run without an objective the worst one in the table.
             By default a tool's failed trials and likely failure codes are left out, and any other
             such cell is refused.
-        maximize: Whether higher is better; by default only where the tool says so. The sign of `y`
-            never changes.
+        maximize: Whether higher is better. By default it is only for a scikit-learn search, or an
+            objective with a name such as accuracy or reward. The sign of `y` never changes.
         sheet: A workbook's sheet, by name or by position from 1; by default the first table.
         decimal: "." or ","; needed only where the numbers leave it open, as 1,234 does.
         encoding: A text file's, by Python's name; by default UTF-8, UTF-16 or Windows-1252.
@@ -247,18 +247,25 @@ def make_table(source: str, grid: Grid, columns: dict[str, Column], request: Req
 
 
 def _direction(tool: Tool | None, objective: str, given: bool | None) -> tuple[bool, list[str]]:
-    """Whether to maximise, and a note on the tool's convention."""
-    if tool is None:
-        return bool(given), []
-    note = f"Read as an export of {tool.name}"
+    """Whether to maximize, with notes on where that comes from."""
+    notes = [f"Read as an export of {tool.name}."] if tool else []
     if given is not None:
-        return bool(given), [f"{note}."]
-    if tool.maximize and matching(tool.objective, [objective]):
-        return True, [f"{note}, in which a higher {objective!r} is better."]
-    return False, [
-        f"{note}, which does not give the direction. {objective!r} is minimised; add --maximize "
-        "if higher is better."
-    ]
+        return bool(given), notes
+    if tool and tool.maximize and matching(tool.objective, [objective]):
+        return True, [
+            f"Read as an export of {tool.name}, in which a higher {objective!r} is better."
+        ]
+    if names_a_gain(objective):
+        return True, [
+            *notes,
+            f"{objective!r} is maximized, as its name suggests; add --minimize if lower is better.",
+        ]
+    if tool:
+        notes.append(
+            f"The export does not say which way is better, so {objective!r} is minimized; add "
+            "--maximize if higher is better."
+        )
+    return False, notes
 
 
 def named_columns(grid: Grid, decimal: str | None) -> dict[str, Column]:
@@ -286,8 +293,8 @@ def _check_decimals(columns: list[Column], describe: Callable[[int, int], str]) 
     for j, column in enumerate(columns):
         if column.unsure.any():
             raise InputError(
-                f"{describe(int(column.unsure.argmax()), j)}, which could be a decimal or "
-                f"thousands. Give the decimal mark with {option}."
+                f"{describe(int(column.unsure.argmax()), j)}, which could be a decimal or a "
+                f"number of thousands. Give the decimal mark with {option}."
             )
     for j, column in enumerate(columns):
         if column.grouped.any():

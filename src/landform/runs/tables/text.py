@@ -49,8 +49,10 @@ def read_text(data: bytes, form: Format) -> Grid:
     lines = _percent_comments(lines, separator)
     rows = _split_words(lines, sample) if separator == " " else _split_cells(lines, separator)
     grid = arrange(rows, "line", count, form.header_line)
-    if not form.encoding and encoding == "cp1252" and not "".join(grid.names or ()).isascii():
-        grid.notes.append("Read as Windows-1252 text; if names look wrong, give --encoding.")
+    if not form.encoding and encoding == "cp1252":
+        grid.notes.append(
+            "Read as Windows-1252 text; if names or words look wrong, give --encoding."
+        )
     return grid
 
 
