@@ -80,7 +80,9 @@ def settle_inputs(
         problem = f"the first column, {order[0]!r}, follows from the others, as an objective would"
         raise question(case, f"{problem}. To say so", [*usable[1:], objective], order[0])
     elif found.outputs:
-        problem = f"{listed(found.outputs)} may be an output, since earlier columns determine it"
+        problem = f"{listed(found.outputs)} may be an output, as it follows from earlier columns"
+        if found.outputs[1:]:
+            problem = f"{listed(found.outputs)} may be outputs, as they follow from earlier columns"
     elif texts:
         raise about_text(case, texts, usable, objective)
     else:
