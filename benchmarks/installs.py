@@ -16,6 +16,7 @@ from pathlib import Path
 
 ROOT = Path(__file__).resolve().parents[1]
 PROJECT = tomllib.loads((ROOT / "pyproject.toml").read_text())["project"]
+PLOT = "data:image/svg+xml"
 WRITE_WORKBOOK = """import sys; sys.path.append("writer")
 import pandas as pd; pd.read_csv("runs.csv").to_excel("runs.xlsx", index=False)"""
 USES = {
@@ -88,10 +89,10 @@ def do_the_main_job(label, python):
     start = processor_time()
     run(landform, *suggested, folder=folder)
     seconds = processor_time() - start
-    assert "<svg" in (folder / "problem.study.html").read_text()
+    assert PLOT in (folder / "problem.study.html").read_text()
     for table in ("runs.csv", "runs.xlsx"):
         run(landform, "analyze", table, "--report", page := folder / f"{table}.html")
-        assert "<svg" in page.read_text()
+        assert PLOT in page.read_text()
     print(f"{label}: the first study took {seconds:.0f} s of processor time", flush=True)
 
 
