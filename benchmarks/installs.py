@@ -93,7 +93,7 @@ def do_the_main_job(label, python):
     for table in ("runs.csv", "runs.xlsx"):
         run(landform, "analyze", table, "--report", page := folder / f"{table}.html")
         assert PLOT in page.read_text()
-    print(f"{label}: the first study took {seconds:.0f} s of processor time", flush=True)
+    print(f"{label}: the study took {seconds:.0f} s of processor time", flush=True)
 
 
 def use(python, extra, *requirements):

@@ -2,15 +2,14 @@
 
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from typing import NamedTuple, TypeAlias
+from typing import Any, NamedTuple, TypeAlias
 
-import numpy as np
 from numpy.typing import NDArray
 
-from landform.arrays import MAX_CELLS, MAX_INPUTS, MAX_ROWS, Floats, check_size
+from landform.arrays import MAX_CELLS, MAX_INPUTS, MAX_ROWS, check_size
 from landform.errors import InputError
 
-Strings: TypeAlias = NDArray[np.object_]  # Each element is a str.
+Cells: TypeAlias = NDArray[Any]  # Floats, or text with the dtype object.
 
 SPARE_ROWS = 1_000  # Tuned.
 SPARE_COLUMNS = 100  # Tuned.
@@ -45,7 +44,7 @@ class Grid(NamedTuple):
     """Columns of equal length, each holding either numbers or the text of its cells."""
 
     names: list[str] | None  # None without a header
-    columns: list[Floats | Strings]
+    columns: list[Cells]
     place: Callable[[int], str]  # a row as the user knows it, such as "line 12"
     notes: list[str]
 

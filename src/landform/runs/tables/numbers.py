@@ -8,13 +8,13 @@ import numpy as np
 
 from landform.arrays import Flags, Floats, Indices
 from landform.runs.tables.cells import ABSENT, GROUPING, number_pattern, respelled
-from landform.runs.tables.grid import Strings
+from landform.runs.tables.grid import Cells
 
 _UNUSUAL = re.compile(r"\n(?![-+]?[0-9.,]*+(?:[eE][-+]?[0-9]+)?\n)(.+)")
 
 
 class Column(NamedTuple):
-    cells: Floats | Strings
+    cells: Cells
     values: Floats  # NaN where a cell is not a number
     words: Flags  # cells that hold neither a number nor a mark for a missing one
     unsure: Flags  # cells such as 1,234 that nothing in the table settles
@@ -42,7 +42,7 @@ class Column(NamedTuple):
         return repr(cell[:40]) if cell else "empty"
 
 
-def read_columns(columns: list[Floats | Strings], decimal: str | None) -> list[Column]:
+def read_columns(columns: list[Cells], decimal: str | None) -> list[Column]:
     """Read each column by its own decimal marks, else by those of the other columns."""
     texts = {j: _as_lines(cells) for j, cells in enumerate(columns) if cells.dtype == object}
     marks = decimal or (".," if any("," in text for text in texts.values()) else ".")
@@ -57,7 +57,7 @@ def read_columns(columns: list[Floats | Strings], decimal: str | None) -> list[C
     ]
 
 
-def _as_lines(cells: Strings) -> str:
+def _as_lines(cells: Cells) -> str:
     """A column as one text, with each cell between two line ends and each number spelled plainly.
 
     One search of this text is several times as fast as a search of each cell.
@@ -84,7 +84,7 @@ def _proven_marks(readings: dict[str, Floats]) -> set[str]:
     return {mark for mark in read if (read[mark] & (ways == 1)).any()}
 
 
-def _settle(cells: Strings, readings: dict[str, Floats], proven: set[str]) -> Column:
+def _settle(cells: Cells, readings: dict[str, Floats], proven: set[str]) -> Column:
     values, *others = readings.values()
     unsure = grouped = np.zeros(len(values), dtype=bool)
     if others:

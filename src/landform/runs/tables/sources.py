@@ -8,11 +8,10 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from landform.arrays import Floats
 from landform.errors import InputError, MissingExtraError
 from landform.files import read_bytes
 from landform.runs.tables.cells import as_text
-from landform.runs.tables.grid import Format, Grid, Strings, check_rough_size, reading_as
+from landform.runs.tables.grid import Cells, Format, Grid, check_rough_size, reading_as
 from landform.runs.tables.names import column_names
 from landform.runs.tables.text import read_text
 
@@ -104,7 +103,7 @@ def _frame_grid(frame: "pd.DataFrame", place: Callable[[int], str]) -> Grid:
     return Grid([" ".join(map(str, part)).strip() for part in parts], columns, place, [])
 
 
-def frame_column(series: "pd.Series[Any]") -> Floats | Strings:
+def frame_column(series: "pd.Series[Any]") -> Cells:
     if series.dtype.kind in "biuf":
         return series.to_numpy(dtype=np.float64, na_value=np.nan)
     return np.array(list(map(as_text, series)), object)
