@@ -4,10 +4,12 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from typing import Any, NamedTuple, TypeAlias
 
-from landform.arrays import MAX_CELLS, MAX_INPUTS, MAX_ROWS, Floats, check_size
+from numpy.typing import NDArray
+
+from landform.arrays import MAX_CELLS, MAX_INPUTS, MAX_ROWS, check_size
 from landform.errors import InputError
 
-Strings: TypeAlias = Any  # an Arrow array of text; pyarrow has no type hints
+Cells: TypeAlias = NDArray[Any]  # Floats, or text with the dtype object.
 
 SPARE_ROWS = 1_000  # Tuned.
 SPARE_COLUMNS = 100  # Tuned.
@@ -42,7 +44,7 @@ class Grid(NamedTuple):
     """Columns of equal length, each holding either numbers or the text of its cells."""
 
     names: list[str] | None  # None without a header
-    columns: list[Floats | Strings]
+    columns: list[Cells]
     place: Callable[[int], str]  # a row as the user knows it, such as "line 12"
     notes: list[str]
 
