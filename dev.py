@@ -1,7 +1,8 @@
-"""Run the example, the tests or a benchmark, each in an environment of its own.
+"""Run the example, the tests or a benchmark, or build the manual, each in its own environment.
 
 python3 dev.py example
 python3 dev.py test
+python3 dev.py docs
 python3 dev.py benchmark features
 """
 
@@ -13,6 +14,8 @@ import venv
 from pathlib import Path
 
 ROOT = Path(__file__).resolve().parent
+# Without --clean, a page that has not changed would come from the cache, unchecked.
+BUILD_MANUAL = "build", "--strict", "--clean"
 
 
 def run(*command):
@@ -46,7 +49,17 @@ def test():
     run(commands / "ruff", "format", "--check")
     run(commands / "mypy")
     run(commands / "lint-imports", "--no-cache")
+    run(commands / "zensical", *BUILD_MANUAL)
     run(commands / "pytest", "-q", "--numprocesses", "2")
+
+
+def docs(serve):
+    import tomllib  # Here, so that an older Python gets as far as the message below.
+
+    # The API reference is read from the source, so landform itself need not be installed.
+    project = tomllib.loads((ROOT / "pyproject.toml").read_text())["project"]
+    commands = environment("docs", *project["optional-dependencies"]["docs"])
+    run(commands / "zensical", *(["serve"] if serve else BUILD_MANUAL))
 
 
 def benchmark(name):
@@ -73,6 +86,9 @@ if __name__ == "__main__":
     jobs = parser.add_subparsers(required=True)
     jobs.add_parser("example", help="study the example simulator").set_defaults(job=example)
     jobs.add_parser("test", help="lint, check types and test").set_defaults(job=test)
+    manual = jobs.add_parser("docs", help="build the manual into site/")
+    manual.add_argument("--serve", action="store_true", help="serve it on localhost instead")
+    manual.set_defaults(job=docs)
     timing = jobs.add_parser("benchmark", help="run a script in benchmarks/")
     timing.add_argument("name")
     timing.set_defaults(job=benchmark)
