@@ -70,7 +70,6 @@ markdown_extensions:
   - tables
   - pymdownx.highlight
   - pymdownx.superfences
-  - pycon # Shows the doctests of docstrings as code.
   - toc:
       permalink: true
       toc_depth: 3
@@ -87,12 +86,19 @@ plugins:
             docstring_section_style: list
             docstring_options:
               warn_missing_types: false
+            extensions: [docs/fence_doctests.py]
             filters: ["!^_"]
             heading_level: 3
+            inherited_members: true
+            line_length: 80
             members_order: source
             merge_init_into_class: true
             separate_signature: true
+            show_attribute_values: false
             show_bases: false
             show_if_no_docstring: true
+            show_labels: false
             show_root_heading: true
+            show_signature_annotations: true
             show_source: false
+            signature_crossrefs: true
