@@ -1,7 +1,8 @@
-"""Run the example, the tests or a benchmark, each in an environment of its own.
+"""Run the example, the tests or a benchmark, or build the manual, each in its own environment.
 
 python3 dev.py example
 python3 dev.py test
+python3 dev.py docs
 python3 dev.py benchmark features
 """
 
@@ -14,7 +15,9 @@ from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 ROOT = Path(__file__).resolve().parent
-CHECKS = ("ruff check", "ruff format --check", "lint-imports --no-cache", "mypy")
+# Without --clean, a page that has not changed would come from the cache, unchecked.
+BUILD_MANUAL = "zensical build --strict --clean"
+CHECKS = ("ruff check", "ruff format --check", "lint-imports --no-cache", "mypy", BUILD_MANUAL)
 TEST_VARIABLES = {
     # The test processes already fill the cores.
     "OMP_NUM_THREADS": "1",
@@ -78,6 +81,16 @@ def test():
     sys.exit(status)
 
 
+def docs(serve):
+    import tomllib  # Here, so that an older Python gets as far as the message below.
+
+    # The API reference is read from the source, so landform itself need not be installed.
+    project = tomllib.loads((ROOT / "pyproject.toml").read_text("utf-8"))["project"]
+    commands = environment("docs", *project["optional-dependencies"]["docs"])
+    program, *arguments = ("zensical serve" if serve else BUILD_MANUAL).split()
+    run(commands / program, *arguments)
+
+
 def benchmark(name):
     peers = (
         "orivex==0.1.0",
@@ -103,6 +116,9 @@ if __name__ == "__main__":
     jobs.add_parser("example", help="study the example simulator").set_defaults(job=example)
     jobs.add_parser("install", help="only make the tests' environment").set_defaults(job=install)
     jobs.add_parser("test", help="lint, check types and test").set_defaults(job=test)
+    manual = jobs.add_parser("docs", help="build the manual into site/")
+    manual.add_argument("--serve", action="store_true", help="serve it on localhost instead")
+    manual.set_defaults(job=docs)
     timing = jobs.add_parser("benchmark", help="run a script in benchmarks/")
     timing.add_argument("name")
     timing.set_defaults(job=benchmark)
