@@ -82,8 +82,9 @@ def test_weights_and_leftover_sum_to_one(shape, kind, temperature):
     x = design(kind, 3000, 3)
     y = SHAPES[shape](wavy_bowl(x) + 3)
     search = Neighbours(x / 16, 2.0, rounded=False, workers=1)
-    start, end, chances, _ = soft_links(search, y, np.arange(3000), temperature, 0.5)
-    totals = np.bincount(start, chances[: len(end)], 3000) + chances[len(end) :]
+    links = soft_links(search, y, np.arange(3000), temperature, 0.5)
+    start, _, chances = links.edges()
+    totals = np.bincount(start, chances, 3000) + links.totals.leftover
     assert totals == pytest.approx(1, abs=1e-13)
 
 

@@ -7,8 +7,7 @@ import numpy as np
 from landform.arrays import Floats
 from landform.ela.arguments import check_finite
 from landform.ela.geometry.frame import Repeats
-from landform.ela.numerics.backend import NUMPY
-from landform.ela.numerics.statistics import Spread
+from landform.ela.numerics.statistics import Moments
 
 
 @dataclass(frozen=True)
@@ -32,7 +31,7 @@ def average_repeats(x: Floats, y: Floats) -> tuple[Floats, Floats, Noise | None]
         return x, y, None
     check_finite(y[None], True)
     means, counts = repeats.average(runs), np.bincount(repeats.run_of)
-    unit = float(Spread(NUMPY, y[None]).sd[0]) or 1.0
+    unit = float(Moments(y[None]).sd[0]) or 1.0
     share = (((runs - means[repeats.run_of]) / unit) ** 2).sum() / (len(runs) - len(means))
     repeated = counts[counts > 1]
     noise = Noise(len(repeated), int(repeated.sum()), unit * float(share) ** 0.5, float(share))

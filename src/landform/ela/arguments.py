@@ -80,6 +80,8 @@ def as_points(x: Any) -> tuple[Floats, float]:
 def as_objectives(y: Any, n: int) -> tuple[Floats, bool]:
     """y with shape (m, n), and whether it came as one objective."""
     values, _ = as_numbers("y", y)
+    if not (values.flags.c_contiguous and values.flags.writeable):
+        values = values.copy()  # Kernels would be compiled again for another kind of array.
     if values.shape in ((n,), (n, 1)):
         return values.reshape(1, n), True
     if values.ndim == 2 and values.shape[1] == n and len(values):

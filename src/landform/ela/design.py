@@ -89,7 +89,7 @@ class Design:
         check_count("workers", workers, least=1)
         check_seed(rng)
         call, objectives, single = self._call(y, maximize, scale, rng)
-        tensors = call.backend is not NUMPY
+        tensors = call.caller is not NUMPY
         requests = resolve(select, options, tensors=tensors, function=f is not None)
         running = tuple(request for request in requests if request.group.cost)
         if budget is not None:
@@ -136,20 +136,24 @@ class Design:
             cube,
             lambda: Frame(self._columns, self._seen, self._box, self._epsilon, cube),
         )
-        backend, tracked_x = NUMPY, None
+        backend = caller = NUMPY
+        tracked_x = None
         if self._tensor is not None or arguments.is_tensor(y):
             from landform.ela.numerics.torch_backend import TorchBackend
 
-            backend = TorchBackend(self._tensor, y)
-            if (x := backend.enter(self._tensor)) is not None:
-                tracked_x = frame.rescale(backend, x.reshape(self.n, -1).T[self._varying])
-            tracked_y = backend.enter(y)
-            objectives = (
-                backend.array(objectives)
-                if tracked_y is None
-                else tracked_y.reshape(objectives.shape)
+            caller = TorchBackend(self._tensor, y)
+            # A copy, so that the caller may change y in place before the backward pass.
+            tracked_x, tracked_y = (
+                caller.track(self._tensor, copy=False),
+                caller.track(y, copy=True),
             )
-        call = Call(frame, backend, tracked_x, scale != "none", rng, {}, maximize, self._varies)
+            if tracked_y is not None:
+                backend, objectives = caller, tracked_y.reshape(objectives.shape)
+            elif tracked_x is not None:
+                backend, objectives = caller, caller.array(objectives.copy())
+        call = Call(
+            frame, backend, caller, tracked_x, scale != "none", rng, {}, maximize, self._varies
+        )
         return call, -objectives if maximize else objectives, single
 
 

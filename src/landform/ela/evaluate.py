@@ -39,7 +39,7 @@ def evaluate(
             column = backend.xp.where(backend.array(lacking), np.nan, column)
             reasons[name] = causes[0] if single else _by_objective(causes)
         columns.append(column)
-    values = dict(zip(parts[0], backend.results(columns, single=single), strict=True))
+    values = dict(zip(parts[0], call.caller.results(columns, single=single), strict=True))
     return values, reasons
 
 

@@ -10,7 +10,7 @@ import numpy as np
 from landform.arrays import Flags, Floats, Indices
 from landform.ela.geometry.frame import Cached, Frame, remember
 from landform.ela.numerics.backend import NUMPY, Array, Backend
-from landform.ela.numerics.statistics import Spread, lengths
+from landform.ela.numerics.statistics import Moments, Spread
 from landform.space import Seed
 
 Undefined = tuple[tuple[Flags, str], ...]
@@ -33,14 +33,19 @@ class Call:
     """What all the objectives of one call have in common."""
 
     frame: Frame
-    backend: Backend
-    tracked_x: Array | None  # The frame's columns, where a gradient in x is wanted.
+    backend: Backend  # For the arithmetic: NumPy, unless a gradient is wanted.
+    caller: Backend  # For the results.
+    tracked_x: Array | None  # The caller's x, where a gradient in it is wanted.
     scale_y: bool
     rng: Seed
     cache: dict[Any, Any]
     maximize: bool
     varying: tuple[bool, ...]  # For each column of the caller's x, whether the frame has it.
     probe: Any = None  # The function as a `Prober`, while a group that runs it is computed.
+
+    @property
+    def tracks_x(self) -> bool:
+        return self.tracked_x is not None
 
 
 class Sample:
@@ -52,12 +57,8 @@ class Sample:
     """
 
     def __init__(self, call: Call, raw_y: Array, workers: int) -> None:
-        self.call, self.frame, self.backend, self.xp = (
-            call,
-            call.frame,
-            call.backend,
-            call.backend.xp,
-        )
+        self.call, self.frame = call, call.frame
+        self.backend, self.xp = call.backend, call.backend.xp
         self.raw_y, self.workers = raw_y, workers
         self.m, self.n = raw_y.shape
         self.x_backend = NUMPY if call.tracked_x is None else call.backend
@@ -81,31 +82,38 @@ class Sample:
 
     @property
     def x(self) -> Array:
-        return self.frame.columns if self.call.tracked_x is None else self.call.tracked_x
+        tracked, varying = self.call.tracked_x, self.call.varying
+        if tracked is None:
+            return self.frame.columns
+
+        def rescale() -> Array:
+            columns = tracked.T if tracked.ndim == 2 else tracked[None]
+            return self.frame.rescale(
+                self.backend, columns if all(varying) else columns[[*varying]]
+            )
+
+        return self.shared("x", rescale)
 
     @property
     def x_spread(self) -> Spread:
-        if self.call.tracked_x is None:
-            return self.frame.spread
-        return self.shared("spread", lambda: Spread(self.backend, self.x))
+        moments = self.frame.moments
+        return self.shared("spread", lambda: Spread.attached(self.x_backend, self.x, moments))
+
+    @cached_property
+    def y_moments(self) -> Moments:
+        """Of y before scaling, which serves every feature that has no units."""
+        return Moments(self.host_y)
 
     @cached_property
     def y_spread(self) -> Spread:
-        """Of y before scaling, which serves every feature that has no units."""
-        return Spread(self.backend, self.raw_y)
+        return Spread.attached(self.backend, self.raw_y, self.y_moments)
 
     @cached_property
     def y_scale(self) -> tuple[Array, Array]:
         """The origin and unit of the scale that the caller asked for."""
         if not self.call.scale_y:
             return self.zeros, self.zeros + 1
-        low, high = self.backend.take_each(self.raw_y, self._extreme_rows).T
-        return low, self.xp.where(high > low, high - low, 1.0) if self.constant_y else high - low
-
-    @cached_property
-    def _extreme_rows(self) -> Indices:
-        """The best and worst row of each objective."""
-        return np.array([self.host_y.argmin(axis=1), self.host_y.argmax(axis=1)]).T
+        return self.y_spread.low, self.y_spread.span
 
     @cached_property
     def host_y(self) -> Floats:
@@ -147,16 +155,19 @@ class Sample:
 
     @cached_property
     def constant_y(self) -> Undefined:
-        low, high = NUMPY.take_each(self.host_y, self._extreme_rows).T
-        return self.where(low == high, "y is constant")
+        return self.where(self.y_moments.flat, "y is constant")
 
     def lengths(self, start: Indices, end: Indices, p: float) -> Array:
-        """Distances between the caller's rows, in the frame's units."""
-        return self.lift(lengths(self.x_backend, self.x, start, end, p))
+        """Distances between the caller's rows, in the frame's units and on `x_backend`."""
+        if self.call.tracked_x is None:
+            return self.frame.lengths(start, end, p)
+        return self.backend.lengths(self.x, start, end, p)  # type: ignore[attr-defined]
 
     def where(self, condition: Array, reason: str) -> Undefined:
         """Undefined for the objectives that meet a condition, given for all or for each."""
-        if not isinstance(condition, bool | np.ndarray | np.bool_):
+        if condition is False:
+            return ()
+        if not isinstance(condition, (np.ndarray, bool, np.bool_)):
             condition = self.backend.host(condition)
         if not np.count_nonzero(condition):
             return ()

@@ -10,8 +10,11 @@ import numpy as np
 
 from landform.arrays import Floats, Indices
 from landform.ela.geometry.neighbours import Neighbours
+from landform.ela.kernels.metric import to_distances
+from landform.ela.kernels.pairs import measure_pairs
 from landform.ela.numerics.backend import NUMPY, Array, Backend
-from landform.ela.numerics.statistics import Spread
+from landform.ela.numerics.polynomials import Basis, Terms
+from landform.ela.numerics.statistics import Moments
 from landform.space import Space
 
 Cached = TypeVar("Cached")
@@ -74,12 +77,11 @@ class Frame:
         xp, box = backend.xp, self._box
         if box is None:
             low, high = xp.min(raw, axis=1), xp.max(raw, axis=1)
-        else:
+        elif box.logs:
             low, high = (backend.array(box.straightened(end)) for end in (box.low, box.high))
-            if box.logs:
-                raw = xp.stack(
-                    [xp.log(row) if at in box.logs else row for at, row in enumerate(raw)]
-                )
+            raw = xp.stack([xp.log(row) if at in box.logs else row for at, row in enumerate(raw)])
+        else:
+            low, high = backend.array(box.low), backend.array(box.high)
         return (raw - low[:, None]) / (high - low)[:, None]
 
     @cached_property
@@ -100,37 +102,54 @@ class Frame:
         """How far rounding may have moved each input, in this frame's units."""
         seen, box = self._seen, self._box or self._seen
         size = np.maximum(np.abs(seen.low), np.abs(seen.high))
-        # Rescaling rounds again, at the size of the box.
-        noise = self._epsilon * size + (
-            2.0**-52 * box.unit_lengths(seen.high) if self.cube else 0.0
-        )
-        return noise / (box.unit_lengths(seen.high) if self.cube else self.unit)
+        if not self.cube:
+            return self._epsilon * size / self.unit
+        lengths = box.unit_lengths(seen.high) if box.logs else box.high - box.low
+        return self._epsilon * size / lengths + 2.0**-52  # Rescaling rounds again.
 
     @cached_property
-    def spread(self) -> Spread:
-        return Spread(NUMPY, self.columns)
+    def moments(self) -> Moments:
+        return Moments(self.columns)
+
+    def basis(self, terms: Terms) -> Basis:
+        return remember(self.cache, terms, lambda: Basis(self.moments.unit, terms))
 
     @property
     def standard_rounding(self) -> float:
         """A bound on the rounding of any input, in its standard deviations."""
-        return 2 * float((self.rounding / self.spread.sd).max())
+        return 2 * float((self.rounding / self.moments.sd).max())
 
     @cached_property
     def order(self) -> Indices:
         """The rows in lexicographic order, which settles every tie."""
-        order = np.argsort(self.columns[0])
-        first = self.columns[0, order]
-        return np.lexsort(self.columns[::-1]) if (first[1:] == first[:-1]).any() else order
+        order = self.columns[0].argsort()
+        first = self.columns[0].take(order)
+        return (
+            np.lexsort(self.columns[::-1]) if np.count_nonzero(first[1:] == first[:-1]) else order
+        )
+
+    @cached_property
+    def by_row(self) -> Floats:
+        """Shape (n, d), in the caller's order."""
+        return self.columns.T.copy()
+
+    def lengths(self, start: Indices, end: Indices, p: float) -> Floats:
+        """Minkowski distances between the caller's rows. `start` broadcasts to `end`."""
+        starts, found = np.empty(end.shape, np.intp), np.empty(end.size)
+        starts[...] = start
+        measure_pairs(self.by_row, starts.ravel(), end.ravel(), p, found)
+        to_distances(found, end.size, p, found)
+        return found.reshape(end.shape)
 
     @cached_property
     def points(self) -> Floats:
         """Shape (n, d), in lexicographic order."""
-        return np.ascontiguousarray(self.columns.take(self.order, axis=1).T)
+        return self.by_row.take(self.order, axis=0)
 
     @cached_property
     def repeats(self) -> Repeats | None:
         """None when all the points differ."""
-        if (self.points[1:, 0] != self.points[:-1, 0]).all():
+        if not np.count_nonzero(self.points[1:, 0] == self.points[:-1, 0]):
             return None
         found = Repeats.of(self.points)
         return None if len(found.starts) == self.n else found

@@ -1,17 +1,13 @@
 """Factorise a polynomial model's basis once for a design, whatever its rank."""
 
-from collections.abc import Iterator
-from functools import lru_cache
 from typing import Any, NamedTuple
 
 import numpy as np
 from scipy.linalg import lapack
 
-from landform.arrays import Floats, Indices
+from landform.arrays import Floats
 from landform.ela.geometry.frame import Frame
-from landform.ela.numerics.backend import NUMPY
-from landform.ela.numerics.polynomials import Terms, factors, places, terms_of
-from landform.parallel import map_blocks, spans
+from landform.ela.numerics.polynomials import Basis, Terms, terms_of
 
 _WELL_CONDITIONED = 1e8
 """The largest trace of an inverse Gram matrix at which Cholesky's factor is trusted."""
@@ -22,11 +18,15 @@ class Solver(NamedTuple):
 
     whitener: Floats  # (terms, rank)
     null_space: Floats  # (terms, terms - rank): changes of coefficients that change no prediction.
-    triangular: bool  # Then its first k columns serve the model of the k terms taken first.
+    triangular: bool  # Then its first k columns serve the model of the first k terms.
 
     @property
     def rank(self) -> int:
         return int(self.whitener.shape[1])
+
+    def solve(self, projected: Floats) -> Floats:
+        """The coefficients, from the products of each objective with the terms."""
+        return projected.dot(self.whitener).dot(self.whitener.T)  # type: ignore[no-any-return]
 
     def identifies(self, combinations: Floats) -> bool:
         """Whether the sample fixes these linear combinations (rows) of the coefficients."""
@@ -38,94 +38,47 @@ class Solver(NamedTuple):
 
 def solvers(frame: Frame, models: tuple[str, ...], workers: int) -> dict[str, Solver | None]:
     """A solver for each model, or None where it has as many independent terms as there are rows."""
-    missing = [model for model in models if ("solver", model) not in frame.cache]
-    if missing:
-        rows = factors(NUMPY, frame.spread, terms_of(frame.d, *missing))
-        terms = {model: terms_of(frame.d, model) for model in missing}
-        possible = [model for model in missing if not _interpolates(rows, terms[model])]
-        made = dict.fromkeys(missing)
-        if possible:
-            # Every model's Gram matrix is part of the largest one's.
-            among = terms_of(frame.d, *possible)
-            gram = _gram(rows, among, workers)
-            # Cholesky's factor of a model also serves the models of its first terms. With the
-            # squares last, those are the two linear ones.
-            order, whole = np.empty(0, np.intp), None
-            for model in sorted(possible, key=lambda model: -terms[model].size):
-                at, size = places(terms[model], among), terms[model].size
-                if whole and whole.triangular and np.array_equal(at, order[:size]):
-                    made[model] = whole._replace(whitener=whole.whitener[at, :size])
-                    continue
-                own = _squares_last(terms[model], frame.d)
-                made[model] = _factorise(frame, rows, terms[model], gram, at, own)
-                if terms[model] == among:
-                    order, whole = own, made[model]
-        frame.cache.update({("solver", model): solver for model, solver in made.items()})
-    return {model: frame.cache["solver", model] for model in models}
+    known = frame.cache.setdefault("solvers", {})
+    missing = {model: terms_of(frame.d, model) for model in models if model not in known}
+    possible = [model for model, terms in missing.items() if not _interpolates(frame, terms)]
+    made: dict[str, Solver | None] = dict.fromkeys(missing)
+    if possible:
+        # Every model's Gram matrix is part of the largest one's.
+        among = terms_of(frame.d, *possible)
+        gram = frame.basis(among).gram(workers)
+        # Terms get unit length, but one that is only rounding noise must not be magnified that far.
+        shrink = np.maximum(gram.diagonal(), 1e-6 * frame.n)[:, None] ** -0.5
+        gram *= shrink
+        gram *= shrink.T
+        leader = None  # Cholesky's factor of a model also serves the models of its first terms.
+        for model in sorted(possible, key=lambda model: -missing[model].size):
+            terms = missing[model]
+            if leader and terms.leads(among):
+                whitener = leader.whitener[: terms.size, : terms.size]
+                made[model] = Solver(whitener, leader.null_space[: terms.size], True)
+                continue
+            at = terms.places(among)
+            made[model] = solver = _factorise(frame, terms, gram[at][:, at], shrink[at])
+            if solver and solver.triangular and terms.leads(among):
+                leader = solver
+    known.update(made)
+    return {model: known[model] for model in models}
 
 
-@lru_cache(maxsize=64)
-def _squares_last(terms: Terms, d: int) -> Indices:
-    order: Indices = np.r_[: d + 1, terms.plain : terms.size, d + 1 : terms.plain]
-    return order
-
-
-def _blocks(rows: Floats, terms: Terms) -> Iterator[Floats]:
-    """The basis, a few points at a time, each block written over the last."""
-    width = min(rows.shape[1], max(2 * terms.size, 2**15 // terms.size))
-    memory = np.empty(terms.size * width)
-    for points in spans(rows.shape[1], width):
-        part = rows[:, points]
-        block = memory[: terms.size * part.shape[1]].reshape(terms.size, -1)
-        block[: terms.plain], filled = part[: terms.plain], terms.plain
-        for factor in range(1, terms.paired):
-            later = part[factor + 1 : terms.paired + 1]
-            np.multiply(part[factor], later, out=block[filled : filled + len(later)])
-            filled += len(later)
-        yield block
-
-
-def _gram(rows: Floats, terms: Terms, workers: int) -> Floats:
-    def share(points: slice) -> Floats:
-        total, product = np.zeros((terms.size, terms.size)), np.empty((terms.size, terms.size))
-        for block in _blocks(rows[:, points], terms):
-            total += np.matmul(block, block.T, out=product)
-        return total
-
-    n = rows.shape[1]
-    first, *others = map_blocks(share, spans(n, max(-(-n // workers), 2 * terms.size)), workers)
-    return sum(others, first)
-
-
-def _interpolates(rows: Floats, terms: Terms) -> bool:
+def _interpolates(frame: Frame, terms: Terms) -> bool:
     """A quick proof, where there are few points, that the model can pass through all of them."""
-    if terms.size < rows.shape[1]:
+    if terms.size < frame.n:
         return False
-    basis = next(_blocks(rows, terms))
+    _, basis = next(frame.basis(terms).blocks(frame.n))
     return _inverse_cholesky(basis.T @ basis / terms.size) is not None
 
 
-def _factorise(
-    frame: Frame, rows: Floats, terms: Terms, gram: Floats, at: Indices, order: Indices
-) -> Solver | None:
-    # Terms get unit length, but one that is only rounding noise must not be magnified that far.
-    shrink = 1 / np.sqrt(np.maximum(gram.diagonal()[at], 1e-6 * frame.n))[:, None]
-
-    def own_gram(order: Indices) -> Floats:
-        part: Floats = gram.take(at[order], axis=0).take(at[order], axis=1)
-        part *= shrink[order]
-        part *= shrink[order].T
-        return part
-
-    whitener, null_space = _inverse_cholesky(own_gram(order)), np.empty((terms.size, 0))
+def _factorise(frame: Frame, terms: Terms, gram: Floats, shrink: Floats) -> Solver | None:
+    whitener, null_space = _inverse_cholesky(gram), np.empty((terms.size, 0))
     triangular = whitener is not None
-    if whitener is not None:
-        whitener = whitener[order.argsort()]
-    else:
+    if whitener is None:
         tolerance = max(1e-10, frame.standard_rounding)
-        sizes, directions = _singular_directions(
-            rows, terms, own_gram(np.sort(order)), shrink, tolerance
-        )
+        sizes, directions = _singular_directions(frame.basis(terms), gram, shrink, tolerance)
         kept = sizes > tolerance * sizes.max()
         whitener = directions[:, kept] / sizes[kept]
         null_space = directions[:, ~kept] * (shrink / shrink.min())
@@ -134,26 +87,26 @@ def _factorise(
 
 
 def _singular_directions(
-    rows: Floats, terms: Terms, gram: Floats, shrink: Floats, tolerance: float
+    basis: Basis, gram: Floats, shrink: Floats, tolerance: float
 ) -> tuple[Floats, Floats]:
     """The singular values and vectors of a basis that is collinear, or nearly so."""
-    squares, directions = np.linalg.eigh(gram)
+    size, (squares, directions) = len(gram), np.linalg.eigh(gram)
     # A Gram matrix loses half the digits, so its small values are measured again on the basis.
     doubtful = squares < squares[-1] / _WELL_CONDITIONED
     probes = (directions[:, doubtful] * shrink).T
-    squares[doubtful] = sum(((probes @ block) ** 2).sum(axis=1) for block in _blocks(rows, terms))
+    squares[doubtful] = sum(((probes @ block) ** 2).sum(axis=1) for _, block in basis.blocks(size))
     if (squares[doubtful] <= tolerance**2 * squares[-1]).all():
         return np.sqrt(squares), directions
-    triangle: Any = np.empty((0, terms.size))
-    for block in _blocks(rows, terms):
+    triangle: Any = np.empty((0, size))
+    for _, block in basis.blocks(2 * size):
         triangle = np.linalg.qr(np.concatenate([triangle, (block * shrink).T]), mode="r")
     _, sizes, transposed = np.linalg.svd(triangle)
-    return np.pad(sizes, (0, terms.size - len(sizes))), transposed.T
+    return np.pad(sizes, (0, size - len(sizes))), transposed.T
 
 
 def _inverse_cholesky(gram: Floats) -> Floats | None:
-    """W with Wᵀ·gram·W = 1, written over `gram`; None if it is too near singular to trust."""
-    factor, failed = lapack.dpotrf(gram.T, overwrite_a=True)
+    """W with Wᵀ·gram·W = 1; None if it is too near singular to trust."""
+    factor, failed = lapack.dpotrf(gram.T)
     if failed:
         return None
     inverse: Floats = lapack.dtrtri(factor, overwrite_c=True)[0]

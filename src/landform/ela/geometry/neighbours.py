@@ -7,14 +7,14 @@ from itertools import pairwise
 import numpy as np
 
 from landform.arrays import Floats, Indices
-from landform.ela.kernels import links, shortlist, soft
+from landform.ela.kernels import links, shortlist
 from landform.ela.kernels.pool import Pool
 from landform.parallel import map_blocks, spans
 
 _LIST_LENGTH = 24  # Tuned.
-_ROWS_AN_OBJECTIVE = 500  # Tuned.
-_QUERIES_A_TILE = 256  # Tuned.
-_CANDIDATES_A_TILE = 512  # Tuned.
+_ROWS_PER_OBJECTIVE = 500  # Tuned.
+_QUERIES_PER_TILE = 256  # Tuned.
+_CANDIDATES_PER_TILE = 512  # Tuned.
 
 
 class Neighbours:
@@ -36,16 +36,16 @@ class Neighbours:
         self.capacity = -(-n >> depth)
         self._workers, self._objectives = workers, 0
         # One value, so that a thread never sees the lengths of other lists.
-        self._lists = np.empty((n, 0), np.intp), np.zeros(n, np.intp)
+        self.lists = np.empty((n, 0), np.intp), np.zeros(n, np.intp)
         if listed:
-            self._lists = _short_lists(points, self.coarseness, workers)
+            self.lists = _short_lists(points, self.coarseness, workers)
 
     def _expect(self, objectives: int) -> None:
         """Lists that one objective would not repay are made once enough have come."""
         n, self._objectives = len(self.points), self._objectives + objectives
-        is_worthwhile = self.p == 2 and 150 < n < _ROWS_AN_OBJECTIVE * (self._objectives - 1)
-        if is_worthwhile and not self._lists[0].size:
-            self._lists = _short_lists(self.points, self.coarseness, self._workers)
+        is_worthwhile = self.p == 2 and 150 < n < _ROWS_PER_OBJECTIVE * (self._objectives - 1)
+        if is_worthwhile and not self.lists[0].size:
+            self.lists = _short_lists(self.points, self.coarseness, self._workers)
 
     def empty_pool(self) -> Pool:
         """A pool for one query. They are not shared, so threads can share the rest."""
@@ -60,7 +60,7 @@ class Neighbours:
             counts=np.zeros(blocks, np.intp),
             members=np.empty((blocks, self.capacity), np.intp),
             columns=np.empty((blocks, d, self.capacity)),
-            slot_of=np.empty(n, np.intp),
+            slot_of=np.full(n, -1),
             box_sums=np.empty(blocks),
             sums=np.empty(self.capacity),
         )
@@ -68,8 +68,15 @@ class Neighbours:
     @cached_property
     def nearest(self) -> Indices:
         """Each point's nearest other point."""
-        found = np.empty(len(self.points), np.intp)
-        links.link_nearest(self.empty_pool(), *self._lists, found)
+        lists, lengths = self.lists
+        if lengths.all():
+            return lists[:, 0].copy()
+        # Where all values are equal, every point links to its nearest.
+        n = len(self.points)
+        found = np.empty(n, np.intp)
+        links.link_nearest_better(
+            self.empty_pool(), lists, lengths, np.zeros(n), np.arange(n), found
+        )
         return found
 
     def nearest_better(self, y: Floats) -> Indices:
@@ -77,23 +84,13 @@ class Neighbours:
         self._expect(len(y))
         found = np.empty(y.shape, np.intp)
         for values, ranking, row in zip(y, np.argsort(y), found, strict=True):
-            links.link_nearest_better(self.empty_pool(), *self._lists, values, ranking, row)
+            links.link_nearest_better(self.empty_pool(), *self.lists, values, ranking, row)
         return found
-
-    def soft_links(self, gates: Floats, ranking: Indices) -> tuple[Indices, Indices]:
-        """The ends of every link with weight, and how many each point of `ranking` has."""
-        counts, room = np.empty(len(gates), np.intp), 64 * len(gates)
-        while True:
-            ends = np.empty(room, np.intp)
-            pool = self.empty_pool()
-            if soft.link_softly(pool, *self._lists, gates, ranking, ends, counts):
-                return ends[: counts.sum()], counts
-            room *= 4
 
     def tour(self, start: int) -> Indices:
         """The greedy walk from `start` through every point."""
         order = np.empty(len(self.points), np.intp)
-        links.walk_greedily(self.empty_pool(), *self._lists, start, order)
+        links.walk_greedily(self.empty_pool(), *self.lists, start, order)
         return order
 
 
@@ -116,7 +113,7 @@ def _cut_into_blocks(points: Floats, depth: int) -> tuple[Indices, Floats, Float
 
 
 def _short_lists(points: Floats, coarseness: float, workers: int) -> tuple[Indices, Indices]:
-    """The dozen or so nearest points of each, in order, and the length of each list."""
+    """The 20 or so points nearest to each point, in order, and the length of each list."""
     n, d = points.shape
     # The median of a few rows is central enough to keep the product from cancelling.
     probe = np.sort(points[:: max(1, n // 64)], axis=0)
@@ -126,20 +123,20 @@ def _short_lists(points: Floats, coarseness: float, workers: int) -> tuple[Indic
     candidates, queries = np.ones((n, d + 2), np.float32), np.ones((n, d + 2), np.float32)
     candidates[:, :d], candidates[:, d] = centred, norms
     queries[:, :d], queries[:, d + 1] = -2 * centred, norms
-    lists, lengths = np.empty((n, _LIST_LENGTH), np.intp), np.empty(n, np.intp)
-    heats = 32 if n < 1000 else 64 if n < 5000 else 128
+    # A prime, since on a grid the neighbours' indices differ by round numbers.
+    heats = 13 if n < 1000 else 31 if n < 5000 else 61
+    length = min(_LIST_LENGTH, heats)
+    lists, lengths = np.empty((n, length), np.intp), np.empty(n, np.intp)
+    mask = (1 << max(2 * heats, n // heats).bit_length()) - 1
 
     def fill(rows: slice) -> None:
-        size = rows.stop - rows.start
-        best = np.full((heats, size), np.inf, np.float32)
-        winners = np.empty((heats, size), np.int32)
-        best_loser = np.full(size, np.inf, np.float32)
+        keys = np.full((2 * heats + length + 2, rows.stop - rows.start), shortlist.NO_KEY)
+        state = mask, keys[: 2 * heats], keys[2 * heats]
         asked = np.ascontiguousarray(queries[rows].T)
-        for part in spans(n, _CANDIDATES_A_TILE):
-            shortlist.run_heats(candidates[part] @ asked, part.start, best, winners, best_loser)
-        shortlist.confirm(
-            points, norms, coarseness, rows.start, best, winners, best_loser, lists, lengths
-        )
+        for part in spans(n, _CANDIDATES_PER_TILE):
+            shortlist.run_heats((candidates[part] @ asked).view(np.int32), part.start, *state)
+        space = keys[2 * heats + 1 :], np.empty(length)
+        shortlist.confirm(points, norms, coarseness, rows.start, *state, *space, lists, lengths)
 
-    map_blocks(fill, spans(n, _QUERIES_A_TILE), workers)
+    map_blocks(fill, spans(n, _QUERIES_PER_TILE), workers)
     return lists, lengths

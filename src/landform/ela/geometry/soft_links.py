@@ -11,19 +11,31 @@ import numpy as np
 
 from landform.arrays import Floats, Indices
 from landform.ela.geometry.neighbours import Neighbours
-from landform.ela.kernels.soft import CUTOFF, logistic_sums, pull_links, weigh_links
+from landform.ela.kernels.logistic import CUTOFF, logistic_sums
+from landform.ela.kernels.soft_links import Links, Totals, link_softly, pull_links
 
 PullBack = Callable[[Floats], Floats]
+_LINKS_PER_POINT = 16  # Tuned.
 
 
 class SoftLinks(NamedTuple):
-    """`chances` holds, for each edge, the chance that its end is its start's nearest better point;
-    then, for each point, the chance that it has none. A point's chances sum to 1."""
+    """The chance that each point is another's nearest better one. With the chance that it has
+    none, a point's chances sum to 1."""
 
-    start: Indices
-    end: Indices
-    chances: Floats
-    pull_back: PullBack  # From a gradient in the chances to one in y.
+    totals: Totals
+    parts: list[tuple[Indices, Links]]  # Some points, and their links.
+    pull_back: Callable[[Floats, bool], tuple[Floats, Floats]]
+    """From a gradient in the leftover, length and in-degree, shape (3, n), to one in y and, if
+    asked, one in the points."""
+
+    def edges(self) -> tuple[Indices, Indices, Floats]:
+        """The start, end and chance of every link."""
+        starts = np.concatenate([starts for starts, _ in self.parts])
+        return (
+            starts.repeat(self.totals.counts[starts]),
+            np.concatenate([links.ends for _, links in self.parts]),
+            np.concatenate([links.chances for _, links in self.parts]),
+        )
 
 
 def soft_ranks(ordered: Floats, rank_temperature: float) -> tuple[Floats, PullBack]:
@@ -70,14 +82,30 @@ def soft_links(
     point_of[rows] = np.arange(n)
     ranking = point_of[by_value]
     gates[ranking] = ranks / temperature
-    ends, counts = search.soft_links(gates, ranking)
-    passes, chances = np.empty(len(ends)), np.empty(len(ends) + n)
-    weigh_links(gates, ranking, counts, ends, passes, chances)
+    totals, parts = _link(search, gates, ranking)
 
-    def pull_back(gradient: Floats) -> Floats:
+    def pull_back(on_totals: Floats, to_points: bool) -> tuple[Floats, Floats]:
         on_gates, on_y = np.zeros(n), np.empty(n)
-        pull_links(ranking, counts, ends, passes, chances, np.ascontiguousarray(gradient), on_gates)
+        on_points = np.zeros((n if to_points else 0, search.points.shape[1]))
+        for starts, links in parts:
+            pull_links(search.points, starts, links, totals, on_totals, on_gates, on_points)
         on_y[by_value] = pull_ranks(on_gates[ranking] / temperature)
-        return on_y
+        return on_y, on_points
 
-    return SoftLinks(ranking.repeat(counts), ends, chances, pull_back)
+    return SoftLinks(totals, parts, pull_back)
+
+
+def _link(
+    search: Neighbours, gates: Floats, ranking: Indices
+) -> tuple[Totals, list[tuple[Indices, Links]]]:
+    """The number of links is not known beforehand, so they are stored in parts."""
+    n, pool, parts, rank = len(gates), search.empty_pool(), [], 0
+    totals, room = Totals(np.empty(n, np.intp), *np.zeros((3, n))), _LINKS_PER_POINT * n
+    work = np.empty((2, n), np.intp), np.empty(n)
+    while rank < n:
+        first, links = rank, Links(np.empty(room, np.intp), np.empty(room), np.empty(room))
+        rank, size = link_softly(pool, *search.lists, gates, ranking, first, *work, links, totals)
+        parts.append(
+            (ranking[first:rank], Links(links.ends[:size], *(a[:size] for a in links[1:])))
+        )
+    return totals, parts

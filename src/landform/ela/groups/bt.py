@@ -13,7 +13,7 @@ from landform.ela.cells.markov_chain import (
     likeliest,
 )
 from landform.ela.entries import Feature, Group
-from landform.ela.numerics.backend import NUMPY
+from landform.ela.numerics.statistics import norm
 from landform.ela.sample import Sample, Values
 from landform.ela.summaries import FIVE, Found, ratio, summarise, summary_features
 
@@ -57,7 +57,7 @@ def _tree(found: CellMap, y_unit: float) -> Found:
 def _basins(found: CellMap, x_unit: float) -> Found:
     best, reached = found.values[found.attractors].argmin(), found.entries > 0
     places = found.places[found.attractors]
-    distances = NUMPY.norm((places - places[best]) * found.cells.widths) * x_unit
+    distances = norm((places - places[best]) * found.cells.widths) * x_unit
     basins = {
         "uncertain": reached.sum(axis=0),
         "certain": reached[reached.sum(axis=1) == 1].sum(axis=0),
@@ -69,7 +69,7 @@ def _basins(found: CellMap, x_unit: float) -> Found:
         **summarise("attractor_dists.{}", distances, FIVE, "attractor"),
         **{f"basin_ratio.{kind}": (n.max() + 1) / (n.min() + 1) for kind, n in basins.items()},
         **summarise("basin_intersection.{}", shared, FIVE, "attractor"),
-        "basin_range": NUMPY.norm(np.ptp(around, axis=0))
+        "basin_range": norm(np.ptp(around, axis=0))
         if len(around)
         else "no other cell leads to the best one",
     }

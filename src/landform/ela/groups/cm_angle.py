@@ -6,7 +6,7 @@ import numpy as np
 
 from landform.ela.cells.grid import CELLS, Blocks, cells_of
 from landform.ela.entries import Group
-from landform.ela.numerics.backend import NUMPY
+from landform.ela.numerics.statistics import norm
 from landform.ela.sample import Sample, Values
 from landform.ela.summaries import Found, each_objective, summarise, summary_features
 
@@ -34,11 +34,11 @@ def cm_angle(sample: Sample, wanted: Collection[str], *, blocks: Blocks) -> Valu
         ends = np.array([extreme.reduceat(y, starts) for extreme in (np.minimum, np.maximum)])
         places = np.where(y == ends[:, cell_of], np.arange(len(y)), len(y))
         lines = cells.offsets[np.minimum.reduceat(places, starts, axis=1)]
-        lengths = NUMPY.norm(lines)
+        lengths = norm(lines)
         at_centre = lengths <= 4 * sample.frame.rounding.sum()
         best, worst = lines / np.where(at_centre, 1.0, lengths)[..., None]
         # Kahan's formula, which unlike the arc cosine is accurate near 0° and 180°.
-        angles = np.degrees(2 * np.arctan2(NUMPY.norm(best - worst), NUMPY.norm(best + worst)))
+        angles = np.degrees(2 * np.arctan2(norm(best - worst), norm(best + worst)))
         span = np.ptp(ends)
         series = (
             *(lengths * sample.frame.unit),

@@ -10,7 +10,7 @@ from landform.ela.entries import Group
 from landform.ela.geometry.frame import TOO_MANY_PAIRS, Frame, remember
 from landform.ela.geometry.neighbours import Neighbours
 from landform.ela.kernels.cells import nearest_mates
-from landform.ela.numerics.backend import NUMPY
+from landform.ela.numerics.statistics import norm
 from landform.ela.sample import Sample, Values
 from landform.ela.summaries import (
     Found,
@@ -39,7 +39,7 @@ def cm_grad(sample: Sample, wanted: Collection[str], *, blocks: Blocks) -> Value
         mates, lines = remember(frame.cache, ("mates", cells), lambda: _mates(frame, cells))
         y = cells.values(sample, objective)
         sums = np.add.reduceat(np.where((y > y[mates])[:, None], -lines, lines), cells.runs.starts)
-        agreement = (NUMPY.norm(sums) / cells.sizes)[cells.sizes > 2]
+        agreement = (norm(sums) / cells.sizes)[cells.sizes > 2]
         return summarise("{}", agreement, ("mean", "sd"), "cell with three rows")
 
     return each_objective(sample, wanted, measure)
@@ -55,7 +55,7 @@ def _mates(frame: Frame, cells: Cells) -> tuple[Indices, Floats]:
         search = Neighbours(points[start : start + size], 2.0, rounded=True, workers=1)
         mates[start : start + size] = start + search.nearest
     lines = points[mates] - points
-    lengths = NUMPY.norm(lines)
+    lengths = norm(lines)
     return mates, lines / np.where(lengths > 0, lengths, 1.0)[:, None]
 
 

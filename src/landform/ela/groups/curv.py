@@ -6,7 +6,7 @@ import numpy as np
 
 from landform.arrays import Floats
 from landform.ela.entries import Feature, Group, Option, number, whole_number
-from landform.ela.numerics.backend import NUMPY
+from landform.ela.numerics.statistics import norm
 from landform.ela.probing.probe import Prober, by_running
 from landform.ela.sample import Sample, Values
 from landform.ela.summaries import Found, summarise, summary_features
@@ -84,7 +84,7 @@ def _at(probe: Prober, points: Floats, stencil: Floats, step: float) -> Floats:
     sloped, slopes = np.abs(slopes).min(axis=1) > 30 * noise / step, np.abs(slopes) / probe.widths
     return np.array(
         [
-            NUMPY.norm(slopes) * (probe.span / probe.unit),
+            norm(slopes) * (probe.span / probe.unit),
             slopes.max(axis=1) / np.where(sloped, slopes.min(axis=1), np.nan),
             conditions,
         ]

@@ -34,18 +34,18 @@ def disp(
 
     def measure(rows: Indices, cache: dict[Any, Any], key: Any) -> Array:
         """The mean and median distance among some rows."""
-        points = np.ascontiguousarray(frame.columns.T[rows])
+        points = frame.by_row.take(rows, axis=0)
         found = remember(cache, key, lambda: pair_statistics(points, minkowski_p, sample.workers))
 
-        def pull_back(weights: Floats) -> Floats:
+        def pull_back(weights: Floats) -> tuple[Floats]:
             jacobian = remember(
                 cache, (key, "jacobian"), lambda: pair_jacobian(points, minkowski_p, found)
             )
             gradient = np.zeros(frame.columns.shape)
             gradient[:, rows] = np.tensordot(weights, jacobian, 1)
-            return gradient
+            return (gradient,)
 
-        return sample.backend.attach(np.array([found.mean, found.median]), sample.x, pull_back)
+        return sample.backend.attach((np.array(found[:2]),), (sample.x,), pull_back)[0]
 
     whole = measure(frame.order, frame.cache, ("pairs", minkowski_p))
     no_length = sample.where(whole[1] == 0, "most pairs of rows are repeats of a point")

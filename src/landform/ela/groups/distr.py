@@ -4,6 +4,7 @@ from collections.abc import Collection
 
 import numpy as np
 
+from landform.arrays import Floats
 from landform.ela.entries import Feature, Group, Option, number, one_of
 from landform.ela.numerics.peaks import count_peaks
 from landform.ela.sample import Sample, Value, Values
@@ -24,9 +25,8 @@ def ela_distr(
     estimator of SAS and Excel. Peaks are the parts of a Gaussian kernel density, cut at its minima,
     that hold more than `peak_mass`. Its bandwidth is that of Sheather and Jones (1991), unbinned.
     """
-    xp, y, n = sample.xp, sample.y_spread, sample.n
+    y, n = sample.y_moments, sample.n
     if "skewness" in wanted or "kurtosis" in wanted:
-        squares = y.unit * y.unit
         # The three estimators differ only by these factors.
         shrink = (n - 1) / n
         skew = (1, (n * (n - 1)) ** 0.5 / max(n - 2, 1), shrink**1.5)[skewness_type - 1]
@@ -34,8 +34,18 @@ def ela_distr(
         tail, normal = ((1, 1), ((n + 1) * unbiased, (n - 1) * unbiased), (shrink**2, 1))[
             kurtosis_type - 1
         ]
-        skewness = xp.vecdot(squares, y.unit) * (n**0.5 * skew)
-        kurtosis = xp.vecdot(squares, squares) * (n * tail) - 3 * normal
+        third, fourth = n**0.5 * skew, n * tail
+        unit, squares = y.unit, y.unit * y.unit
+
+        def pull_back(on_skewness: Floats, on_kurtosis: Floats) -> tuple[Floats]:
+            slopes = 3 * third * on_skewness[:, None] + 4 * fourth * on_kurtosis[:, None] * unit
+            return (y.pull_unit(slopes * squares),)
+
+        moments = (
+            third * np.vecdot(squares, unit),
+            fourth * np.vecdot(squares, squares) - 3 * normal,
+        )
+        skewness, kurtosis = sample.backend.attach(moments, (sample.raw_y,), pull_back)
         too_few = sample.where(skewness_type == 2 and n < 3, "type 2 needs 3 rows")
         yield Value("skewness", skewness, sample.constant_y + too_few)
         too_few = sample.where(kurtosis_type == 2 and n < 4, "type 2 needs 4 rows")

@@ -5,7 +5,7 @@ from collections.abc import Collection
 import numpy as np
 
 from landform.ela.entries import MINKOWSKI_P, SHARE, Feature, Group, Option
-from landform.ela.numerics.statistics import Spread, lengths
+from landform.ela.numerics.statistics import Spread
 from landform.ela.sample import Sample, Value, Values
 
 
@@ -24,14 +24,13 @@ def fitness_distance(
         return
     best = sample.best_first[:, :k]
     origin, unit = sample.y_scale
-    distances = lengths(sample.x_backend, sample.x, best[:, :1], best, minkowski_p)
-    distance = Spread(sample.x_backend, distances * sample.frame.unit)
-    fitness = Spread(backend, backend.take_each(sample.raw_y, best))
+    distances = sample.lengths(best[:, :1], best, minkowski_p)
+    distance = Spread.of(sample.x_backend, distances * sample.frame.unit)
+    fitness = Spread.of(backend, backend.take_each(sample.raw_y, best))
     distance_sd, fitness_sd = distance.sd, fitness.sd / unit
     tied = sample.where(fitness.flat, "the best rows have equal y")
     tied += sample.where(distance.flat, "the best rows are one point")
-    direction = sample.lift(distance.unit)
-    linear = sample.xp.vecdot(fitness.z, direction) / fitness.norm
+    linear = sample.xp.vecdot(fitness.unit, sample.lift(distance.unit))
     covariance = linear * fitness_sd * sample.lift(distance_sd * ((k - 1) / k))
     overflow = sample.where(np.isinf(backend.host(covariance)), "it is too large for a float")
     yield Value("fd_correlation", linear, tied)

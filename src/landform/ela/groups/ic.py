@@ -21,8 +21,6 @@ from landform.ela.entries import (
 )
 from landform.ela.geometry.frame import TOO_MANY_PAIRS, remember
 from landform.ela.kernels.symbols import trace_curves
-from landform.ela.numerics.backend import NUMPY
-from landform.ela.numerics.statistics import lengths
 from landform.ela.sample import Sample, Value, Values
 from landform.errors import InputError
 
@@ -103,10 +101,8 @@ def curves(
     given = None if epsilon is None else np.union1d(0.0, epsilon)
     for signed, sizes in zip(slopes, np.minimum(np.abs(slopes), 1e300), strict=True):
         thresholds = _covering(sizes) if given is None else given
-        # A slope of 0 has no sign even at ε = 0.
-        levels = thresholds.searchsorted(sizes, side="right") * (sizes > 0)
         found = Curves(thresholds, np.empty(len(thresholds)), np.empty(len(thresholds)))
-        trace_curves(signed, levels, found.entropy, found.changes)
+        trace_curves(signed, sizes, *found)
         yield found
 
 
@@ -127,7 +123,7 @@ def _walk(sample: Sample, tour: str, start: int | None) -> tuple[Indices, Floats
             visits = np.roll(visits, -np.argmax(visits == first))
     path = rows[visits]
     # The square of a step below 1e-162 underflows, but distinct points are never 0 apart.
-    return visits, np.maximum(lengths(NUMPY, frame.columns, path[:-1], path[1:], 2.0), 1e-162)
+    return visits, np.maximum(frame.lengths(path[:-1], path[1:], 2.0), 1e-162)
 
 
 def _covering(sizes: Floats) -> Floats:

@@ -11,7 +11,7 @@ from landform.ela.geometry.frame import MAX_PAIR_WORK
 from landform.ela.geometry.pairs import in_blocks
 from landform.ela.kernels.density import REACH
 from landform.ela.kernels.walks import scan_slopes, walk_in_cube
-from landform.ela.numerics.backend import NUMPY
+from landform.ela.numerics.statistics import norm
 from landform.ela.probing.probe import Prober, by_running
 from landform.ela.sample import Sample, Values
 from landform.ela.summaries import Found, UndefinedError
@@ -36,7 +36,7 @@ def length_scale(sample: Sample, wanted: Collection[str], *, factor: int, step: 
         if count**2 * d > MAX_PAIR_WORK:
             raise UndefinedError("the walk is past the limit on pairs; lower its option factor")
         walk = generator.normal(size=(count, d))
-        walk *= (step / generator.normal(size=count) ** 2 / NUMPY.norm(walk))[:, None]
+        walk *= (step / generator.normal(size=count) ** 2 / norm(walk))[:, None]
         walk[0] = generator.random(d)
         walk_in_cube(walk)
         y, longest = probe(walk), probe.widths.max()

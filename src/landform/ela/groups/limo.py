@@ -8,8 +8,7 @@ from landform.arrays import Flags, Floats
 from landform.ela.cells.grid import CELLS, Blocks, Cells, cells_of
 from landform.ela.entries import Feature, Group
 from landform.ela.geometry.frame import Frame, remember
-from landform.ela.numerics.backend import NUMPY
-from landform.ela.numerics.statistics import Spread
+from landform.ela.numerics.statistics import Moments, norm
 from landform.ela.sample import Sample, Values
 from landform.ela.summaries import (
     Found,
@@ -41,7 +40,7 @@ def limo(sample: Sample, wanted: Collection[str], *, blocks: Blocks) -> Values:
         rises = (y - y[cells.runs.starts][cells.runs.run_of]) / span
         slopes = np.add.reduceat(weights * rises[:, None], cells.runs.starts)[fitted]
         unit = span / sample.y_scale[1][objective] / frame.unit
-        lengths, sizes = NUMPY.norm(slopes), np.abs(slopes)
+        lengths, sizes = norm(slopes), np.abs(slopes)
         uneven = sizes[(sizes * cells.widths).min(axis=1) > _ROUNDING * (sizes @ cells.widths)]
         ratios = uneven.max(axis=1) / uneven.min(axis=1)
         directions = slopes[lengths > 0] / lengths[lengths > 0, None]
@@ -75,13 +74,13 @@ def _planes(frame: Frame, cells: Cells) -> tuple[Floats, Flags]:
 
 def _agreement(vectors: Floats, unit: float, names: tuple[str, ...]) -> dict[str, float | str]:
     """The length of the mean, and the coordinates' mean correlation, ratio of sds and mean sd."""
-    (count, d), lengths = vectors.shape, NUMPY.norm(vectors)
+    (count, d), lengths = vectors.shape, norm(vectors)
     if not count:
         return dict.fromkeys(names, "every cell is flat")
     found: dict[str, float | str] = dict.fromkeys(names, "only one cell has a slope")
-    found[names[0]] = NUMPY.norm(vectors.mean(axis=0)) * unit
+    found[names[0]] = norm(vectors.mean(axis=0)) * unit
     if count > 1:
-        spread = Spread(NUMPY, vectors.T, _ROUNDING * lengths.max())
+        spread = Moments(vectors.T, _ROUNDING * lengths.max(keepdims=True))
         sds, total = spread.sd, spread.unit.sum(axis=0)
         found[names[3]] = sds.mean() * unit
         if d == 1 or spread.flat.any():

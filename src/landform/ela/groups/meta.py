@@ -4,10 +4,12 @@ from collections.abc import Collection
 
 import numpy as np
 
+from landform.arrays import Floats
 from landform.ela.entries import Feature, Group
+from landform.ela.geometry.fits import fit
 from landform.ela.geometry.least_squares import Solver, solvers
 from landform.ela.numerics.backend import Array
-from landform.ela.numerics.polynomials import factors, places, predict, project, terms_of
+from landform.ela.numerics.polynomials import terms_of
 from landform.ela.numerics.statistics import quotient
 from landform.ela.sample import Sample, Undefined, Value, Values
 
@@ -64,50 +66,45 @@ def ela_meta(sample: Sample, wanted: Collection[str]) -> Values:
 
 
 def _fit(sample: Sample, fitted: dict[str, Solver], wanted: dict[str, tuple[str, ...]]) -> Values:
-    backend, x_backend, y, n = sample.backend, sample.x_backend, sample.y_spread, sample.n
-    among = terms_of(sample.frame.d, *fitted)
-    rows = sample.shared(
-        ("factors", among.plain), lambda: factors(x_backend, sample.x_spread, among)
-    )
-    # At a least-squares solution the residual does not move with the coefficients, so they need
-    # no gradient here, and an error in them reaches R² only squared.
-    projected = project(x_backend.host(rows), among, backend.host(y.unit))
-    coefficients = np.zeros((len(fitted), *projected.shape))
-    for own, (model, (whitener, *_)) in zip(coefficients, fitted.items(), strict=True):
-        at = places(terms_of(sample.frame.d, model), among)
-        own[:, at] = projected.take(at, axis=1) @ whitener @ whitener.T
-    residuals = y.unit - sample.lift(predict(x_backend, rows, among, x_backend.array(coefficients)))
+    n, to_x = sample.n, sample.call.tracks_x
+    exact = [model for model in fitted if wanted[model] != (f"{model}.adj_r2",)]
+    fits = fit(sample.frame, fitted, sample.y_moments.unit, exact)
     penalties = np.array([[(n - 1) / (n - solver.rank)] for solver in fitted.values()])
-    adjusted = sample.xp.vecdot(residuals, residuals) * backend.array(-penalties) + 1
-    for index, (model, r2) in enumerate(zip(fitted, adjusted, strict=True)):
+
+    def pull_back(*gradients: Floats) -> tuple[Floats, Floats | None]:
+        on_r2, on_coefficients = np.array(gradients[: len(fitted)]), gradients[len(fitted) :]
+        return fits.pull_back(-penalties * on_r2, list(on_coefficients), to_x)
+
+    found = sample.backend.attach(
+        (*(1 - penalties * fits.unexplained), *fits.coefficients),
+        (sample.y_spread.unit, sample.x_spread.unit),
+        pull_back,
+    )
+    for model, r2 in zip(fitted, found, strict=False):
         yield Value(f"{model}.adj_r2", r2, sample.constant_y)
-        if wanted[model] != (f"{model}.adj_r2",):
-            # One step of refinement gives the coefficients full accuracy, and their exact gradient.
-            whitener, to_sd = fitted[model].whitener, (n - 1) ** 0.5
-            orthonormal = rows[: len(whitener)].T @ x_backend.array(whitener)
-            step = residuals[index] @ sample.lift(orthonormal @ x_backend.array(whitener.T * to_sd))
-            refined = backend.array(coefficients[index, :, : len(whitener)] * to_sd) + step
-            if model == "quad_simple":
-                yield _condition(sample, fitted[model], refined)
-                continue
-            yield _intercept(sample, fitted[model], refined)
-            if any(".coef." in name for name in wanted[model]):
-                yield from _slopes(sample, fitted[model], refined)
+    for model, coefficients in zip(exact, found[len(fitted) :], strict=True):
+        if model == "quad_simple":
+            yield _condition(sample, fitted[model], coefficients)
+            continue
+        if "lin_simple.intercept" in wanted[model]:
+            yield _intercept(sample, fitted[model], coefficients)
+        if any(".coef." in name for name in wanted[model]):
+            yield from _slopes(sample, fitted[model], coefficients)
 
 
-# These take coefficients of standardised x and y, and answer in the scale that was asked for.
+# These take the coefficients of `fit`, and answer in the scale that was asked for.
 
 
 def _intercept(sample: Sample, solver: Solver, coefficients: Array) -> Value:
     x, y, (origin, unit) = sample.x_spread, sample.y_spread, sample.y_scale
-    at_zero = sample.x_backend.xp.concat([sample.x_backend.array(np.ones(1)), -x.mean / x.sd])
-    above_mean = (coefficients @ sample.lift(at_zero)) * y.sd
-    unknown = not solver.identifies(sample.x_backend.host(at_zero)[None, :])
-    return Value(
-        "lin_simple.intercept",
-        (y.mean - origin + above_mean) / unit,
-        sample.where(unknown, _COLLINEAR),
+    # The plane passes through the means.
+    from_zero = x.mean / x.sd
+    rise = (coefficients[:, 1:] @ sample.lift(from_zero * (sample.n - 1) ** 0.5)) * y.sd
+    unknown = solver.rank <= sample.frame.d and not solver.identifies(
+        np.append(1, -sample.x_backend.host(from_zero))[None, :]
     )
+    intercept = (y.mean - origin - rise) / unit
+    return Value("lin_simple.intercept", intercept, sample.where(unknown, _COLLINEAR))
 
 
 def _slopes(sample: Sample, solver: Solver, coefficients: Array) -> Values:
@@ -128,9 +125,12 @@ def _condition(sample: Sample, solver: Solver, coefficients: Array) -> Value:
     return Value("quad_simple.cond", ratio, unknown + sample.constant_y + zero)
 
 
-def _extremes(sample: Sample, standard: Array, per: Array) -> tuple[Array, Array, Array, Undefined]:
-    """The smallest and largest of |standard| / per, and their ratio with where it is undefined."""
-    xp, standard = sample.xp, sample.xp.abs(standard)
+def _extremes(
+    sample: Sample, coefficients: Array, per: Array
+) -> tuple[Array, Array, Array, Undefined]:
+    """The smallest and largest coefficient in standard deviations of y per `per`, their ratio, and
+    where that is undefined."""
+    xp, standard = sample.xp, sample.xp.abs(coefficients) * (sample.n - 1) ** 0.5
     sizes = standard / sample.lift(per)
     low, high = xp.min(sizes, axis=1), xp.max(sizes, axis=1)
     zero = sample.backend.host(standard).min(axis=1) < 1e-13

@@ -9,7 +9,7 @@ from landform.ela.entries import MINKOWSKI_P, Feature, Group, Option, one_of
 from landform.ela.geometry.frame import TOO_MANY_PAIRS
 from landform.ela.geometry.neighbours import Neighbours
 from landform.ela.numerics.backend import Array
-from landform.ela.numerics.statistics import Spread, lengths, quotient
+from landform.ela.numerics.statistics import Spread, quotient
 from landform.ela.sample import Sample, Value, Values
 
 FEATURES = (
@@ -27,6 +27,7 @@ FEATURES = (
         "nb_fitness.cor", "Correlation of y with how many points have it as nearest better.", "y"
     ),
 )
+_REPEATS = "nearly all points are repeats"
 
 
 def nbc(sample: Sample, wanted: Collection[str], *, minkowski_p: float, tie_breaker: str) -> Values:
@@ -56,11 +57,11 @@ def measure_links(
     if among is not None:
         order, rows, y = order[among], rows[:, among], y.take(among, axis=1)
     better = search.nearest_better(y)
-    linked = better >= 0
-    targets = (better + np.arange(0, better.size, sample.n)[:, None])[linked]
-    in_degree = np.bincount(targets, minlength=better.size).reshape(better.shape).astype(float)
-    ends = order[np.where(linked, better, search.nearest)]
-    nn, nb = nearest_distances(sample, search, order), sample.lengths(order[None, :], ends, p)
+    in_degree = np.array(
+        [np.bincount(row + 1, minlength=sample.n + 1)[1:] for row in better], float
+    )
+    ends = order.take(np.where(better < 0, search.nearest, better))
+    nn, nb = nearest_distances(sample, search, order), sample.lift(sample.lengths(order, ends, p))
     return nn, nb, sample.backend.array(in_degree), rows
 
 
@@ -68,7 +69,7 @@ def nearest_distances(sample: Sample, search: Neighbours, rows: Indices) -> Arra
     """nn for each point of a search, whose points are these rows of the caller's."""
 
     def measure() -> Array:
-        return lengths(sample.x_backend, sample.x, rows, rows[search.nearest], search.p)
+        return sample.lengths(rows, rows[search.nearest], search.p)
 
     return sample.lift(sample.shared(("nn", search), measure))
 
@@ -78,35 +79,39 @@ def link_statistics(
 ) -> Values:
     """The five features from nn, shape (n,), and the rest, shape (m, n)."""
     backend, xp, n = sample.backend, sample.xp, sample.n
-    ratios, kept = quotient(backend, nn, nb), np.count_nonzero(backend.host(nb), axis=1)
-    if kept.min() < n:
+    m, host_nb = sample.m, backend.host(nb)
+    ratios, kept = quotient(backend, nn, nb), np.full(m, n)
+    if has_zeros := np.count_nonzero(host_nb) < m * n:
         # A ratio of 0 to 0 becomes the mean of the others, so that it adds nothing to their mean
         # or to their sum of squares.
+        kept = np.count_nonzero(host_nb, axis=1)
         usual = xp.sum(ratios, axis=1) / backend.array(np.maximum(kept, 1))
         ratios = xp.where(nb > 0, ratios, usual[:, None])
     # On a grid the distances are equal but for rounding, which has no correlation worth reporting.
-    rounding = 2 * float(sample.frame.rounding.sum())
+    rounding = 2 * sum(sample.frame.rounding.tolist())
     # Small samples pay by the operation, so the five series are measured together.
     y = backend.take_each(sample.raw_y, rows)
-    series = Spread(
+    series = Spread.of(
         backend,
-        xp.stack([xp.broadcast_to(nn, nb.shape), in_degree, nb, y, ratios]),
-        np.array([[rounding], [1e-9], [rounding], [0.0], [0.0]]),
+        xp.concat([nn[None, :], nb, in_degree, y, ratios]),
+        np.array([rounding] * (1 + m) + [1e-9] * m + [0.0] * (2 * m)),
     )
-    (nn_mean, _, nb_mean, _, ratio_mean), (nn_sd, _, nb_sd, _, ratio_sd) = series.mean, series.sd
-    distances_cor, fitness_cor = xp.vecdot(series.unit[:2], series.unit[2:4])
-    ratio_sd = ratio_sd * backend.array(np.sqrt((n - 1) / np.maximum(kept - 1, 1)))
+    of_nb, of_degree, of_y, of_ratio = (slice(1 + k * m, 1 + (k + 1) * m) for k in range(4))
+    mean, sd, unit, flat = series.mean, series.sd, series.unit, series.flat
+    ratio_mean, ratio_sd = mean[of_ratio], sd[of_ratio]
+    if has_zeros:
+        ratio_sd = ratio_sd * backend.array(np.sqrt((n - 1) / np.maximum(kept - 1, 1)))
 
-    even_nn = sample.where(series.flat[0], "all nearest distances are equal")
-    even_degree = sample.where(series.flat[1], "all points have equally many links")
-    even_nb = sample.where(series.flat[2], "all nearest-better distances are equal")
-    no_length = sample.where(kept == 0, "all nearest-better distances are 0")
-    no_ratio = sample.where(
-        (kept < 2) | (backend.host(ratio_mean) == 0), "nearly all points are repeats"
-    )
-    yield Value("nn_nb.sd_ratio", quotient(backend, nn_sd, nb_sd), even_nb)
-    yield Value("nn_nb.mean_ratio", quotient(backend, nn_mean, nb_mean), no_length)
-    yield Value("nn_nb.cor", distances_cor, even_nn + even_nb)
+    even_nn = sample.where(bool(flat[0]), "all nearest distances are equal")
+    even_degree = sample.where(flat[of_degree], "all points have equally many links")
+    even_nb = sample.where(flat[of_nb], "all nearest-better distances are equal")
+    no_length = sample.where(has_zeros and kept == 0, "all nearest-better distances are 0")
+    no_ratio = sample.where(has_zeros and kept < 2, _REPEATS)
+    no_ratio += sample.where(backend.host(ratio_mean) == 0, _REPEATS)
+    fitness_cor = xp.vecdot(unit[of_degree], unit[of_y])
+    yield Value("nn_nb.sd_ratio", quotient(backend, sd[0], sd[of_nb]), even_nb)
+    yield Value("nn_nb.mean_ratio", quotient(backend, mean[0], mean[of_nb]), no_length)
+    yield Value("nn_nb.cor", unit[of_nb] @ unit[0], even_nn + even_nb)
     yield Value("dist_ratio.coeff_var", quotient(backend, ratio_sd, ratio_mean), no_ratio)
     yield Value("nb_fitness.cor", fitness_cor, sample.constant_y + even_degree)
 

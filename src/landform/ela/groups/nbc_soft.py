@@ -5,6 +5,7 @@ from dataclasses import replace
 
 import numpy as np
 
+from landform.arrays import Floats
 from landform.ela.entries import Group, Option, number
 from landform.ela.geometry.frame import TOO_MANY_PAIRS
 from landform.ela.geometry.soft_links import soft_links
@@ -28,21 +29,24 @@ def nbc_soft(
     if sample.frame.too_large_to_search:
         yield from sample.undefined(tuple(wanted), TOO_MANY_PAIRS)
         return
-    backend, order = sample.backend, sample.frame.order
+    backend, order, to_x = sample.backend, sample.frame.order, sample.call.tracks_x
     search = sample.frame.neighbours(2.0, sample.workers)
     nn = nearest_distances(sample, search, order)
 
     def measure(objective: int) -> tuple[Array, Array]:
         y, rows = sample.host_y[objective], sample.rows[objective]
-        if y.min() == y.max():
+        if sample.y_moments.flat[objective]:
             return nn, backend.array(np.zeros(sample.n))  # Any values: they are marked undefined.
         links = soft_links(search, y, rows, temperature, rank_temperature)
-        start, end = links.start, links.end
-        chances = backend.attach(links.chances, sample.raw_y[objective], links.pull_back)
-        weight, leftover = chances[: len(end)], chances[len(end) :]
-        travelled = weight * sample.lengths(order[start], order[end], 2.0)
-        nb = backend.add_at(travelled, start, sample.n) + leftover * nn
-        return nb, backend.add_at(weight, end, sample.n)
+
+        def pull_back(*on_totals: Floats) -> tuple[Floats, Floats | None]:
+            on_y, on_points = links.pull_back(np.array(on_totals), to_x)
+            return on_y, on_points[order.argsort()].T if to_x else None
+
+        leftover, length, in_degree = backend.attach(
+            links.totals[1:], (sample.raw_y[objective], sample.x), pull_back
+        )
+        return length + leftover * nn, in_degree
 
     nb, in_degree = map(sample.xp.stack, zip(*map(measure, range(sample.m)), strict=True))
     for value in link_statistics(sample, nn, nb, in_degree, sample.rows):

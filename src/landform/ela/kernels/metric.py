@@ -2,8 +2,13 @@
 
 import math
 
+import numpy as np
+
 from landform.arrays import Floats, Indices
 from landform.jit import step
+
+_INFINITY = np.float64(np.inf).view(np.int64)
+_ONE = np.uintp(1)  # An unsigned index skips Numba's test for a negative one.
 
 
 @step
@@ -66,23 +71,34 @@ def power_sums(
 
 
 @step
-def keep_nearest(
-    found: Indices, sums: Floats, count: int, point: int, total: float, coarseness: float
-) -> int:
-    """Put a point into a short list sorted by distance, then by index. Returns the new length.
-
-    This is the one tie rule. Distances are compared after dropping log2(coarseness) bits of them
-    (Veltkamp's split), so that rounding does not decide between points that are equally far.
-    """
+def coarsen(total: float, coarseness: float) -> float:
+    """Drop log2(coarseness) bits of a power sum (Veltkamp's split) before it is compared, so that
+    rounding does not decide between points that are equally far."""
     split = total * coarseness
-    total = split - (split - total)
-    slot = count
-    while slot and (
-        sums[slot - 1] > total or (sums[slot - 1] == total and found[slot - 1] > point)
-    ):
-        if slot < len(found):
-            found[slot], sums[slot] = found[slot - 1], sums[slot - 1]
-        slot -= 1
-    if slot < len(found):
-        found[slot], sums[slot] = point, total
-    return min(count + 1, len(found))
+    return split - (split - total)
+
+
+@step
+def precedes(total: float, point: int, other_total: float, other: int) -> bool:
+    """The order of neighbours: by coarsened distance, then by index."""
+    return (total < other_total) | ((total == other_total) & (point < other))
+
+
+@step
+def insert(found: Indices, sums: Floats, first: int, slot: int, point: int, total: float) -> None:
+    """Put a point into its place in the sorted run that starts at `first` and ends at `slot`."""
+    at = np.uintp(slot)
+    while at > first and precedes(total, point, sums[at - _ONE], found[at - _ONE]):
+        found[at], sums[at] = found[at - _ONE], sums[at - _ONE]
+        at -= _ONE
+    found[at], sums[at] = point, total
+
+
+@step
+def least(sums: Floats, count: int) -> float:
+    """The smallest power sum. Their bits order as integers do, which vector instructions take."""
+    bits = _INFINITY
+    for slot in range(count):
+        own = np.float64(sums[slot]).view(np.int64)
+        bits = own if own < bits else bits
+    return np.int64(bits).view(np.float64)

@@ -6,21 +6,15 @@ import numpy as np
 
 from landform.arrays import Floats, Indices
 from landform.ela.kernels.metric import power_sum, power_sums, to_distances
-from landform.jit import kernel, summing_kernel
+from landform.ela.kernels.moments import sum_and_squares
+from landform.jit import kernel
 
 
 @kernel
 def measure_pairs(points: Floats, first: Indices, second: Indices, p: float, out: Floats) -> None:
+    """The power sum of each pair of points."""
     for pair in range(len(out)):
         out[pair] = power_sum(points, first[pair], second[pair], p)
-
-
-@summing_kernel
-def _total(values: Floats, count: int) -> float:
-    total = 0.0
-    for slot in range(count):
-        total += values[slot]
-    return total
 
 
 @kernel
@@ -47,28 +41,30 @@ def scan_pairs(
             count = min(width, i - block * width)
             power_sums(points, i, blocks, block, count, p, sums)
             to_distances(sums, count, p, distances)
-            total += _total(distances, count)
+            total += sum_and_squares(distances, count)[0]
+            hits = 0
             for slot in range(count):
-                below += sums[slot] < low
+                value = sums[slot]
+                below += value < low
+                at_low += value == low
+                at_high += (value == high) & (value != low)
+                hits += (value > low) & (value < high)
+            if not hits:
+                continue
             hits = 0
             for slot in range(count):
                 value = sums[slot]
                 sums[np.uintp(hits)] = value
-                hits += (value >= low) & (value <= high)
+                hits += (value > low) & (value < high)
             for slot in range(hits):
-                if sums[slot] == low:
-                    at_low += 1
-                elif sums[slot] == high:
-                    at_high += 1
-                else:
-                    if stored == len(kept):
-                        stored, stride = stored // 2, stride * 2
-                        for place in range(stored):
-                            kept[place] = kept[2 * place]
-                    if between & (stride - 1) == 0:
-                        kept[stored] = sums[slot]
-                        stored += 1
-                    between += 1
+                if stored == len(kept):
+                    stored, stride = stored // 2, stride * 2
+                    for place in range(stored):
+                        kept[place] = kept[2 * place]
+                if between & (stride - 1) == 0:
+                    kept[stored] = sums[slot]
+                    stored += 1
+                between += 1
     return total, below, at_low, between, at_high, stride
 
 
@@ -105,7 +101,7 @@ def pair_gradients(
                     pulls[slot] = math.copysign(size, pulls[slot]) if share else 0.0
                 for slot in range(count):
                     out[0, block, axis, slot] += pulls[slot]
-                out[0, i // width, axis, i % width] -= _total(pulls, count)
+                out[0, i // width, axis, i % width] -= sum_and_squares(pulls, count)[0]
                 for slot in range(count if middles else 0):
                     for layer, middle in ((1, lower), (2, upper)):
                         if sums[slot] == middle:

@@ -6,11 +6,9 @@ Points have fixed places in compact blocks. A search skips each block whose boun
 import math
 from typing import NamedTuple
 
-import numpy as np
-
 from landform.arrays import Floats, Indices
-from landform.ela.kernels.metric import add_power, keep_nearest, power_sums
-from landform.jit import kernel, step
+from landform.ela.kernels.metric import add_power, coarsen, least, power_sums, precedes
+from landform.jit import step
 
 TIE_REACH = 1 + 1e-8
 """No power sum beyond this multiple of another can tie with it."""
@@ -27,7 +25,7 @@ class Pool(NamedTuple):
     counts: Indices  # (blocks,)
     members: Indices  # (blocks, capacity)
     columns: Floats  # (blocks, d, capacity)
-    slot_of: Indices  # (n,)
+    slot_of: Indices  # (n,), and -1 for a point that is not in the pool.
     box_sums: Floats  # (blocks,)
     sums: Floats  # (capacity,)
 
@@ -52,65 +50,57 @@ def remove(pool: Pool, point: int) -> None:
     block = pool.block_of[point]
     pool.counts[block] -= 1
     _place(pool, pool.members[block, pool.counts[block]], block, pool.slot_of[point])
+    pool.slot_of[point] = -1
 
 
 @step
-def _measure_boxes(pool: Pool, i: int) -> int:
-    """Find the distance from point i to every box. Returns the nearest block with members."""
+def measure_boxes(pool: Pool, i: int) -> None:
+    """Find the distance from point i to every box. An empty block is infinitely far."""
     low, high, box_sums, p = pool.low, pool.high, pool.box_sums, pool.p
     blocks = len(box_sums)
     for block in range(blocks):
         box_sums[block] = 0.0 if pool.counts[block] else math.inf
-    if blocks == 1:
-        return 0
-    for axis in range(pool.points.shape[1]):
+    for axis in range(pool.points.shape[1] if blocks > 1 else 0):
         centre = pool.points[i, axis]
         for block in range(blocks):
-            outside = max(low[axis, block] - centre, centre - high[axis, block], 0.0)
-            box_sums[block] = add_power(box_sums[block], outside, p)
-    nearest, least = 0, math.inf
-    for block in range(blocks):
-        if box_sums[block] < least:
-            nearest, least = block, box_sums[block]
-    return nearest
+            below, above = low[axis, block] - centre, centre - high[axis, block]
+            outside = below if below > above else above
+            box_sums[block] = add_power(box_sums[block], outside if outside > 0 else 0.0, p)
 
 
 @step
-def search(pool: Pool, i: int, found: Indices, found_sums: Floats) -> int:
-    """Fill `found` with the members nearest to point i, other than i. Returns how many."""
-    nearest = _measure_boxes(pool, i)
-    box_sums, sums, members = pool.box_sums, pool.sums, pool.members
-    count, reach = 0, math.inf
-    for turn in range(-1, len(box_sums)):
-        block = nearest if turn < 0 else turn
-        if turn == nearest or box_sums[block] >= reach:
-            continue
-        power_sums(pool.points, i, pool.columns, block, pool.counts[block], pool.p, sums)
-        for slot in range(pool.counts[block]):
-            if sums[slot] < reach and members[block, slot] != i:
-                point = members[block, slot]
-                count = keep_nearest(found, found_sums, count, point, sums[slot], pool.coarseness)
-                if count == len(found):
-                    reach = found_sums[count - 1] * TIE_REACH + 1e-300
-    return count
+def open_block(pool: Pool, i: int, box_sum: float) -> int:
+    """Take a block at that distance, and put its members' distances from point i in `pool.sums`.
+
+    Point i itself is infinitely far. Returns the block.
+    """
+    block, sums = 0, pool.sums
+    for other in range(len(pool.box_sums)):
+        block = max(block, other if pool.box_sums[other] == box_sum else 0)
+    pool.box_sums[block] = math.inf
+    power_sums(pool.points, i, pool.columns, block, pool.counts[block], pool.p, sums)
+    for slot in range(pool.counts[block]):
+        sums[slot] = coarsen(sums[slot], pool.coarseness)
+    if pool.block_of[i] == block and pool.slot_of[i] >= 0:
+        sums[pool.slot_of[i]] = math.inf
+    return block
 
 
-@kernel
-def search_widely(pool: Pool, i: int, found: Indices, found_sums: Floats) -> int:
-    """As `search`, for so many that putting each into its place would take their square."""
-    _measure_boxes(pool, i)
-    points, totals = np.empty(len(pool.points), np.intp), np.empty(len(pool.points))
-    seen, reach = 0, math.inf
-    for block in np.argsort(pool.box_sums):
-        if pool.box_sums[block] >= reach:
-            break
-        power_sums(pool.points, i, pool.columns, block, pool.counts[block], pool.p, pool.sums)
-        for slot in range(pool.counts[block]):
-            points[seen], totals[seen] = pool.members[block, slot], pool.sums[slot]
-            seen += totals[seen] < reach and points[seen] != i
-        if seen >= len(found) and reach == math.inf:
-            reach = totals[:seen].max() * TIE_REACH + 1e-300
-    count = 0
-    for at in np.argsort(totals[:seen]):  # In order, so only ties move.
-        count = keep_nearest(found, found_sums, count, points[at], totals[at], pool.coarseness)
-    return count
+@step
+def search(pool: Pool, i: int) -> int:
+    """The member nearest to point i, other than i; -1 if there is none."""
+    measure_boxes(pool, i)
+    nearest, nearest_sum = -1, math.inf
+    while True:
+        box_sum = least(pool.box_sums, len(pool.box_sums))
+        if box_sum >= nearest_sum * TIE_REACH + 1e-300:
+            return nearest
+        block = open_block(pool, i, box_sum)
+        total = least(pool.sums, pool.counts[block])
+        if total <= nearest_sum:
+            point = none = len(pool.points)
+            for slot in range(pool.counts[block]):
+                member = pool.members[block, slot]
+                point = min(point, member if pool.sums[slot] == total else none)
+            if precedes(total, point, nearest_sum, nearest):
+                nearest, nearest_sum = point, total

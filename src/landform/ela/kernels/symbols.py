@@ -5,17 +5,37 @@ import math
 import numpy as np
 
 from landform.arrays import Floats, Indices
-from landform.jit import kernel
+from landform.jit import kernel, step
+
+
+@step
+def _find_levels(sizes: Floats, thresholds: Floats, levels: Indices) -> None:
+    """How many thresholds each size reaches. All the bisections advance together, with no branch.
+
+    The first threshold is 0, which a size of 0 does not reach: it has no sign.
+    """
+    left = len(thresholds)
+    while left > 1:
+        half = left // 2
+        for i in range(len(sizes)):
+            levels[i] += half * (thresholds[np.uintp(levels[i] + half)] <= sizes[i])
+        left -= half
+    for i in range(len(sizes)):
+        levels[i] += sizes[i] > 0
 
 
 @kernel
-def trace_curves(slopes: Floats, levels: Indices, entropy: Floats, changes: Floats) -> None:
-    """Slope i counts as its sign at the first `levels[i]` thresholds, and as 0 at the rest.
+def trace_curves(
+    slopes: Floats, sizes: Floats, thresholds: Floats, entropy: Floats, changes: Floats
+) -> None:
+    """A slope counts as its sign at the thresholds that its size reaches, and as 0 at the rest.
 
     Each pair of symbols exists over one run of thresholds, so only the two ends of that run are
     marked, and a running sum gives the counts.
     """
     size, pairs = len(entropy), len(slopes) - 1
+    levels = np.zeros(len(slopes), np.intp)
+    _find_levels(sizes, thresholds, levels)
     # Six columns for the unequal pairs of symbols, and one for sign changes.
     marks = np.zeros((size + 1, 7), np.intp)
     for i in range(pairs):
@@ -29,7 +49,7 @@ def trace_curves(slopes: Floats, levels: Indices, entropy: Floats, changes: Floa
 
     # Two slopes become neighbours once all between them are 0. The stack holds the earlier slopes
     # that are steeper than everything after them: the only ones that a later slope can meet.
-    stack, depth = np.empty(len(slopes), np.intp), 0
+    stack, depth = np.zeros(len(slopes), np.intp), 0
     for i in range(len(slopes)):
         cleared = 0
         while depth:

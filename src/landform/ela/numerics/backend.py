@@ -6,10 +6,12 @@ from typing import Any
 import numpy as np
 
 from landform import quick_numpy
-from landform.arrays import Floats, Indices
+from landform.arrays import Floats
 
 Array = Any
 """A NumPy array or a Torch tensor; `Backend.xp` holds the functions for it."""
+PullBack = Callable[..., tuple[Floats | None, ...]]
+"""From a gradient in each of some values to one in each of their sources, all on the host."""
 
 
 class Backend:
@@ -24,16 +26,6 @@ class Backend:
     def host(self, values: Array) -> Any:
         return values
 
-    def norm(self, values: Array) -> Array:
-        """The length along the last axis; its gradient at 0 is 0."""
-        return np.sqrt(np.vecdot(values, values))
-
-    def minkowski(self, steps: Array, p: float) -> Array:
-        """The p-norm along the first axis; its gradient at 0 is 0."""
-        if p == 2:
-            return np.sqrt(np.einsum("i...,i...->...", steps, steps))
-        return np.linalg.vector_norm(steps, axis=0, ord=p)
-
     def take(self, values: Array, indices: Any) -> Array:
         """Pick along the last axis by host indices of any shape."""
         return values.take(indices, axis=-1)
@@ -43,17 +35,15 @@ class Backend:
         m, n = values.shape
         return values.take(indices + np.arange(0, m * n, n)[:, None] if m > 1 else indices)
 
-    def add_at(self, values: Array, indices: Indices, size: int) -> Array:
-        """The sum of the values that have each index."""
-        return np.bincount(indices, values, size).astype(np.float64, copy=False)
-
-    def attach(self, value: Floats, source: Array, pull_back: Callable[[Floats], Floats]) -> Array:
-        """A streamed sum over `source`, with the function that takes a gradient back through it."""
-        return value
+    def attach(
+        self, values: tuple[Floats, ...], sources: tuple[Array, ...], pull_back: PullBack
+    ) -> tuple[Array, ...]:
+        """Host values that were computed from `sources`, as arrays that pass gradients to them."""
+        return values
 
     def results(self, values: list[Array], *, single: bool) -> list[Any]:
         """Some features, each of shape (m,), as the caller receives them."""
-        return [float(each[0]) for each in values] if single else values
+        return [each.item() for each in values] if single else values
 
 
 NUMPY = Backend()

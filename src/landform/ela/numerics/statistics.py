@@ -1,62 +1,87 @@
-"""Moments and lengths over the array API, safe for values from 1e-200 to 1e200."""
+"""Moments and quotients on either back end, safe for values from 1e-200 to 1e200."""
 
 import math
-from functools import cached_property
+from typing import NamedTuple
 
 import numpy as np
 
-from landform.arrays import Flags, Floats, Indices
+from landform.arrays import Flags, Floats
+from landform.ela.kernels.moments import standardise
 from landform.ela.numerics.backend import Array, Backend
 
+_EXACT = np.zeros(1)
 
-class Spread:
-    """Values along the last axis, written as mean + span · z, so that powers of z stay in range.
 
-    Values within `rounding` of each other are `flat`; their `span` and `norm`, the length of z, are
-    then 1. `span` and `flat` are on the host: the span cancels, so it needs no gradient.
+class Moments:
+    """Of each row of a matrix on the host. `unit` is the row centred and at length 1, so the
+    product of two is their correlation.
+
+    A row whose values are within `rounding` of each other is `flat`: its `sd` is 0 and its `span`
+    is 1. Give one rounding for all rows, or one per row.
     """
 
-    def __init__(self, backend: Backend, values: Array, rounding: Floats | float = 0.0) -> None:
-        self._backend, fixed = backend, backend.host(values)
-        self._low = np.minimum.reduce(fixed, axis=-1)
-        self.span: Floats = np.maximum.reduce(fixed, axis=-1) - self._low
-        self.flat: Flags = self.span <= rounding
-        if some_flat := np.count_nonzero(self.flat):
-            self.span[self.flat] = 1.0
-        scaled = (values - backend.array(self._low[..., None])) / backend.array(
-            self.span[..., None]
-        )
-        self._centre = backend.xp.mean(scaled, axis=-1)
-        self.z: Array = scaled - self._centre[..., None]
-        self.norm: Array = backend.norm(self.z)
-        if some_flat:
-            self.norm = backend.xp.where(backend.array(self.flat), 1.0, self.norm)
+    def __init__(self, values: Floats, rounding: Floats = _EXACT) -> None:
+        self._values, facts = np.ascontiguousarray(values), np.empty((5, len(values)))
+        self.unit = np.empty(values.shape)
+        standardise(self._values, rounding, self.unit, facts)
+        self.mean, self.sd, self.low, self.span = facts[0], facts[1], facts[2], facts[3]
+        self._norm = facts[4]
+        self.flat: Flags = np.logical_not(self._norm)
 
-    @cached_property
-    def unit(self) -> Array:
-        """z at length 1. The product of two of these is their correlation."""
-        return self.z / self.norm[..., None]
+    def pull_unit(self, gradient: Floats) -> Floats:
+        """Take a gradient in `unit` back to the values. Shifts and stretches do not move it."""
+        across = gradient - np.vecdot(gradient, self.unit, keepdims=True) * self.unit
+        across -= np.add.reduce(across, 1, keepdims=True) / across.shape[1]
+        on_values: Floats = across / (self._norm + self.flat)[:, None] / self.span[:, None]
+        return on_values
 
-    @property
-    def mean(self) -> Array:
-        return self._backend.array(self._low) + self._backend.array(self.span) * self._centre
+    def pull_back(
+        self, on_unit: Floats, on_mean: Floats, on_sd: Floats, on_low: Floats, on_span: Floats
+    ) -> tuple[Floats]:
+        (m, n), varies = self.unit.shape, ~self.flat
+        on_values = self.unit * (on_sd * varies / math.sqrt(max(n - 1, 1)))[:, None]
+        on_values += on_mean[:, None] / n
+        if np.count_nonzero(on_unit):
+            on_values += self.pull_unit(on_unit)
+        if np.count_nonzero(on_low) or np.count_nonzero(on_span):
+            rows, on_high = np.arange(m), on_span * varies
+            on_values[rows, self._values.argmin(axis=1)] += on_low - on_high
+            on_values[rows, self._values.argmax(axis=1)] += on_high
+        return (on_values,)
 
-    @property
-    def sd(self) -> Array:
-        spare = max(self.z.shape[-1] - 1, 1)
-        return self.norm * self._backend.array(self.span * ~self.flat / math.sqrt(spare))
+
+class Spread(NamedTuple):
+    """`Moments` as arrays of a back end, with their gradients. `flat` stays on the host."""
+
+    unit: Array
+    mean: Array
+    sd: Array
+    low: Array
+    span: Array
+    flat: Flags
+
+    @staticmethod
+    def of(backend: Backend, values: Array, rounding: Floats = _EXACT) -> "Spread":
+        return Spread.attached(backend, values, Moments(backend.host(values), rounding))
+
+    @staticmethod
+    def attached(backend: Backend, values: Array, known: Moments) -> "Spread":
+        found = known.unit, known.mean, known.sd, known.low, known.span
+        return Spread._make((*backend.attach(found, (values,), known.pull_back), known.flat))
+
+
+def norm(values: Floats) -> Floats:
+    """The length along the last axis."""
+    lengths: Floats = np.sqrt(np.vecdot(values, values))
+    return lengths
 
 
 def quotient(backend: Backend, top: Array, bottom: Array) -> Array:
     """top / bottom, with a finite value and gradient where the bottom is 0."""
-    return top / (
-        bottom if backend.host(bottom).all() else backend.xp.where(bottom == 0, 1.0, bottom)
-    )
-
-
-def lengths(backend: Backend, columns: Array, start: Indices, end: Indices, p: float) -> Array:
-    """Minkowski distances between the points of two index arrays that broadcast together."""
-    return backend.minkowski(backend.take(columns, end) - backend.take(columns, start), p)
+    divisors = backend.host(bottom)
+    if np.count_nonzero(divisors) < divisors.size:
+        bottom = backend.xp.where(bottom == 0, 1.0, bottom)
+    return top / bottom
 
 
 def quantile_position(n: int, quantile: float) -> float:

@@ -1,14 +1,14 @@
 """The back end for Torch tensors. Arithmetic runs in float64 on their device."""
 
-from collections.abc import Callable
 from functools import reduce
 from types import SimpleNamespace
 from typing import Any
 
+import numpy as np
 import torch
 
 from landform.arrays import Floats, Indices
-from landform.ela.numerics.backend import Array, Backend
+from landform.ela.numerics.backend import Array, Backend, PullBack
 from landform.errors import InputError, LandformError, MissingExtraError
 
 try:
@@ -24,19 +24,28 @@ _TORCH_API.mean, _TORCH_API.where, _TORCH_API.vecdot = torch.mean, torch.where, 
 
 class _GivenGradient(torch.autograd.Function):
     @staticmethod
-    def forward(context: Any, _: Array, value: Array, pull_back: Callable[[Array], Array]) -> Array:
-        context.pull_back = pull_back
-        return value
+    def forward(
+        context: Any, given: tuple[Backend, tuple[Floats, ...], PullBack], *_: Array
+    ) -> tuple[Array, ...]:
+        backend, values, _ = context.given = given
+        context.set_materialize_grads(False)
+        return tuple(map(backend.array, values))
 
     @staticmethod
-    def backward(context: Any, gradient: Array) -> tuple[Array, None, None]:
-        return context.pull_back(gradient), None, None
-
-
-def _refuse_second_derivatives(_: Array) -> None:
-    # Some steps treat as constant what only the first derivative does not depend on.
-    if torch.is_grad_enabled():
-        raise LandformError("features have first derivatives only: leave out create_graph=True")
+    def backward(context: Any, *gradients: Array) -> tuple[Array | None, ...]:
+        if torch.is_grad_enabled():
+            raise LandformError("features have first derivatives only: leave out create_graph=True")
+        backend, values, pull_back = context.given
+        on_values = [
+            np.zeros(value.shape) if gradient is None else backend.host(gradient)
+            for value, gradient in zip(values, gradients, strict=True)
+        ]
+        with np.errstate(all="ignore"):
+            on_sources = pull_back(*on_values)
+        return None, *(
+            backend.array(gradient) if needed else None
+            for gradient, needed in zip(on_sources, context.needs_input_grad[1:], strict=True)
+        )
 
 
 class TorchBackend(Backend):
@@ -54,16 +63,15 @@ class TorchBackend(Backend):
         self._on_host = self.device.type == "cpu"
         self._tracked: list[Array] = []
 
-    def enter(self, given: Any) -> Array | None:
+    def track(self, given: Any, *, copy: bool) -> Array | None:
         """x or y in float64 if a gradient in it is wanted, else None."""
         if not (
             isinstance(given, torch.Tensor) and given.requires_grad and torch.is_grad_enabled()
         ):
             return None
-        # A copy, so that the caller may change the tensor in place before the backward pass.
-        copy: Array = given.to(torch.float64, copy=True)
-        self._tracked.append(copy)
-        return copy
+        tracked: Array = given.to(torch.float64, copy=copy)
+        self._tracked.append(tracked)
+        return tracked
 
     def array(self, values: Any) -> Array:
         if not (values.flags.c_contiguous and values.flags.writeable):
@@ -74,11 +82,10 @@ class TorchBackend(Backend):
     def host(self, values: Array) -> Any:
         return values.numpy(force=True)
 
-    def norm(self, values: Array) -> Array:
-        return torch.linalg.vector_norm(values, dim=-1)
-
-    def minkowski(self, steps: Array, p: float) -> Array:
-        return torch.linalg.vector_norm(steps.movedim(0, -1).contiguous(), p, dim=-1)
+    def lengths(self, columns: Array, start: Indices, end: Indices, p: float) -> Array:
+        """Minkowski distances between points, with a gradient of 0 at 0."""
+        points = columns.T
+        return torch.linalg.vector_norm(points[self.array(end)] - points[self.array(start)], p, -1)
 
     def take(self, values: Array, indices: Any) -> Array:
         picked = values.index_select(-1, self.array(indices.ravel()))
@@ -87,21 +94,20 @@ class TorchBackend(Backend):
     def take_each(self, values: Array, indices: Indices) -> Array:
         return values.gather(1, self.array(indices))
 
-    def add_at(self, values: Array, indices: Indices, size: int) -> Array:
-        return values.new_zeros(size).index_add(0, self.array(indices), values)
-
-    def attach(self, value: Floats, source: Array, pull_back: Callable[[Floats], Floats]) -> Array:
-        if not getattr(source, "requires_grad", False):
-            return self.array(value)
-        return _GivenGradient.apply(  # type: ignore[no-untyped-call]
-            source, self.array(value), lambda gradient: self.array(pull_back(self.host(gradient)))
-        )
+    def attach(
+        self, values: tuple[Floats, ...], sources: tuple[Array, ...], pull_back: PullBack
+    ) -> tuple[Array, ...]:
+        if not any(getattr(source, "requires_grad", False) for source in sources):
+            return tuple(map(self.array, values))
+        return _GivenGradient.apply((self, values, pull_back), *sources)  # type: ignore[no-any-return, no-untyped-call]
 
     def results(self, values: list[Array], *, single: bool) -> list[Any]:
-        joined: Array = torch.cat(values) if single else torch.stack(values)
-        if len(self._tracked) > joined.requires_grad:
-            # Join every tracked input, so that asking for a gradient of 0 is not an error.
-            joined = sum((tensor[:0].sum() for tensor in self._tracked), joined)
-        if self._tracked:
-            joined.register_hook(_refuse_second_derivatives)
-        return list(joined.to(self.dtype).unbind())
+        if not self._tracked:  # Then the arithmetic ran in NumPy.
+            joined = self.array(np.concatenate(values))
+        else:
+            if len(self._tracked) > any(value.requires_grad for value in values):
+                # Join every tracked input, so that asking for a gradient of 0 is not an error.
+                values = values + [tensor.flatten()[:0] for tensor in self._tracked]
+            joined = torch.cat(values)
+        joined = joined.to(self.dtype)
+        return list(joined.unbind() if single else joined.view(-1, len(values[0])).unbind())
