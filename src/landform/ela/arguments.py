@@ -18,7 +18,7 @@ def is_tensor(value: Any) -> bool:
 
 def _is_pandas(value: Any) -> bool:
     pandas = sys.modules.get("pandas")
-    return pandas is not None and isinstance(value, pandas.DataFrame | pandas.Series)
+    return pandas is not None and isinstance(value, (pandas.DataFrame, pandas.Series))
 
 
 def column_names(x: Any) -> tuple[str, ...] | None:
@@ -31,11 +31,13 @@ def name_column(names: tuple[str, ...] | None, column: int) -> str:
 
 def as_numbers(argument: str, value: Any) -> tuple[Floats, float]:
     """The values as float64 on the host, and the relative precision that they came with."""
+    if type(value) is np.ndarray and value.dtype == np.float64:
+        return value, 2.0**-52
     if is_tensor(value):
         if value.is_complex():
             raise InputError(f"{argument} must hold real numbers: got {value.dtype}")
         epsilon = sys.modules["torch"].finfo(value.dtype).eps if value.is_floating_point() else 0.0
-        return value.double().numpy(force=True), max(epsilon, 2.0**-52)
+        return value.detach().double().numpy(force=True), max(epsilon, 2.0**-52)
     if _is_pandas(value):
         value = _from_pandas(argument, value)
     try:
@@ -116,7 +118,10 @@ def complete_rows(
 
 def check_finite(objectives: Floats, single: bool) -> None:
     """Refuse objectives with NaN, infinity, or a range that overflows."""
-    if float(objectives.max()) - float(objectives.min()) < np.inf:
+    if (
+        float(np.maximum.reduce(objectives, None)) - float(np.minimum.reduce(objectives, None))
+        < np.inf
+    ):
         return
     bad = np.argwhere(~np.isfinite(objectives))
     if len(bad):
@@ -173,15 +178,10 @@ def settle_categories(
 
 
 def space_with_choices(bounds: Bounds | None) -> Space | None:
-    kinds = (
-        bounds.values()
-        if isinstance(bounds, Mapping)
-        else bounds
-        if isinstance(bounds, list)
-        else ()
-    )
-    has_choices = any(isinstance(kind, Choice | str) for kind in kinds)
-    return as_space(bounds) if has_choices else None
+    kinds = bounds if isinstance(bounds, list) else ()
+    if isinstance(bounds, Mapping):
+        kinds = list(bounds.values())
+    return as_space(bounds) if any(isinstance(kind, (Choice, str)) for kind in kinds) else None
 
 
 def with_levels(x: Any, space: Space) -> Any:
@@ -225,7 +225,7 @@ def enclosing_space(bounds: Bounds, points: Floats, seen: Space) -> Space:
         if set(box.names) != set(seen.names):
             raise InputError(f"bounds names {box.names}, but the columns of x are {seen.names}")
         box = Space({name: box[name] for name in seen.names}, require=box.require)
-    if ((seen.low < box.low) | (seen.high > box.high)).any():
+    if np.count_nonzero((seen.low < box.low) | (seen.high > box.high)):
         # A bound that was rounded along with x, say to float32, is still the bound.
         slack = 1e-7 * (np.abs(box.low) + np.abs(box.high))
         slack = np.nan_to_num(np.minimum(slack, 1e-4 * (box.high - box.low)), posinf=0)

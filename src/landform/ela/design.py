@@ -1,5 +1,7 @@
 """The two ways in: `features` for one sample, and `Design` for many on the same points."""
 
+import math
+import operator
 from dataclasses import replace
 from typing import Any, Literal, get_args
 
@@ -8,7 +10,7 @@ import numpy as np
 from landform.arrays import Missing, check_flag
 from landform.ela import arguments
 from landform.ela.evaluate import evaluate
-from landform.ela.geometry.frame import Frame, remember
+from landform.ela.geometry.frame import Frame
 from landform.ela.numerics.backend import NUMPY
 from landform.ela.probing.probe import RunTarget
 from landform.ela.request import Options, Select, resolve
@@ -38,10 +40,9 @@ class Design:
         points, self._epsilon = arguments.as_points(x)
         names = arguments.column_names(x)
         columns = points.T.copy()
-        seen = Space.box(columns.min(axis=1), columns.max(axis=1), names)
-        with np.errstate(invalid="ignore", over="ignore"):
-            spans = (seen.high - seen.low).tolist()
-        if not all(span < np.inf for span in spans):
+        seen = Space.box(np.minimum.reduce(columns, 1), np.maximum.reduce(columns, 1), names)
+        spans = list(map(operator.sub, seen.high.tolist(), seen.low.tolist()))
+        if not all(map(math.isfinite, spans)):
             arguments.complete_rows(points, np.zeros(len(points)), names, "error", False)
             raise InputError("x spans more than a float can hold; rescale it")
         self._space = None if bounds is None else arguments.enclosing_space(bounds, points, seen)
@@ -49,18 +50,18 @@ class Design:
         self.box = box  # Of all the columns of x, where bounds were given.
         if not any(spans):
             raise InputError(f"x needs at least two different points: all {len(points)} are equal")
-        names = names or (box.names if box else None)
-        self.notes = tuple(
-            f"Left out {arguments.name_column(names, column)} of x, "
-            f"which is {seen.low[column]:g} in every row."
-            for column, span in enumerate(spans)
-            if not span
-        )
         self._varies, self._all_seen = tuple(map(bool, spans)), seen
-        self._varying = [column for column, span in enumerate(spans) if span]
-        if self.notes:
-            columns = columns[self._varying]
-            seen, box = seen.part(self._varying), box and box.part(self._varying)
+        self.notes: tuple[str, ...] = ()
+        if not all(spans):
+            names = names or (box.names if box else None)
+            self.notes = tuple(
+                f"Left out {arguments.name_column(names, column)} of x, "
+                f"which is {seen.low[column]:g} in every row."
+                for column, span in enumerate(spans)
+                if not span
+            )
+            varying = [column for column, span in enumerate(spans) if span]
+            columns, seen, box = columns[varying], seen.part(varying), box and box.part(varying)
         self.d, self.n = columns.shape
         self._columns, self._seen, self._box = columns, seen, box
         self._tensor = (
@@ -99,9 +100,13 @@ class Design:
         target = self._target(f, objective, scale) if running else None
         sampled = requests[: len(requests) - len(running)]
         values, reasons = evaluate(call, objectives, single, sampled, workers)
+        notes, runs = self.notes, {}
+        if target:
+            ran = run_groups(call, objectives, running, target, budget)
+            values, reasons = values | ran.values, reasons | ran.reasons
+            notes, runs = (*notes, *ran.notes), ran.evaluations
         used = {request.group.name: dict(request.options) for request in requests}
-        found = Features(values, reasons, self.n, self.d, scale, bool(maximize), used, self.notes)
-        return run_groups(found, call, objectives, running, target, budget) if target else found
+        return Features(values, reasons, self.n, self.d, scale, bool(maximize), used, notes, runs)
 
     def sample(self, y: Any, workers: int = 1) -> Sample:
         """y on the unit cube, as a feature group sees it; for landform's own packages."""
@@ -110,20 +115,22 @@ class Design:
 
     def _target(self, f: Any, objective: str | int | None, scale: Scale) -> RunTarget:
         """A constant column keeps its value, and only the unit cube follows a log scale."""
-        seen, box = self._all_seen, self.box or self._all_seen
-        low = np.where(self._varies, box.low, seen.low.clip(box.low, box.high))
-        high = np.where(self._varies, box.high, low)
+        seen = self._all_seen
+        box = seen if self.box is None else self.box
         space = box if self._space is None else self._space
-        if space.require or set(space.discrete) & set(self._varying):
-            why = (
-                f"{space.labels[space.discrete[0]]} is not"
-                if space.discrete
-                else "there is a constraint"
-            )
-            raise InputError(f"the groups that run f need continuous inputs in a box, and {why}")
-        return RunTarget.of(
-            f, objective, space, Space.box(low, high, None, box.logs if scale == "xy" else ())
-        )
+        if space.kinds or space.require:
+            discrete = [space.labels[at] for at in space.discrete if self._varies[at]]
+            if discrete or space.require:
+                why = f"{discrete[0]} is not continuous" if discrete else "there is a constraint"
+                raise InputError(
+                    f"the groups that run f need continuous inputs in a box, and {why}"
+                )
+        low, high = box.low, box.high
+        if not all(self._varies):
+            low = np.where(self._varies, low, seen.low.clip(low, high))
+            high = np.where(self._varies, high, low)
+        covered = Space.box(low.copy(), high.copy(), None, box.logs if scale == "xy" else ())
+        return RunTarget.of(f, objective, space, covered)
 
     def _call(self, y: Any, maximize: bool, scale: Scale, rng: Seed) -> tuple[Call, Any, bool]:
         check_choice("scale", scale, _SCALES)
@@ -131,10 +138,8 @@ class Design:
         objectives, single = arguments.as_objectives(y, self.n)
         arguments.check_finite(objectives, single)
         cube = scale == "xy"
-        frame = remember(
-            self._frames,
-            cube,
-            lambda: Frame(self._columns, self._seen, self._box, self._epsilon, cube),
+        frame = self._frames.get(cube) or self._frames.setdefault(
+            cube, Frame(self._columns, self._seen, self._box, self._epsilon, cube)
         )
         backend = caller = NUMPY
         tracked_x = None
@@ -185,7 +190,7 @@ def features(
             So is a `Choice` of `bounds`, and features that need an order are then undefined.
         y: Shape (n,), or (m, n) for m objectives on the same points.
         select: A group, a full name, a glob, or a list of them. Nothing else is computed.
-        bounds: A (low, high) pair an input, one pair for all, or a mapping from name to pair.
+        bounds: A (low, high) pair per input, one pair for all, or a mapping from name to pair.
         maximize: Whether larger y is better. If so, the features are those of -y.
         scale: "xy" maps x to the unit cube (by `bounds`, else by its range) and y to [0, 1], so
             that units do not matter. "y" scales y only, as orivex does; "none" is as pflacco.
@@ -195,7 +200,7 @@ def features(
             inside `bounds`, or else inside the range of x. `feature_costs` says how often.
         budget: The most runs of f, by all those groups together. They shrink to fit it.
         objective: Which of f's outputs is y, by name or position; by default the first.
-        rng: A seed or generator for whatever asks for chance. No default group does.
+        rng: A seed or generator for the groups that draw random numbers. No default group does.
         workers: Threads for the large steps.
 
     >>> x = np.random.default_rng(0).uniform(-5, 5, (200, 3))

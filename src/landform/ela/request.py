@@ -50,7 +50,7 @@ def resolve(
     """The groups to run, in catalogue order. `function` says whether there is one to run."""
     patterns: tuple[Any, ...] | None = None
     if select is not None:
-        several = isinstance(select, Iterable) and not isinstance(select, str)
+        several = not isinstance(select, str) and isinstance(select, Iterable)
         patterns = tuple(select) if several else (select,)
         if not patterns or not all(isinstance(pattern, str) for pattern in patterns):
             raise InputError(

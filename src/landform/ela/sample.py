@@ -1,7 +1,6 @@
 """What a feature group is given, and what it gives back."""
 
 from collections.abc import Callable, Hashable, Iterator
-from dataclasses import dataclass
 from functools import cached_property
 from typing import Any, NamedTuple
 
@@ -28,8 +27,7 @@ class Value(NamedTuple):
 Values = Iterator[Value]
 
 
-@dataclass(frozen=True, eq=False)
-class Call:
+class Call(NamedTuple):
     """What all the objectives of one call have in common."""
 
     frame: Frame

@@ -50,23 +50,23 @@ def each_objective(
                 causes.setdefault(name, {}).setdefault(reason, []).append(objective)
             else:
                 columns[row, objective] = value
-    for name, column in zip(wanted, columns, strict=True):
+    for row, name in enumerate(wanted):
         lacking = causes.get(name, {}).items()
-        flags = ((np.bincount(which, minlength=sample.m) > 0, why) for why, which in lacking)
-        yield Value(name, column, tuple(flags))
+        flags = [(np.bincount(which, minlength=sample.m) > 0, why) for why, which in lacking]
+        yield Value(name, columns[row], tuple(flags))
 
 
 def summarise(
     pattern: str, values: Floats, statistics: Collection[str], item: str
 ) -> dict[str, float | str]:
-    """Statistics of values, one an `item`. `pattern` makes their names, as in "diffs.{}"."""
+    """Statistics of values, one per `item`. `pattern` makes their names, as in "diffs.{}"."""
     count = len(values)
     if not count:
         return {pattern.format(name): f"there is no {item}" for name in statistics}
     ordered = np.sort(values)
     low, span = float(ordered[0]), float(ordered[-1] - ordered[0])
     unit = (ordered - low) / (span or 1.0)  # So that squares stay in range.
-    centre = float(unit.sum()) / count
+    centre = float(np.add.reduce(unit)) / count
 
     def statistic(name: str) -> float | str:
         if name in _QUANTILES:
@@ -74,7 +74,7 @@ def summarise(
             below, above = float(ordered[math.floor(place)]), float(ordered[math.ceil(place)])
             return below + (above - below) * (place % 1)
         if name in ("sd", "std"):
-            squares = float(np.square(unit - centre).sum())
+            squares = float(np.vecdot(unit - centre, unit - centre))
             return (
                 span * math.sqrt(squares / (count - 1))
                 if count > 1

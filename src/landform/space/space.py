@@ -342,8 +342,21 @@ def as_vector(argument: str, given: Any) -> Floats:
     return vector
 
 
+def _is_plain_range(given: Any) -> bool:
+    if type(given) not in (tuple, list) or len(given) != 2:
+        return False
+    low, high = given
+    return type(low) in (int, float) and type(high) in (int, float) and -1e300 < low <= high < 1e300
+
+
 def as_space(bounds: Bounds, inputs: int | None = None) -> Space:
     """Check `bounds`. Where the number of inputs is known, one pair may stand for all of them."""
+    if inputs and _is_plain_range(bounds):
+        bounds = [bounds] * inputs
+    if type(bounds) is list and len(bounds) == inputs and all(map(_is_plain_range, bounds)):
+        # The commonest form needs none of `Space`'s reading, which a quick job would notice.
+        ends = np.array(bounds, np.float64)
+        return Space.box(ends[:, 0], ends[:, 1], None)
     is_pair = isinstance(bounds, Sequence | np.ndarray) and len(bounds) == 2
     if inputs and is_pair and all(map(np.isscalar, bounds)):
         one = Space([bounds])

@@ -44,7 +44,8 @@ class Repeats(NamedTuple):
     @staticmethod
     def of(ordered: Floats | Indices) -> "Repeats":
         """The runs of equal rows."""
-        is_new = np.append(True, (ordered[1:] != ordered[:-1]).any(axis=1))
+        differs = np.ascontiguousarray((ordered[1:] != ordered[:-1]).T)  # Long rows reduce faster.
+        is_new = np.append(True, differs.any(axis=0))
         return Repeats(np.flatnonzero(is_new), np.cumsum(is_new) - 1)
 
     def average(self, values: Floats) -> Floats:
@@ -64,9 +65,11 @@ class Frame:
     def __init__(
         self, raw: Floats, seen: Space, box: Space | None, epsilon: float, cube: bool
     ) -> None:
-        self.d, self.n = map(int, raw.shape)
+        self.d, self.n = raw.shape
         self.cube, self._box, self._seen, self._epsilon = cube, box, seen, epsilon
-        self.unit = 1.0 if cube else 2.0 ** min(math.frexp((seen.high - seen.low).max())[1], 1023)
+        self.unit = 1.0
+        if not cube:
+            self.unit = 2.0 ** min(math.frexp(max((seen.high - seen.low).tolist()))[1], 1023)
         self._raw = raw
         self.cache: dict[Any, Any] = {}
 

@@ -2,7 +2,6 @@
 
 import math
 from functools import cached_property
-from itertools import pairwise
 
 import numpy as np
 
@@ -13,8 +12,8 @@ from landform.parallel import map_blocks, spans
 
 _LIST_LENGTH = 24  # Tuned.
 _ROWS_PER_OBJECTIVE = 500  # Tuned.
-_QUERIES_PER_TILE = 256  # Tuned.
-_CANDIDATES_PER_TILE = 512  # Tuned.
+_QUERIES_PER_TILE = 512  # Tuned.
+_CANDIDATES_PER_TILE = 256  # Tuned.
 
 
 class Neighbours:
@@ -100,16 +99,20 @@ def _cut_into_blocks(points: Floats, depth: int) -> tuple[Indices, Floats, Float
     block_of = np.zeros(n, np.intp)
     if not depth:
         return block_of, np.empty((d, 1)), np.empty((d, 1))  # A lone block's box is never read.
-    from scipy.spatial import cKDTree
-
-    order = cKDTree(points, leafsize=(n >> depth) + 1).indices
-    edges = [0, n]
-    for _ in range(depth):
-        edges = sorted(edges + [(a + b) // 2 for a, b in pairwise(edges)])
-    block_of[order] = np.repeat(np.arange(2**depth), np.diff(edges))
+    # Some points are taken twice, so that the blocks have one size and are all cut at once.
+    size = -(-n >> depth) << depth
+    order = np.arange(size) * n // size
     columns = points.T.take(order, axis=1)
-    low, high = (bound.reduceat(columns, edges[:-1], axis=1) for bound in (np.minimum, np.maximum))
-    return block_of, low, high
+    for level in range(depth):
+        blocks = columns.reshape(d, 1 << level, -1)
+        count, length = blocks.shape[1:]
+        widest = (blocks.max(axis=2) - blocks.min(axis=2)).argmax(axis=0)
+        moves = blocks[widest, np.arange(count)].argpartition(length // 2)
+        moves += np.arange(0, size, length)[:, None]
+        order, columns = order.take(moves.ravel()), columns.take(moves.ravel(), axis=1)
+    block_of[order] = np.arange(size) // (size >> depth)
+    blocks = columns.reshape(d, 1 << depth, -1)
+    return block_of, blocks.min(axis=2), blocks.max(axis=2)
 
 
 def _short_lists(points: Floats, coarseness: float, workers: int) -> tuple[Indices, Indices]:

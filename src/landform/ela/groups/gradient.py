@@ -26,7 +26,9 @@ def gradient(
         count = probe.afford(points_an_input * d, "points", least=3)
         axes = (d * generator.random(count - 1)).astype(np.intp)
         y = probe(walk_along_axes(generator.random(d), axes, step))
-        slopes = np.abs(y[1:] - y[:-1]) / (step * probe.widths / probe.widths.sum())[axes]
+        slopes = np.abs(y[1:] - y[:-1]) / (step / np.add.reduce(probe.widths) * probe.widths).take(
+            axes
+        )
         span = np.fmax.reduce(y) - np.fmin.reduce(y)
         if not span > 0:
             raise UndefinedError("y is constant along the walk")

@@ -46,23 +46,32 @@ class RunTarget(NamedTuple):
 
 class Prober:
     """One group's runs. Values are in the caller's units, turned so that smaller is better, and
-    NaN where a run failed. `stack` closes the sessions."""
+    NaN where a run failed. Leaving `sessions` closes the open one."""
 
-    def __init__(
-        self, target: RunTarget, sample: Sample, purpose: str, budget: int, stack: ExitStack
-    ) -> None:
-        self.budget, self.used, self.failed, self.notes = budget, 0, 0, list[str]()
-        self._target, self._sample, self._purpose, self._stack = target, sample, purpose, stack
+    def __init__(self, target: RunTarget, sample: Sample, purpose: str, budget: int) -> None:
+        self.budget, self.used, self.failed = budget, 0, 0
+        self.notes: list[str] = []
+        self._target, self._sample, self._purpose = target, sample, purpose
+        self.sessions = ExitStack()
         self._session: Session | None = None
         self._is_direct = None if target.is_bare else False
         self._digits: Digits | None = None
         self._latest: Floats = np.empty(0)
-        self._varying = np.array(sample.call.varying)
         low, high = sample.frame.ends
         self.d = sample.frame.d
-        # The length of each input's range, and the origin and unit of y, on the chosen scale.
-        self.widths: Floats = (high - low) * sample.frame.unit
-        self.origin, self.unit = (float(each[0]) for each in sample.y_scale)
+        self.widths: Floats = (
+            high - low
+        ) * sample.frame.unit  # Of the inputs, on the chosen scale.
+
+    @property
+    def origin(self) -> float:
+        """Of y, on the chosen scale."""
+        return float(self._sample.y_scale[0][0])
+
+    @property
+    def unit(self) -> float:
+        """Of y, on the chosen scale."""
+        return float(self._sample.y_scale[1][0])
 
     @property
     def remaining(self) -> int:
@@ -117,19 +126,24 @@ class Prober:
 
     def __call__(self, unit: Floats) -> Floats:
         """The values at points of shape (m, d)."""
-        box = self._target.box
-        if not self._varying.all():
-            whole = np.zeros((len(unit), len(self._varying)))
-            whole[:, self._varying] = unit
+        box, varying = self._target.box, self._sample.call.varying
+        if not all(varying):
+            whole = np.zeros((len(unit), len(varying)))
+            whole[:, np.array(varying)] = unit
             unit = whole
         values = np.empty(len(unit))
         for rows in spans(len(unit), _POINTS_AT_ONCE):
             part = np.ascontiguousarray(unit[rows])
             points = box.from_unit(part) if box.logs else to_box(part, box.low, box.high)
             values[rows] = self._run(points)
-        failed = ~np.isfinite(values)
-        values[failed], self._latest = np.nan, values
-        self.used, self.failed = self.used + len(unit), self.failed + int(failed.sum())
+        works = np.isfinite(values)
+        if failed := len(values) - np.count_nonzero(works):
+            values[~works] = np.nan
+        self.used, self.failed, self._latest = (
+            self.used + len(unit),
+            self.failed + int(failed),
+            values,
+        )
         return -values if self._sample.call.maximize else values
 
     def _run(self, points: Floats) -> Floats:
@@ -145,14 +159,14 @@ class Prober:
             )
             self._is_direct = len(outcome.values) == 1 and not outcome.names
             first = outcome.values[0] if outcome.values else np.nan
-            return np.append(first, self._run(points[1:]) if len(points) > 1 else [])
+            return np.concatenate([[first], self._run(points[1:]) if len(points) > 1 else []])
         if self._is_direct:
             return _call_directly(blackbox, points)
         if self._session is None or self._session.remaining < len(points):
-            self._stack.close()
+            self.sessions.close()
             most = min(self.remaining, MAX_ROWS, MAX_CELLS // points.shape[1])
             session = blackbox.session(self._target.bounds, self._purpose, most)
-            self._session = self._stack.enter_context(session)
+            self._session = self.sessions.enter_context(session)
         # A session gives up if its first runs all fail, as those of a walk from a bad corner would.
         order, values = np.random.default_rng(0).permutation(len(points)), np.empty(len(points))
         runs = self._session.run(points[order])
