@@ -37,7 +37,7 @@ def as_numbers(argument: str, value: Any) -> tuple[Floats, float]:
         if value.is_complex():
             raise InputError(f"{argument} must hold real numbers: got {value.dtype}")
         epsilon = sys.modules["torch"].finfo(value.dtype).eps if value.is_floating_point() else 0.0
-        return value.detach().double().numpy(force=True), max(epsilon, 2.0**-52)
+        return value.double().numpy(force=True), max(epsilon, 2.0**-52)
     if _is_pandas(value):
         value = _from_pandas(argument, value)
     try:

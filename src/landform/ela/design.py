@@ -147,11 +147,7 @@ class Design:
             from landform.ela.numerics.torch_backend import TorchBackend
 
             caller = TorchBackend(self._tensor, y)
-            # A copy, so that the caller may change y in place before the backward pass.
-            tracked_x, tracked_y = (
-                caller.track(self._tensor, copy=False),
-                caller.track(y, copy=True),
-            )
+            tracked_x, tracked_y = caller.tracked.get("x"), caller.tracked.get("y")
             if tracked_y is not None:
                 backend, objectives = caller, tracked_y.reshape(objectives.shape)
             elif tracked_x is not None:

@@ -37,7 +37,9 @@ def evaluate(
             column = backend.xp.where(backend.array(lacking), np.nan, column)
             reasons[name] = causes[0] if single else _by_objective(causes)
         columns.append(column)
-    return dict(zip(parts[0], call.caller.results(columns, single=single), strict=True)), reasons
+    reached = "" if reasons else "".join([request.gradients for request in requests])
+    values = call.caller.results(columns, reached, single=single)
+    return dict(zip(parts[0], values, strict=True)), reasons
 
 
 def _run_chunks(
@@ -66,7 +68,7 @@ def _run(sample: Sample, requests: tuple[Request, ...], workers: int) -> dict[st
 
 @np.errstate(over="ignore", under="ignore")
 def _compute(sample: Sample, request: Request) -> dict[str, Value]:
-    group, wanted, options = request
+    group, wanted, options, _ = request
     computed = {value.name: value for value in group.compute(sample, wanted, **options)}
     return {f"{group.name}.{name}": computed[name] for name in wanted}
 

@@ -19,6 +19,7 @@ class Request(NamedTuple):
     group: Group
     wanted: Mapping[str, Feature]
     options: Mapping[str, Any]
+    gradients: str = ""  # Has "x" and "y" if a wanted feature has a gradient in them.
 
 
 def feature_costs(select: Select, *, n: int, d: int, options: Options = None) -> dict[str, int]:
@@ -37,11 +38,13 @@ def feature_costs(select: Select, *, n: int, d: int, options: Options = None) ->
 def feature_names(select: Select, options: Options) -> tuple[str, ...]:
     """The full names that a sample gives."""
     requests = resolve(select, options, tensors=False)
-    return tuple(f"{group.name}.{name}" for group, wanted, _ in requests for name in wanted)
+    return tuple(f"{group.name}.{name}" for group, wanted, *_ in requests for name in wanted)
 
 
 def costs(requests: Iterable[Request], n: int, d: int) -> dict[str, int]:
-    return {group.name: group.cost(n, d, **options) for group, _, options in requests if group.cost}
+    return {
+        group.name: group.cost(n, d, **options) for group, _, options, _ in requests if group.cost
+    }
 
 
 def resolve(
@@ -121,7 +124,8 @@ def _resolve(
     for name, group in GROUPS.items():
         wanted = {f.name: f for f in group.listed(options[name]) if f"{name}.{f.name}" in chosen}
         if wanted:
-            requests.append(Request(group, wanted, options[name]))
+            gradients = "".join(feature.gradients or "" for feature in wanted.values())
+            requests.append(Request(group, wanted, options[name], gradients))
     return tuple(requests)
 
 

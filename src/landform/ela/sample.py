@@ -33,7 +33,7 @@ class Call(NamedTuple):
     frame: Frame
     backend: Backend  # For the arithmetic: NumPy, unless a gradient is wanted.
     caller: Backend  # For the results.
-    tracked_x: Array | None  # The caller's x, where a gradient in it is wanted.
+    tracked_x: Array  # The caller's x where a gradient in it is wanted, and otherwise None.
     scale_y: bool
     rng: Seed
     cache: dict[Any, Any]
@@ -80,14 +80,15 @@ class Sample:
 
     @property
     def x(self) -> Array:
-        tracked, varying = self.call.tracked_x, self.call.varying
-        if tracked is None:
-            return self.frame.columns
+        return self._tracked_points.T if self.call.tracks_x else self.frame.columns
 
+    @property
+    def _tracked_points(self) -> Array:
         def rescale() -> Array:
-            columns = tracked.T if tracked.ndim == 2 else tracked[None]
+            tracked, varying = self.call.tracked_x, self.call.varying
+            points = tracked if tracked.ndim == 2 else tracked[:, None]
             return self.frame.rescale(
-                self.backend, columns if all(varying) else columns[[*varying]]
+                self.backend, points if all(varying) else points[:, [*varying]]
             )
 
         return self.shared("x", rescale)
@@ -159,7 +160,7 @@ class Sample:
         """Distances between the caller's rows, in the frame's units and on `x_backend`."""
         if self.call.tracked_x is None:
             return self.frame.lengths(start, end, p)
-        return self.backend.lengths(self.x, start, end, p)  # type: ignore[attr-defined]
+        return self.backend.lengths(self._tracked_points, start, end, p)  # type: ignore[attr-defined]
 
     def where(self, condition: Array, reason: str) -> Undefined:
         """Undefined for the objectives that meet a condition, given for all or for each."""

@@ -74,22 +74,24 @@ class Frame:
         self.cache: dict[Any, Any] = {}
 
     def rescale(self, backend: Backend, raw: Array) -> Array:
-        """Columns in the caller's units, brought to this frame's."""
+        """Points, shape (n, d), in the caller's units, brought to this frame's."""
         if not self.cube:
             return raw / self.unit
         xp, box = backend.xp, self._box
         if box is None:
-            low, high = xp.min(raw, axis=1), xp.max(raw, axis=1)
+            low, high = xp.min(raw, axis=0), xp.max(raw, axis=0)
         elif box.logs:
             low, high = (backend.array(box.straightened(end)) for end in (box.low, box.high))
-            raw = xp.stack([xp.log(row) if at in box.logs else row for at, row in enumerate(raw)])
+            raw = xp.stack(
+                [xp.log(row) if at in box.logs else row for at, row in enumerate(raw.T)]
+            ).T
         else:
             low, high = backend.array(box.low), backend.array(box.high)
-        return (raw - low[:, None]) / (high - low)[:, None]
+        return (raw - low) / (high - low)
 
     @cached_property
     def columns(self) -> Floats:
-        scaled: Floats = self.rescale(NUMPY, self._raw)
+        scaled: Floats = self.rescale(NUMPY, self._raw.T).T
         return scaled
 
     @cached_property

@@ -39,7 +39,7 @@ def ela_distr(
 
         def pull_back(on_skewness: Floats, on_kurtosis: Floats) -> tuple[Floats]:
             slopes = 3 * third * on_skewness[:, None] + 4 * fourth * on_kurtosis[:, None] * unit
-            return (y.pull_unit(slopes * squares),)
+            return y.pull_back(slopes * squares)
 
         moments = (
             third * np.vecdot(squares, unit),

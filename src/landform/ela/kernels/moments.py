@@ -43,6 +43,31 @@ def standardise(values: Floats, rounding: Floats, unit: Floats, facts: Floats) -
 
 
 @kernel
+def pull_moments(
+    values: Floats, unit: Floats, facts: Floats, on_unit: Floats, on_facts: Floats, out: Floats
+) -> None:
+    """Take gradients in `unit` and in the first four `facts` back to the values."""
+    n = values.shape[1]
+    for row in range(len(values)):
+        given, norm, span = values[row], facts[4, row], facts[3, row]
+        # Neither a shift nor a stretch of the values moves `unit`.
+        shift = stretch = 0.0
+        lowest = highest = 0
+        for slot in range(n):
+            shift += on_unit[row, slot]
+            stretch += on_unit[row, slot] * unit[row, slot]
+            lowest = slot if given[slot] < given[lowest] else lowest
+            highest = slot if given[slot] > given[highest] else highest
+        on_mean, on_sd = on_facts[0, row] / n, on_facts[1, row] / math.sqrt(n - 1) if norm else 0.0
+        for slot in range(n):
+            across = on_unit[row, slot] - shift / n - stretch * unit[row, slot]
+            out[row, slot] = across / (norm or 1.0) / span + on_mean + on_sd * unit[row, slot]
+        on_span = on_facts[3, row] if norm else 0.0
+        out[row, lowest] += on_facts[2, row] - on_span
+        out[row, highest] += on_span
+
+
+@kernel
 def multiply_rows(factors: Floats, pairs: Indices, start: int, out: Floats) -> None:
     """Each row of `out` is the product of a pair of rows of `factors`, from column `start` on."""
     for term in range(len(out)):

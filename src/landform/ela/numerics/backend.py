@@ -26,10 +26,6 @@ class Backend:
     def host(self, values: Array) -> Any:
         return values
 
-    def take(self, values: Array, indices: Any) -> Array:
-        """Pick along the last axis by host indices of any shape."""
-        return values.take(indices, axis=-1)
-
     def take_each(self, values: Array, indices: Any) -> Array:
         """Pick from each row of a matrix by the matching row of host indices."""
         m, n = values.shape
@@ -41,8 +37,11 @@ class Backend:
         """Host values that were computed from `sources`, as arrays that pass gradients to them."""
         return values
 
-    def results(self, values: list[Array], *, single: bool) -> list[Any]:
-        """Some features, each of shape (m,), as the caller receives them."""
+    def results(self, values: list[Array], reached: str, *, single: bool) -> list[Any]:
+        """Some features, each of shape (m,), as the caller receives them.
+
+        `reached` has "x" and "y" if they are known to have a gradient in them.
+        """
         return [each.item() for each in values] if single else values
 
 

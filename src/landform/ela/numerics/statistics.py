@@ -1,12 +1,11 @@
 """Moments and quotients on either back end, safe for values from 1e-200 to 1e200."""
 
-import math
 from typing import NamedTuple
 
 import numpy as np
 
 from landform.arrays import Flags, Floats
-from landform.ela.kernels.moments import standardise
+from landform.ela.kernels.moments import pull_moments, standardise
 from landform.ela.numerics.backend import Array, Backend
 
 _EXACT = np.zeros(1)
@@ -25,28 +24,14 @@ class Moments:
         self.unit = np.empty(values.shape)
         standardise(self._values, rounding, self.unit, facts)
         self.mean, self.sd, self.low, self.span = facts[0], facts[1], facts[2], facts[3]
-        self._norm = facts[4]
-        self.flat: Flags = np.logical_not(self._norm)
+        self.flat: Flags = np.logical_not(facts[4])
+        self._facts = facts
 
-    def pull_unit(self, gradient: Floats) -> Floats:
-        """Take a gradient in `unit` back to the values. Shifts and stretches do not move it."""
-        across = gradient - np.vecdot(gradient, self.unit, keepdims=True) * self.unit
-        across -= np.add.reduce(across, 1, keepdims=True) / across.shape[1]
-        on_values: Floats = across / (self._norm + self.flat)[:, None] / self.span[:, None]
-        return on_values
-
-    def pull_back(
-        self, on_unit: Floats, on_mean: Floats, on_sd: Floats, on_low: Floats, on_span: Floats
-    ) -> tuple[Floats]:
-        (m, n), varies = self.unit.shape, ~self.flat
-        on_values = self.unit * (on_sd * varies / math.sqrt(max(n - 1, 1)))[:, None]
-        on_values += on_mean[:, None] / n
-        if np.count_nonzero(on_unit):
-            on_values += self.pull_unit(on_unit)
-        if np.count_nonzero(on_low) or np.count_nonzero(on_span):
-            rows, on_high = np.arange(m), on_span * varies
-            on_values[rows, self._values.argmin(axis=1)] += on_low - on_high
-            on_values[rows, self._values.argmax(axis=1)] += on_high
+    def pull_back(self, on_unit: Floats, *on_facts: Floats) -> tuple[Floats]:
+        """Take gradients in `unit`, and any in the mean, sd, low and span, back to the values."""
+        on_all = np.array(on_facts) if on_facts else np.zeros((4, len(on_unit)))
+        on_unit, on_values = np.ascontiguousarray(on_unit), np.empty(on_unit.shape)
+        pull_moments(self._values, self.unit, self._facts, on_unit, on_all, on_values)
         return (on_values,)
 
 
