@@ -1,5 +1,7 @@
 """For groups without a Torch form, which measure one objective at a time and summarise lists."""
 
+from __future__ import annotations  # Otherwise each call builds those of its inner functions.
+
 import math
 from collections.abc import Callable, Collection, Mapping
 
@@ -7,6 +9,7 @@ import numpy as np
 
 from landform.arrays import Floats
 from landform.ela.entries import Feature
+from landform.ela.numerics.statistics import Moments
 from landform.ela.sample import Sample, Value, Values
 
 Found = Mapping[str, float | str]
@@ -63,10 +66,8 @@ def summarise(
     count = len(values)
     if not count:
         return {pattern.format(name): f"there is no {item}" for name in statistics}
-    ordered = np.sort(values)
-    low, span = float(ordered[0]), float(ordered[-1] - ordered[0])
-    unit = (ordered - low) / (span or 1.0)  # So that squares stay in range.
-    centre = float(np.add.reduce(unit)) / count
+    moments = Moments(values[None, :])
+    ordered = values if _QUANTILES.keys().isdisjoint(statistics) else np.sort(values)
 
     def statistic(name: str) -> float | str:
         if name in _QUANTILES:
@@ -74,13 +75,8 @@ def summarise(
             below, above = float(ordered[math.floor(place)]), float(ordered[math.ceil(place)])
             return below + (above - below) * (place % 1)
         if name in ("sd", "std"):
-            squares = float(np.vecdot(unit - centre, unit - centre))
-            return (
-                span * math.sqrt(squares / (count - 1))
-                if count > 1
-                else f"there is only one {item}"
-            )
-        return (low + span * centre) * (count if name == "sum" else 1)
+            return moments.sd.item() if count > 1 else f"there is only one {item}"
+        return moments.mean.item() * (count if name == "sum" else 1)
 
     return {pattern.format(name): statistic(name) for name in statistics}
 

@@ -1,5 +1,7 @@
 """Least-squares fits of several models to several objectives, and the gradient through them."""
 
+from __future__ import annotations  # Otherwise each call builds those of its inner functions.
+
 from collections.abc import Callable, Collection
 from typing import NamedTuple
 
@@ -33,8 +35,8 @@ def fit(frame: Frame, solvers: dict[str, Solver], y: Floats, exact: Collection[s
     # themselves take one step of refinement.
     coefficients = []
     for model in exact:
-        index, own = order.index(model), frame.basis(terms_of(frame.d, model))
-        step = solvers[model].solve(own.project(residuals[index]))
+        index = order.index(model)
+        step = solvers[model].solve(basis.project(residuals[index], places[model]))
         coefficients.append(rough[index][:, places[model]] + step)
 
     def pull_back(

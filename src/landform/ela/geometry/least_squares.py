@@ -58,7 +58,8 @@ def solvers(frame: Frame, models: tuple[str, ...], workers: int) -> dict[str, So
                 made[model] = Solver(whitener, leader.null_space[: terms.size], True)
                 continue
             at = terms.places(among)
-            made[model] = solver = _factorise(frame, terms, gram[at][:, at], shrink[at])
+            own = gram[at, at] if isinstance(at, slice) else gram.take(at, 0).take(at, 1)
+            made[model] = solver = _factorise(frame, terms, own, shrink[at])
             if solver and solver.triangular and terms.leads(among):
                 leader = solver
     known.update(made)

@@ -82,7 +82,7 @@ class Neighbours:
         """For each row of y: each point's nearest better point, else nearest equal, else -1."""
         self._expect(len(y))
         found = np.empty(y.shape, np.intp)
-        for values, ranking, row in zip(y, np.argsort(y), found, strict=True):
+        for values, ranking, row in zip(y, y.argsort(), found, strict=True):
             links.link_nearest_better(self.empty_pool(), *self.lists, values, ranking, row)
         return found
 
@@ -120,14 +120,14 @@ def _short_lists(points: Floats, coarseness: float, workers: int) -> tuple[Indic
     n, d = points.shape
     # The median of a few rows is central enough to keep the product from cancelling.
     probe = np.sort(points[:: max(1, n // 64)], axis=0)
-    centred = points - probe[len(probe) // 2]
-    norms = np.vecdot(centred, centred)
+    centred = np.subtract(points.T, probe[len(probe) // 2, :, None], order="C")
+    norms = np.add.reduce(centred * centred)
     # |a - b|² is the product of (a, |a|², 1) and (-2b, 1, |b|²).
-    candidates, queries = np.ones((n, d + 2), np.float32), np.ones((n, d + 2), np.float32)
-    candidates[:, :d], candidates[:, d] = centred, norms
-    queries[:, :d], queries[:, d + 1] = -2 * centred, norms
+    candidates, queries = np.ones((2, d + 2, n), np.float32)
+    candidates[:d], candidates[d] = centred, norms
+    queries[:d], queries[d + 1] = -2 * candidates[:d], candidates[d]
     # A prime, since on a grid the neighbours' indices differ by round numbers.
-    heats = 13 if n < 1000 else 31 if n < 5000 else 61
+    heats = 13 if n < 1500 else 23 if n < 5000 else 43
     length = min(_LIST_LENGTH, heats)
     lists, lengths = np.empty((n, length), np.intp), np.empty(n, np.intp)
     mask = (1 << max(2 * heats, n // heats).bit_length()) - 1
@@ -135,9 +135,9 @@ def _short_lists(points: Floats, coarseness: float, workers: int) -> tuple[Indic
     def fill(rows: slice) -> None:
         keys = np.full((2 * heats + length + 2, rows.stop - rows.start), shortlist.NO_KEY)
         state = mask, keys[: 2 * heats], keys[2 * heats]
-        asked = np.ascontiguousarray(queries[rows].T)
         for part in spans(n, _CANDIDATES_PER_TILE):
-            shortlist.run_heats((candidates[part] @ asked).view(np.int32), part.start, *state)
+            tile = candidates[:, part].T @ queries[:, rows]
+            shortlist.run_heats(tile.view(np.int32), part.start, *state)
         space = keys[2 * heats + 1 :], np.empty(length)
         shortlist.confirm(points, norms, coarseness, rows.start, *state, *space, lists, lengths)
 

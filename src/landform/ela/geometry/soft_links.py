@@ -4,6 +4,8 @@ Both are streamed sums, which autograd could follow only by storing every term. 
 the function that takes a gradient back through it.
 """
 
+from __future__ import annotations  # Otherwise each call builds those of its inner functions.
+
 from collections.abc import Callable
 from typing import NamedTuple
 

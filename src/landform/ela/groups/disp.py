@@ -1,5 +1,7 @@
 """disp: whether the best points lie close together."""
 
+from __future__ import annotations  # Otherwise each call builds those of its inner functions.
+
 import math
 from collections.abc import Collection, Mapping
 from typing import Any

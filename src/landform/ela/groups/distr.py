@@ -1,5 +1,7 @@
 """ela_distr: the shape of the distribution of y."""
 
+from __future__ import annotations  # Otherwise each call builds those of its inner functions.
+
 from collections.abc import Collection
 
 import numpy as np

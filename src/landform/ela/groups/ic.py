@@ -128,7 +128,9 @@ def _walk(sample: Sample, tour: str, start: int | None) -> tuple[Indices, Floats
 
 def _covering(sizes: Floats) -> Floats:
     """The standard thresholds, with as many more as it takes to enclose these slopes."""
-    smallest, largest = sizes.min(where=sizes > 0, initial=1.0), sizes.max(initial=1.0)
+    smallest, largest = np.minimum.reduce(sizes), np.maximum.reduce(sizes)
+    if not smallest:
+        smallest, largest = sizes.min(where=sizes > 0, initial=1.0), max(largest, 1.0)
     below = math.ceil((-5 - math.log10(max(smallest, 1e-322))) / _STEP)
     above = math.floor((math.log10(largest) - 15) / _STEP) + 1
     return _thresholds(max(below, 0), max(above, 0))
@@ -141,7 +143,7 @@ def _thresholds(below: int, above: int) -> Floats:
 
 def _summarise(found: Curves, settling: float, info: float) -> tuple[float, ...]:
     epsilon, entropy, changes = found
-    h_max = entropy.max()
+    h_max = entropy[entropy.argmax()]
     # Equal counts in another order give the same entropy only to rounding.
     peak = epsilon[entropy >= h_max - 1e-13]
     eps_max = (peak[(len(peak) - 1) // 2] + peak[len(peak) // 2]) / 2

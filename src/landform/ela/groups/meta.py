@@ -1,6 +1,10 @@
 """ela_meta: how well planes and bowls fit."""
 
+from __future__ import annotations  # Otherwise each call builds those of its inner functions.
+
 from collections.abc import Collection
+from functools import lru_cache
+from itertools import groupby
 
 import numpy as np
 
@@ -46,14 +50,13 @@ def ela_meta(sample: Sample, wanted: Collection[str]) -> Values:
     undefined, and so is a ratio whose smaller coefficient is 0 to rounding.
     """
     d, n = sample.frame.d, sample.n
-    models: dict[str, tuple[str, ...]] = {}
-    for name in wanted:
-        model = name.partition(".")[0]
+    models = {}
+    for model, names in _by_model(tuple(wanted)):
         terms = terms_of(d, model).size
         if terms > MAX_TERMS or n * terms**2 > MAX_WORK:
-            yield from sample.undefined((name,), f"{terms:,} terms on {n:,} rows is past the limit")
+            yield from sample.undefined(names, f"{terms:,} terms on {n:,} rows is past the limit")
         else:
-            models[model] = (*models.get(model, ()), name)
+            models[model] = names
     fitted = {}
     for model, solver in solvers(sample.frame, tuple(models), sample.workers).items():
         if solver:
@@ -63,6 +66,12 @@ def ela_meta(sample: Sample, wanted: Collection[str]) -> Values:
             yield from sample.undefined(models[model], reason)
     if fitted:
         yield from _fit(sample, fitted, models)
+
+
+@lru_cache(maxsize=64)
+def _by_model(wanted: tuple[str, ...]) -> tuple[tuple[str, tuple[str, ...]], ...]:
+    groups = groupby(sorted(wanted), lambda name: name.partition(".")[0])
+    return tuple((model, tuple(names)) for model, names in groups)
 
 
 def _fit(sample: Sample, fitted: dict[str, Solver], wanted: dict[str, tuple[str, ...]]) -> Values:

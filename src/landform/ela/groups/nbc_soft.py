@@ -1,5 +1,7 @@
 """nbc_soft: the nearest-better features, with a gradient in y."""
 
+from __future__ import annotations  # Otherwise each call builds those of its inner functions.
+
 from collections.abc import Collection
 from dataclasses import replace
 

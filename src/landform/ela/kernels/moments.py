@@ -27,7 +27,7 @@ def standardise(values: Floats, rounding: Floats, unit: Floats, facts: Floats) -
         for slot in range(n):
             low = given[slot] if given[slot] < low else low
             high = given[slot] if given[slot] > high else high
-        varies = high - low > rounding[row % len(rounding)]
+        varies = not high - low <= rounding[row % len(rounding)]  # NaN then reaches the results.
         span = high - low if varies else 1.0
         for slot in range(n):  # From 0 to 1, so that squares stay in range.
             out[slot] = (given[slot] - low) / span

@@ -21,6 +21,7 @@ _PARTS = {
 _KEPT_CELLS = 1 << 18
 """A basis with no more values than this is kept whole."""
 _BLOCK_CELLS = 1 << 16  # Tuned.
+_LEAST_WIDTH = 64  # Tuned.
 _MOMENTS_FROM = 18  # Inputs. Tuned.
 _MOMENT_POINTS = 512  # Tuned.
 _MOMENT_ROWS = 48  # Tuned.
@@ -108,17 +109,20 @@ class Basis:
             multiply_rows(self._factors, pairs, start, block)
             yield slice(start, stop), block
 
-    def project(self, values: Floats) -> Floats:
-        """The product of values, shape (m, n), with each term."""
+    def project(self, values: Floats, places: slice | Indices = slice(None)) -> Floats:
+        """The product of values, shape (m, n), with each term, or with those at some places."""
         if self._whole is not None:
-            return values @ self._whole.T
-        return np.asarray(sum(values[:, points] @ block.T for points, block in self.blocks(64)))
+            return values @ self._whole[places].T
+        blocks = self._products(self._pairs[:, places].copy(), slice(0, self.n), _LEAST_WIDTH)
+        return np.asarray(sum(values[:, points] @ block.T for points, block in blocks))
 
     def predict(self, coefficients: Floats) -> Floats:
         """The polynomials with these coefficients, shape (m, terms), at every point."""
         if self._whole is not None:
             return coefficients @ self._whole
-        return np.concatenate([coefficients @ block for _, block in self.blocks(64)], axis=1)
+        return np.concatenate(
+            [coefficients @ block for _, block in self.blocks(_LEAST_WIDTH)], axis=1
+        )
 
     def pull_back(self, coefficients: Floats, weights: Floats) -> Floats:
         """The gradient in `unit` of the sum of weights * predict(coefficients)."""

@@ -20,7 +20,7 @@ class Moments:
     """
 
     def __init__(self, values: Floats, rounding: Floats = _EXACT) -> None:
-        self._values, facts = np.ascontiguousarray(values), np.empty((5, len(values)))
+        self._values, facts = np.ascontiguousarray(values, np.float64), np.empty((5, len(values)))
         self.unit = np.empty(values.shape)
         standardise(self._values, rounding, self.unit, facts)
         self.mean, self.sd, self.low, self.span = facts[0], facts[1], facts[2], facts[3]
