@@ -16,7 +16,15 @@ if TYPE_CHECKING:
     from landform.blackbox.sources import read_runs
     from landform.boundary import BoundaryMap, map_boundary
     from landform.campaign import Campaign
-    from landform.ela import Design, FeatureInfo, Features, feature_costs, features, list_features
+    from landform.ela import (
+        Design,
+        FeatureInfo,
+        Features,
+        SoftWeights,
+        feature_costs,
+        features,
+        list_features,
+    )
     from landform.errors import InputError, LandformError, RunError
     from landform.optimization import Optimum, optimize
     from landform.ranking import sensitivity
@@ -54,6 +62,7 @@ __all__ = [
     "Reliability",
     "RunError",
     "Runs",
+    "SoftWeights",
     "Space",
     "Study",
     "Surrogate",
@@ -95,7 +104,15 @@ _HOMES = {
     "blackbox.sources": ("read_runs",),
     "boundary": ("BoundaryMap", "map_boundary"),
     "campaign": ("Campaign",),
-    "ela": ("Design", "FeatureInfo", "Features", "feature_costs", "features", "list_features"),
+    "ela": (
+        "Design",
+        "FeatureInfo",
+        "Features",
+        "SoftWeights",
+        "feature_costs",
+        "features",
+        "list_features",
+    ),
     "errors": ("InputError", "LandformError", "RunError"),
     "optimization": ("Optimum", "optimize"),
     "ranking": ("sensitivity",),

@@ -17,7 +17,7 @@ from landform.blackbox.problem import is_problem_file
 from landform.blackbox.sources import load_table
 from landform.ela import features
 from landform.ela.design import Scale
-from landform.ela.request import Options, Select, feature_names
+from landform.ela.request import Options, Select, feature_names, options_of, resolve
 from landform.ela.result import without_order
 from landform.errors import (
     InputError,
@@ -84,6 +84,7 @@ def feature_table(
         check_choice("a further argument", name, _READING)
     select = list(select) if isinstance(select, Iterator) else select
     names = feature_names(select, options)
+    used = options_of(resolve(select, options, tensors=False))
     alone = isinstance(tables, str | os.PathLike | Table) or hasattr(tables, "columns")
     if not alone and not isinstance(tables, Iterable):
         raise InputError(f"tables must be a list of tables: got {type(tables).__name__}")
@@ -126,7 +127,7 @@ def feature_table(
             if not done:
                 raise
             stopped = error.__cause__ or error
-    return FeatureTable(names, tuple(rows), stopped)
+    return FeatureTable(names, tuple(rows), stopped, scale, used)
 
 
 def _jobs(source: Any, by: Any, maximize: bool | None, reading: dict[str, Any]) -> list[_Job]:
@@ -205,4 +206,5 @@ def _measure(
         notes=row.notes + found.notes,
         features=dict(found),
         reasons=dict(found.reasons),
+        maximize=found.maximize,
     )

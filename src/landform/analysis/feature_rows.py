@@ -7,6 +7,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, NamedTuple
 
+from landform.ela.result import options_text, plain_options
 from landform.errors import InputError
 from landform.files import PathLike, check_output, csv_text, write_text
 from landform.result import as_json
@@ -15,7 +16,7 @@ if TYPE_CHECKING:
     import pandas as pd
 
 NOT_REACHED = "it was not reached"
-_FACTS = ("rows", "n", "d", "objective", "error", "notes")
+_FACTS = ("rows", "n", "d", "objective", "error", "notes", "maximize")
 
 
 class Row(NamedTuple):
@@ -31,15 +32,21 @@ class Row(NamedTuple):
     notes: tuple[str, ...] = ()
     features: Mapping[str, float] = {}
     reasons: Mapping[str, str] = {}
+    maximize: bool | None = None
 
 
 @dataclass(frozen=True, eq=False)
 class FeatureTable:
-    """The result of `feature_table`: a `Row` for each sample, in the order given."""
+    """The result of `feature_table`: a `Row` for each sample, in the order given.
+
+    Values compare only under the same `scale` and `options`, so every export carries them.
+    """
 
     names: tuple[str, ...]
     rows: tuple[Row, ...] = field(repr=False)
     stopped: BaseException | None = None  # What ended the work early, if anything did.
+    scale: str = "xy"
+    options: Mapping[str, Mapping[str, Any]] = field(default_factory=dict)
 
     @property
     def failed(self) -> list[Row]:
@@ -48,7 +55,7 @@ class FeatureTable:
     def columns(self) -> dict[str, list[Any]]:
         """The source, its labels, the features, and then the other facts; None where absent."""
         labels = dict.fromkeys(name for row in self.rows for name in row.labels)
-        taken = {"source", *_FACTS, *self.names}
+        taken = {"source", *_FACTS, "scale", "options", *self.names}
         columns: dict[str, list[Any]] = {"source": [row.source for row in self.rows]}
         for name in labels:
             columns[f"by.{name}" if name in taken else name] = [
@@ -57,7 +64,9 @@ class FeatureTable:
         for name in self.names:
             columns[name] = [row.features.get(name, math.nan) for row in self.rows]
         columns |= {name: [getattr(row, name) for row in self.rows] for name in _FACTS}
-        return columns | {"notes": [" ".join(row.notes) or None for row in self.rows]}
+        columns["notes"] = [" ".join(row.notes) or None for row in self.rows]
+        settings = {"scale": self.scale, "options": options_text(self.options) or None}
+        return columns | {name: [value] * len(self.rows) for name, value in settings.items()}
 
     def to_pandas(self) -> "pd.DataFrame":
         import pandas as pd
@@ -67,7 +76,8 @@ class FeatureTable:
     def to_dict(self) -> dict[str, Any]:
         """Plain values for JSON; an undefined feature is None."""
         samples = [row._asdict() | {"features": as_json(row.features)} for row in self.rows]
-        return {"format_version": 1, "failed": len(self.failed), "samples": samples}
+        settings = {"scale": self.scale, "options": plain_options(self.options)}
+        return {"format_version": 1, "failed": len(self.failed), **settings, "samples": samples}
 
     def as_csv(self) -> str:
         """Exact numbers, empty where undefined, and text that is never taken for a formula."""

@@ -19,7 +19,7 @@ from landform.blackbox.sources import default_runs, load_table
 from landform.ela import Design, Features, feature_costs
 from landform.ela.design import Scale
 from landform.ela.request import Options, Select, resolve
-from landform.ela.result import without_order
+from landform.ela.result import plain_options, without_order
 from landform.errors import InputError, check_count
 from landform.ranking import Sensitivity
 from landform.ranking.from_runs import of_table
@@ -139,6 +139,7 @@ class Analysis:
             categories=self.table.categories,
             maximize=self.maximize,
             scale=self.features.scale,
+            options=plain_options(self.features.options),
             best={"inputs": point, "objective": value},
             noise=self.noise,
             findings=self.findings,

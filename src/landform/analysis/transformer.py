@@ -61,4 +61,6 @@ class FeatureTransformer(TransformerMixin, BaseEstimator):  # type: ignore[misc]
     def __sklearn_tags__(self) -> Any:
         tags = super().__sklearn_tags__()
         tags.requires_fit = False
+        # X is a list of samples, which a 3-D array also is; never one matrix.
+        tags.input_tags.two_d_array, tags.input_tags.three_d_array = False, True
         return tags

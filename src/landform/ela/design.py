@@ -11,12 +11,14 @@ from landform.arrays import Missing, check_flag
 from landform.ela import arguments
 from landform.ela.evaluate import evaluate
 from landform.ela.geometry.frame import Frame
+from landform.ela.groups.nbc_soft import RANK_TEMPERATURE, TEMPERATURE
 from landform.ela.numerics.backend import NUMPY
 from landform.ela.probing.probe import RunTarget
-from landform.ela.request import Options, Select, resolve
+from landform.ela.request import Options, Select, options_of, resolve
 from landform.ela.result import Features, without_order
 from landform.ela.running import run_groups
 from landform.ela.sample import Call, Sample
+from landform.ela.soft_weights import SoftWeights, weigh
 from landform.errors import InputError, check_choice, check_count
 from landform.space import Bounds, Seed, Space, check_seed
 
@@ -100,13 +102,35 @@ class Design:
         target = self._target(f, objective, scale) if running else None
         sampled = requests[: len(requests) - len(running)]
         values, reasons = evaluate(call, objectives, single, sampled, workers)
-        notes, runs = self.notes, {}
+        notes, runs = (*self.notes, *call.notes), {}
         if target:
             ran = run_groups(call, objectives, running, target, budget)
             values, reasons = values | ran.values, reasons | ran.reasons
             notes, runs = (*notes, *ran.notes), ran.evaluations
-        used = {request.group.name: dict(request.options) for request in requests}
+        used = options_of(requests)
         return Features(values, reasons, self.n, self.d, scale, bool(maximize), used, notes, runs)
+
+    def soft_weights(
+        self,
+        y: Any,
+        *,
+        temperature: float = TEMPERATURE,
+        rank_temperature: float = RANK_TEMPERATURE,
+        maximize: bool = False,
+        scale: Scale = "xy",
+    ) -> SoftWeights:
+        """The weights wᵢⱼ and qᵢ of `nbc_soft` for one objective; docs/features.md defines them.
+
+        >>> found = Design([0.0, 1.0, 3.0]).soft_weights([5, 2, 9])
+        >>> found.start.tolist(), found.end.tolist(), found.no_better.round(6).tolist()
+        ([0, 2], [1, 1], [0.0, 1.0, 0.0])
+        """
+        given = {"temperature": temperature, "rank_temperature": rank_temperature}
+        (request,) = resolve("nbc_soft", {"nbc_soft": given}, tensors=False)
+        call, objectives, single = self._call(y, maximize, scale, 0)
+        if not single:
+            raise InputError(f"soft_weights takes one objective: got {len(objectives)}")
+        return weigh(Sample(call, objectives, 1), **request.options)
 
     def sample(self, y: Any, workers: int = 1) -> Sample:
         """y on the unit cube, as a feature group sees it; for landform's own packages."""
@@ -153,7 +177,7 @@ class Design:
             elif tracked_x is not None:
                 backend, objectives = caller, caller.array(objectives.copy())
         call = Call(
-            frame, backend, caller, tracked_x, scale != "none", rng, {}, maximize, self._varies
+            frame, backend, caller, tracked_x, scale != "none", rng, {}, {}, maximize, self._varies
         )
         return call, -objectives if maximize else objectives, single
 

@@ -41,6 +41,11 @@ def feature_names(select: Select, options: Options) -> tuple[str, ...]:
     return tuple(f"{group.name}.{name}" for group, wanted, *_ in requests for name in wanted)
 
 
+def options_of(requests: Iterable[Request]) -> dict[str, dict[str, Any]]:
+    """Each group's options, defaults included."""
+    return {request.group.name: dict(request.options) for request in requests}
+
+
 def costs(requests: Iterable[Request], n: int, d: int) -> dict[str, int]:
     return {
         group.name: group.cost(n, d, **options) for group, _, options, _ in requests if group.cost

@@ -1,5 +1,6 @@
 """The values of one call, with how they were measured."""
 
+import json
 import re
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
@@ -50,11 +51,17 @@ class Features(Mapping[str, Any]):
         return MappingProxyType(self._reasons)
 
     def to_pandas(self) -> "pd.Series[float] | pd.DataFrame":
-        """A Series by name; for m objectives, a DataFrame with one row each."""
+        """A Series by name; for m objectives, a DataFrame with one row each.
+
+        Its `attrs` hold the `scale`, `maximize` and `options` that the values depend on.
+        """
         import pandas as pd
 
         plain = {name: _plain(value) for name, value in self.items()}
-        return pd.DataFrame(plain) if np.ndim(next(iter(plain.values()))) else pd.Series(plain)
+        table = pd.DataFrame(plain) if np.ndim(next(iter(plain.values()))) else pd.Series(plain)
+        options = plain_options(self.options)
+        table.attrs = {"scale": self.scale, "maximize": self.maximize, "options": options}
+        return table
 
     def __repr__(self) -> str:
         width = max(map(len, self))
@@ -65,6 +72,8 @@ class Features(Mapping[str, Any]):
             )
             reason = f"  ({self._reasons[name]})" if name in self._reasons else ""
             lines.append(f"  {name:{width}}  {text}{reason}")
+        if "nbc_soft" in self.options:
+            lines.append(f"  {options_text({'nbc_soft': self.options['nbc_soft']})}")
         lines += [f"  {group} made {runs:,} runs." for group, runs in self.evaluations.items()]
         return "\n".join(lines + [f"  {note}" for note in self.notes])
 
@@ -76,6 +85,33 @@ def without_order(found: Features, names: Sequence[str]) -> Features:
     values = dict(found) | {name: found[name] * np.nan for name in lost}
     return replace(
         found, _values=values, _reasons=dict(found.reasons) | dict.fromkeys(lost, reason)
+    )
+
+
+def plain_options(options: Mapping[str, Mapping[str, Any]]) -> dict[str, dict[str, Any]]:
+    """Options for JSON, which has no infinity: that is "inf"."""
+
+    def plain(value: Any) -> Any:
+        if isinstance(value, tuple):
+            return list(value)
+        return "inf" if value == np.inf else value
+
+    return {group: {k: plain(v) for k, v in own.items()} for group, own in options.items()}
+
+
+def options_text(options: Mapping[str, Mapping[str, Any]]) -> str:
+    """Options in the form that `--option` takes, with spaces between them."""
+
+    def text(value: Any) -> str:
+        if isinstance(value, tuple):
+            return ",".join(map(text, value))
+        return value if isinstance(value, str) else json.dumps(value)
+
+    return " ".join(
+        f"{group}.{name}={text(value)}"
+        for group, own in options.items()
+        for name, value in own.items()
+        if value is not None
     )
 
 

@@ -37,6 +37,7 @@ class Call(NamedTuple):
     scale_y: bool
     rng: Seed
     cache: dict[Any, Any]
+    notes: dict[str, None]  # What groups add to the result's notes, each once.
     maximize: bool
     varying: tuple[bool, ...]  # For each column of the caller's x, whether the frame has it.
     probe: Any = None  # The function as a `Prober`, while a group that runs it is computed.

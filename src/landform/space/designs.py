@@ -78,6 +78,11 @@ def unit_design(space: Space, n: int, method: Method, rng: Seed) -> Floats:
         tried += len(drawn)
 
 
+def sobol_points(n: int, d: int, rng: Seed) -> Floats:
+    """As `unit_design`, for coordinates that are not a user's inputs, and so have no limit."""
+    return _source(Space.box(np.zeros(d), np.ones(d), None), "sobol", rng)(n)
+
+
 def _source(space: Space, method: Method, rng: Seed) -> Callable[[int], Floats]:
     from scipy.stats import qmc  # Slow to import, and nothing else here needs it.
 

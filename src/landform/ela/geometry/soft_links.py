@@ -26,9 +26,9 @@ class SoftLinks(NamedTuple):
 
     totals: Totals
     parts: list[tuple[Indices, Links]]  # Some points, and their links.
-    pull_back: Callable[[Floats, bool], tuple[Floats, Floats]]
-    """From a gradient in the leftover, length and in-degree, shape (3, n), to one in y and, if
-    asked, one in the points."""
+    pull_back: Callable[[Floats, Floats, bool], tuple[Floats, Floats]]
+    """From a gradient in the leftover, length and in-degree, shape (3, n), and one in the chances
+    of `edges` or an empty array, to the gradient in y and, if asked, in the points."""
 
     def edges(self) -> tuple[Indices, Indices, Floats]:
         """The start, end and chance of every link."""
@@ -86,11 +86,12 @@ def soft_links(
     gates[ranking] = ranks / temperature
     totals, parts = _link(search, gates, ranking)
 
-    def pull_back(on_totals: Floats, to_points: bool) -> tuple[Floats, Floats]:
+    def pull_back(on_totals: Floats, on_chances: Floats, to_points: bool) -> tuple[Floats, Floats]:
         on_gates, on_y = np.zeros(n), np.empty(n)
         on_points = np.zeros((n if to_points else 0, search.points.shape[1]))
         for starts, links in parts:
-            pull_links(search.points, starts, links, totals, on_totals, on_gates, on_points)
+            own, on_chances = on_chances[: len(links.ends)], on_chances[len(links.ends) :]
+            pull_links(search.points, starts, links, totals, on_totals, own, on_gates, on_points)
         on_y[by_value] = pull_ranks(on_gates[ranking] / temperature)
         return on_y, on_points
 

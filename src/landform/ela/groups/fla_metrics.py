@@ -4,12 +4,12 @@ from collections.abc import Collection
 
 import numpy as np
 
-from landform.arrays import MAX_ROWS, Floats
+from landform.arrays import MAX_CELLS, MAX_ROWS, Floats
 from landform.ela.entries import Feature, Group, Option, whole_number
 from landform.ela.probing.probe import Prober, by_running
 from landform.ela.sample import Sample, Values
 from landform.ela.summaries import Found, UndefinedError, ratio
-from landform.space import sample as spread_points
+from landform.space.designs import sobol_points
 
 _INDICES = (
     "sobol_indices.degree_of_variable_interaction",
@@ -20,7 +20,7 @@ _INDICES = (
 def fla_metrics(sample: Sample, wanted: Collection[str], *, points: int, bins: int) -> Values:
     """Variance-based metrics (Waibel, Mavromatidis and Zhang 2020).
 
-    A and B are two Sobol designs of `points` rows, and Aⱼ is A with B's column j: d + 2 runs a
+    A and B are two Sobol designs of `points` rows, and Aⱼ is A with B's column j: d + 2 runs per
     row. The first-order indices Sⱼ and total indices Tⱼ are those of `lf.sensitivity`, by its
     pick-and-freeze estimator, over a variance that makes ΣSⱼ exactly 1 for an additive function.
     The rest use A and B. Their y is cut into `bins` equal bins, and e is a row's mean absolute
@@ -30,7 +30,12 @@ def fla_metrics(sample: Sample, wanted: Collection[str], *, points: int, bins: i
     def measure(probe: Prober) -> Found:
         d, indices = probe.d, any(name in wanted for name in _INDICES)
         count = probe.afford(points, "rows", each=2 + d * indices, least=16)
-        both = spread_points([(0, 1)] * (2 * d), count, method="sobol", rng=sample.generator())
+        if 2 * count * d > MAX_CELLS:
+            raise UndefinedError(
+                f"two designs of {count:,} rows and {d:,} inputs are past the limit of "
+                f"{MAX_CELLS:,} cells; lower the option points"
+            )
+        both = sobol_points(count, 2 * d, sample.generator())
         x = np.concatenate([both[:, :d], both[:, d:]])
         y = probe(x)
         works = np.isfinite(y)

@@ -15,6 +15,13 @@ from landform.ela.groups.nbc import FEATURES, link_statistics, nearest_distances
 from landform.ela.numerics.backend import Array
 from landform.ela.sample import Sample, Values
 
+TEMPERATURE = 0.003
+RANK_TEMPERATURE = 0.5
+_TIES = (
+    "y has tied values. A gate between equal values is half open at any temperature, so nbc_soft "
+    "does not tend to nbc here."
+)
+
 
 def nbc_soft(
     sample: Sample, wanted: Collection[str], *, temperature: float, rank_temperature: float
@@ -35,6 +42,8 @@ def nbc_soft(
     search = sample.frame.neighbours(2.0, sample.workers)
     nn = nearest_distances(sample, search, order)
 
+    note_ties(sample)
+
     def measure(objective: int) -> tuple[Array, Array]:
         y, rows = sample.host_y[objective], sample.rows[objective]
         if sample.y_moments.flat[objective]:
@@ -42,7 +51,7 @@ def nbc_soft(
         links = soft_links(search, y, rows, temperature, rank_temperature)
 
         def pull_back(*on_totals: Floats) -> tuple[Floats, Floats | None]:
-            on_y, on_points = links.pull_back(np.array(on_totals), to_x)
+            on_y, on_points = links.pull_back(np.array(on_totals), np.empty(0), to_x)
             return on_y, on_points[order.argsort()].T if to_x else None
 
         leftover, length, in_degree = backend.attach(
@@ -53,6 +62,12 @@ def nbc_soft(
     nb, in_degree = map(sample.xp.stack, zip(*map(measure, range(sample.m)), strict=True))
     for value in link_statistics(sample, nn, nb, in_degree, sample.rows):
         yield value._replace(undefined=sample.constant_y + value.undefined)
+
+
+def note_ties(sample: Sample) -> None:
+    ties = sample.sorted_y[:, 1:] == sample.sorted_y[:, :-1]
+    if np.count_nonzero(ties) and ties[~sample.y_moments.flat].any():
+        sample.call.notes[_TIES] = None
 
 
 _POSITIVE = number("from 1e-12 to 1e12", lambda value: 1e-12 <= value <= 1e12)
@@ -69,9 +84,11 @@ GROUP = Group(
     ),
     {
         "temperature": Option(
-            0.003, "τ: the difference in rank over which a gate opens.", _POSITIVE
+            TEMPERATURE, "τ: the difference in rank over which a gate opens.", _POSITIVE
         ),
-        "rank_temperature": Option(0.5, "ρ: the width of a rank step, in typical gaps.", _POSITIVE),
+        "rank_temperature": Option(
+            RANK_TEMPERATURE, "ρ: the width of a rank step, in typical gaps.", _POSITIVE
+        ),
     },
     default=False,
 )

@@ -168,12 +168,12 @@ def pull_links(
     links: Links,
     totals: Totals,
     on_totals: Floats,
+    on_chances: Floats,
     on_gates: Floats,
     on_points: Floats,
 ) -> None:
-    """Take a gradient in the leftover, length and in-degree back to the gates and the points.
-
-    A link gains what later ones lose. With no rows in `on_points`, the points are left out.
+    """Take gradients in the leftover, length and in-degree, and in the chances, back to the gates
+    and the points. A link gains what later ones lose. `on_chances` and `on_points` may be empty.
     """
     edge = len(links.ends)
     for rank in range(len(starts) - 1, -1, -1):
@@ -184,6 +184,8 @@ def pull_links(
             j, passes, chance = links.ends[edge], links.passes[edge], links.chances[edge]
             length = math.sqrt(power_sum(points, i, j, 2.0))
             own = (on_totals[1, i] * length + on_totals[2, j]) * chance
+            if len(on_chances):
+                own += on_chances[edge] * chance
             pull = own * (1 - passes) - later * passes
             on_gates[i] += pull
             on_gates[j] -= pull
