@@ -1,4 +1,7 @@
-"""The exact features against orivex and pflacco, and their scale."""
+"""The exact features against orivex and pflacco, on awkward samples, and at scale.
+
+Arguments name the parts to run; by default, all.
+"""
 
 import os
 import statistics
@@ -7,11 +10,13 @@ import sys
 import tempfile
 from functools import partial
 
-from harness import HERE, alone, compare, header, ms, race, rastrigin, row, seconds
+from harness import HERE, alone, compare, header, ms, race, rastrigin, row, run_parts, seconds
 
 # isort: split
+import feature_samples as samples
 import numpy as np
 import orivex
+from feature_samples import hypercube
 
 import landform as lf
 
@@ -20,6 +25,7 @@ from dev import environment
 
 NAMES = [spec.name for spec in orivex.list_features()]
 ROUNDS = {(100, 2): 200, (500, 2): 100, (2500, 10): 15, (10_000, 40): 3}
+OTHER_ROUNDS = {(1000, 5): 30, (5000, 20): 3, (5000, 3): 5, (1000, 20): 15}
 
 
 def theirs(names, x, y):
@@ -31,25 +37,28 @@ def ours(names, x, y, **arguments):
     return lf.features(x, y, names, bounds=[(-5, 5)] * x.shape[1], scale="y", **arguments)
 
 
-def against_peers():
-    header("Work", "(n, d)", "Peer", "landform", "Ratio")
-    for size, rounds in ROUNDS.items():
-        times = race(
-            [partial(theirs, NAMES), partial(ours, NAMES)], partial(rastrigin, *size), rounds
-        )
-        compare("orivex's 23 features", size, *times)
+def against_orivex():
+    header("Work", "(n, d)", "orivex", "landform", "Ratio")
+    for size, rounds in sorted((ROUNDS | OTHER_ROUNDS).items()):
+        contenders = [partial(theirs, NAMES), partial(ours, NAMES)]
+        compare("orivex's 23 features", size, *race(contenders, partial(hypercube, *size), rounds))
+
+    x, _ = hypercube(2500, 10, 0)
+    shifts = samples.uniform(1000, 10, 0) / 5
+    batch = np.array([samples.FUNCTIONS[k % 3](x - shift) for k, shift in enumerate(shifts)])
+    (peer,) = race([partial(theirs, NAMES)], lambda index: (x, batch[index]), 15)
+    (whole,) = race([lambda: lf.Design(x).features(batch, NAMES, scale="y")], lambda _: (), 3)
+    compare("The same, for each of 1,000 objectives on one `Design`", x.shape, peer, whole / 1000)
+
+
+def against_pflacco():
+    header("Work", "(n, d)", "pflacco", "landform", "Ratio")
     python = environment("pflacco", "pflacco==1.2.2") / "python"
     for size in [(500, 2), (2500, 10)]:
         command = [python, HERE / "pflacco_worker.py", *map(str, size), "3"]
         peer = float(subprocess.check_output(command))
         times = race([lf.features], partial(rastrigin, *size), ROUNDS[size])
-        compare("pflacco, the eight default groups", size, peer, *times)
-
-    x, y = rastrigin(2500, 10, 0)
-    batch = y + 5 * np.random.default_rng(1).normal(size=(1000, 10)) @ x.T
-    (peer,) = race([partial(theirs, NAMES)], lambda index: (x, batch[index]), 15)
-    (whole,) = race([lambda: lf.Design(x).features(batch, NAMES, scale="y")], lambda _: (), 3)
-    compare("orivex's 23, each of 1,000 objectives on one `Design`", x.shape, peer, whole / 1000)
+        compare("The eight default groups", size, peer, *times)
 
 
 def by_group():
@@ -57,10 +66,43 @@ def by_group():
     for group in dict.fromkeys(name.partition(".")[0] for name in NAMES):
         names = [name for name in NAMES if name.startswith(group)]
         pairs = [
-            race([partial(theirs, names), partial(ours, names)], partial(rastrigin, *size), rounds)
+            race([partial(theirs, names), partial(ours, names)], partial(hypercube, *size), rounds)
             for size, rounds in ROUNDS.items()
         ]
         row(f"`{group}`", *(f"{peer / own:.1f}" for peer, own in pairs))
+
+
+def over_uniform(group, x, f):
+    """The time on these points over that on as many uniform ones, with the same function."""
+    contenders = [
+        partial(lf.features, points, f(points), group)
+        for points in (x, samples.uniform(*x.shape, 0))
+    ]
+    own, usual = race(contenders, lambda _: (), 5)
+    return own / usual
+
+
+def crowded():
+    sizes = [(600, 2), (3000, 5), (2400, 12), (8000, 3)]
+    header("`nbc_soft`, time over that on uniform points", *sizes)
+    for label, make in samples.CROWDED.items():
+        cells = []
+        for size in sizes:
+            rng = np.random.default_rng(samples.FIRST_SEED)
+            ratios = [over_uniform("nbc_soft", make(*size, f, rng), f) for f in samples.FUNCTIONS]
+            cells.append(f"{min(ratios):.1f} to {max(ratios):.1f}")
+        row(label, *cells)
+
+
+def grids():
+    header("Grid, time over that on uniform points", "`disp`", "`nbc`")
+    for levels in samples.GRIDS:
+        cells = []
+        for group in ("disp", "nbc"):
+            ratios = [over_uniform(group, samples.grid(levels), f) for f in samples.FUNCTIONS]
+            cells.append(f"{min(ratios):.1f} to {max(ratios):.1f}")
+        is_cube = len(set(levels)) == 1
+        row(f"{levels[0]}^{len(levels)}" if is_cube else " × ".join(map(str, levels)), *cells)
 
 
 def workers():
@@ -104,5 +146,4 @@ def start_up():
 
 
 if __name__ == "__main__":
-    for part in (against_peers, by_group, workers, scale, start_up):
-        part()
+    run_parts(against_orivex, against_pflacco, by_group, crowded, grids, workers, scale, start_up)

@@ -1,25 +1,30 @@
-"""Forward and backward in Torch, against the dense definition and orivex."""
+"""Forward and backward in Torch, against the dense definition and orivex.
+
+Arguments name the parts to run; by default, all.
+"""
 
 import sys
 from functools import partial
 
-from harness import HERE, alone, compare, header, race, rastrigin, row
+from harness import HERE, alone, compare, header, race, rastrigin, row, run_parts
 
 # isort: split
 import orivex.torch
 import torch
+from feature_samples import hypercube
 
 import landform as lf
 
 sys.path.insert(0, str(HERE.parent / "tests"))
 import dense_soft
 
-ROUNDS = {(100, 2): 100, (500, 2): 100, (2500, 10): 10}
+NAMES = [spec.name for spec in orivex.torch.list_features()]
+ROUNDS = {(100, 2): 200, (500, 2): 100, (2500, 10): 10}
 
 
-def tensors(size, seed, x_gradient=False):
+def tensors(size, seed):
     x, y = rastrigin(*size, seed)
-    return torch.tensor(x, requires_grad=x_gradient), torch.tensor(y, requires_grad=True)
+    return torch.tensor(x), torch.tensor(y, requires_grad=True)
 
 
 def train(features, *arguments):
@@ -49,24 +54,46 @@ def soft(size):
         )
 
 
+def against_dense():
+    header("The five soft features", "(n, d)", "Dense", "landform", "Ratio")
+    soft((500, 2))
+    soft((2500, 10))
+
+
+def theirs(names, x, y):
+    edge = torch.full(x.shape[1:], 5.0, dtype=x.dtype)
+    found = orivex.torch.compute(orivex.torch.TensorLandscapeSample(x, y, -edge, edge), names)
+    return {name: each.value for name, each in found.values.items()}
+
+
+def ours(names, x, y):
+    return lf.features(x, y, names, bounds=(-5, 5), scale="y")
+
+
+def race_orivex(names, size, gradients):
+    def make_input(seed):
+        pairs = zip("xy", hypercube(*size, seed), strict=True)
+        return [torch.tensor(values, requires_grad=name in gradients) for name, values in pairs]
+
+    contenders = [partial(each, names) for each in (theirs, ours)]
+    if gradients:
+        contenders = [partial(train, each) for each in contenders]
+    return race(contenders, make_input, ROUNDS[size])
+
+
 def against_orivex():
-    names = [spec.name for spec in orivex.torch.list_features()]
-
-    def theirs(x, y):
-        edge = torch.full(x.shape[1:], 5.0, dtype=x.dtype)
-        found = orivex.torch.compute(orivex.torch.TensorLandscapeSample(x, y, -edge, edge), names)
-        return {name: each.value for name, each in found.values.items()}
-
-    def ours(x, y):
-        return lf.features(x, y, names, bounds=(-5, 5), scale="y")
-
     header("orivex's 13 Torch features", "(n, d)", "orivex", "landform", "Ratio")
-    for label, x_gradient in [("Gradient in y", False), ("Gradient in x and y", True)]:
-        for size, rounds in ROUNDS.items():
-            inputs = partial(tensors, size, x_gradient=x_gradient)
-            compare(
-                label, size, *race([partial(train, theirs), partial(train, ours)], inputs, rounds)
-            )
+    for label, gradients in [("Gradient in y", "y"), ("Gradient in x and y", "xy")]:
+        for size in ROUNDS:
+            compare(label, size, *race_orivex(NAMES, size, gradients))
+
+
+def by_group():
+    header("Times faster than orivex at (100, 2)", "No gradient", "In y", "In x and y")
+    for group in dict.fromkeys(name.partition(".")[0] for name in NAMES):
+        names = [name for name in NAMES if name.startswith(group)]
+        pairs = [race_orivex(names, (100, 2), gradients) for gradients in ("", "y", "xy")]
+        row(f"`{group}`", *(f"{peer / own:.1f}" for peer, own in pairs))
 
 
 def scale():
@@ -88,8 +115,4 @@ def scale():
 
 
 if __name__ == "__main__":
-    header("The five soft features", "(n, d)", "Dense", "landform", "Ratio")
-    soft((500, 2))
-    soft((2500, 10))
-    against_orivex()
-    scale()
+    run_parts(against_dense, against_orivex, by_group, scale)

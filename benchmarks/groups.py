@@ -1,6 +1,7 @@
 """The cell groups and the groups that run the function, against pflacco.
 
-The time inside the objective is left out. An argument names the Python that has pflacco.
+The time inside the objective is left out. The first argument names the Python that has pflacco,
+and any others the groups to time.
 """
 
 import json
@@ -20,12 +21,13 @@ from dev import environment
 
 PATIENCE = 30
 """Seconds that pflacco is given, besides five to start."""
+ON_CELLS = ("cm_angle", "cm_grad", "cm_conv", "limo", "gcm", "bt")
 RESPELLED = {"shanon": "shannon", "sensitivy": "sensitivity"}
 
 
 def ours(group, n, d):
-    name = group if group in settings(d) else "cells"
-    options = {name: settings(d)[name]}
+    name = "cells" if group in ON_CELLS else group
+    options = {name: settings(d)[name]} if name in settings(d) else None
 
     def work(x, y, f):
         return lf.features(x, y, group, bounds=(-5, 5), scale="none", options=options, f=f)
@@ -43,12 +45,12 @@ def lost(theirs, own):
     ]
 
 
-def against_pflacco(python):
+def against_pflacco(python, groups):
     header(
         "Group", "(n, d)", "pflacco", "landform", "Ratio", "pflacco's runs", "Ours", "Values lost"
     )
     for size in SIZES:
-        for group in GROUPS:
+        for group in groups:
             command = [python, HERE / "groups_worker.py", group, *map(str, size)]
             try:
                 answer, over = (
@@ -80,7 +82,7 @@ def without_a_peer():
 
 
 if __name__ == "__main__":
-    against_pflacco(
-        sys.argv[1] if sys.argv[1:] else environment("pflacco", "pflacco==1.2.2") / "python"
-    )
-    without_a_peer()
+    python = sys.argv[1] if sys.argv[1:] else environment("pflacco", "pflacco==1.2.2") / "python"
+    against_pflacco(python, sys.argv[2:] or GROUPS)
+    if not sys.argv[2:]:
+        without_a_peer()

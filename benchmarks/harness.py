@@ -55,6 +55,13 @@ def alone(code):
     return map(float, subprocess.check_output(command, cwd=HERE, text=True).split())
 
 
+def run_parts(*parts):
+    """Run the functions that the command line names, or all of them."""
+    by_name = {part.__name__: part for part in parts}
+    for name in sys.argv[1:] or by_name:
+        by_name[name]()
+
+
 def row(*cells):
     print("| " + " | ".join(map(str, cells)) + " |", flush=True)
 
