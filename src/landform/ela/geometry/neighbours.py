@@ -10,6 +10,11 @@ from landform.ela.kernels import links, shortlist
 from landform.ela.kernels.pool import Pool
 from landform.parallel import map_blocks, spans
 
+_FEW = 150  # Points, up to which comparing them all is quickest. Tuned.
+_PROBES = 64  # Tuned.
+_CLUSTERED = 2e-3  # Tuned.
+_TIGHT = 3e-5
+"""Below this crowding, float32 cannot tell neighbours apart, and short lists would be empty."""
 _LIST_LENGTH = 24  # Tuned.
 _ROWS_PER_OBJECTIVE = 500  # Tuned.
 _QUERIES_PER_TILE = 512  # Tuned.
@@ -27,24 +32,32 @@ class Neighbours:
         n, d = points.shape
         self.points, self.p = points, p
         self.coarseness = 2.0**20 + 1 if rounded else 1.0
-        # Boxes prune less with every input, so blocks grow until one holds all the points.
-        capacity = 1.5 * math.sqrt(n) * 1.4 ** max(min(d, 40) - 3, 0)
-        listed = p == 2 and 150 < n < 150 * 2 ** min(d, 40)
-        depth = 0 if n <= (2000 if listed else 200) else max(0, round(math.log2(n / capacity)))
+        # The median of a few rows is central enough to keep products from cancelling.
+        stride = max(1, n // _PROBES)
+        probes = points[:-1:stride]
+        self._centre = np.sort(probes, axis=0)[len(probes) // 2] if n > _FEW else points[0]
+        crowding = _crowding(probes, points[1::stride], self._centre) if n > _FEW else 1.0
+        # Boxes prune less with every input, so blocks grow until one holds all the points. Around
+        # tight clusters they prune well with any number of inputs.
+        clustered, self._can_list = crowding < _CLUSTERED, p == 2 and n > _FEW and crowding > _TIGHT
+        capacity = 1.5 * math.sqrt(n) * (1 if clustered else 1.4 ** max(min(d, 40) - 3, 0))
+        listed = self._can_list and n < _FEW * 2 ** min(d, 40)
+        is_small = n <= (2000 if listed and not clustered else 200)
+        depth = 0 if is_small else max(0, round(math.log2(n / capacity)))
         self.block_of, self.low, self.high = _cut_into_blocks(points, depth)
         self.capacity = -(-n >> depth)
         self._workers, self._objectives = workers, 0
         # One value, so that a thread never sees the lengths of other lists.
         self.lists = np.empty((n, 0), np.intp), np.zeros(n, np.intp)
         if listed:
-            self.lists = _short_lists(points, self.coarseness, workers)
+            self.lists = _short_lists(points, self._centre, self.coarseness, workers)
 
     def _expect(self, objectives: int) -> None:
         """Lists that one objective would not repay are made once enough have come."""
         n, self._objectives = len(self.points), self._objectives + objectives
-        is_worthwhile = self.p == 2 and 150 < n < _ROWS_PER_OBJECTIVE * (self._objectives - 1)
+        is_worthwhile = self._can_list and n < _ROWS_PER_OBJECTIVE * (self._objectives - 1)
         if is_worthwhile and not self.lists[0].size:
-            self.lists = _short_lists(self.points, self.coarseness, self._workers)
+            self.lists = _short_lists(self.points, self._centre, self.coarseness, self._workers)
 
     def empty_pool(self) -> Pool:
         """A pool for one query. They are not shared, so threads can share the rest."""
@@ -93,6 +106,15 @@ class Neighbours:
         return order
 
 
+def _crowding(probes: Floats, following: Floats, centre: Floats) -> float:
+    """The lower quartile of the squared step from a row to the next, over the row's squared
+    distance from the centre. In sorted rows, it is tiny where points form tight clusters."""
+    steps, offsets = following - probes, probes - centre
+    ratios = np.vecdot(steps, steps) / (np.vecdot(offsets, offsets) + 1e-300)
+    ratios.sort()
+    return float(ratios[len(ratios) // 4])
+
+
 def _cut_into_blocks(points: Floats, depth: int) -> tuple[Indices, Floats, Floats]:
     """Halve the points `depth` times, as a k-d tree does. Returns blocks and their boxes."""
     n, d = points.shape
@@ -115,12 +137,12 @@ def _cut_into_blocks(points: Floats, depth: int) -> tuple[Indices, Floats, Float
     return block_of, blocks.min(axis=2), blocks.max(axis=2)
 
 
-def _short_lists(points: Floats, coarseness: float, workers: int) -> tuple[Indices, Indices]:
+def _short_lists(
+    points: Floats, centre: Floats, coarseness: float, workers: int
+) -> tuple[Indices, Indices]:
     """The 20 or so points nearest to each point, in order, and the length of each list."""
     n, d = points.shape
-    # The median of a few rows is central enough to keep the product from cancelling.
-    probe = np.sort(points[:: max(1, n // 64)], axis=0)
-    centred = np.subtract(points.T, probe[len(probe) // 2, :, None], order="C")
+    centred = np.subtract(points.T, centre[:, None], order="C")
     norms = np.add.reduce(centred * centred)
     # |a - b|² is the product of (a, |a|², 1) and (-2b, 1, |b|²).
     candidates, queries = np.ones((2, d + 2, n), np.float32)
