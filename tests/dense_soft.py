@@ -28,14 +28,20 @@ def neighbour_order(x):
     return ordered.values[:, :-1], ordered.indices[:, :-1]
 
 
-def from_gates(neighbours, y, gates):
-    distances, order = neighbours
+def chances(order, gates):
+    """That each neighbour is the first to pass, and that none passes."""
     lead = gates[:, None] - gates[order]
     fails = torch.nn.functional.logsigmoid(-lead)
     survival = fails.cumsum(dim=1)
     weights = torch.sigmoid(lead) * torch.cat([0 * fails[:, :1], survival[:, :-1]], dim=1).exp()
+    return weights, survival[:, -1].exp()
+
+
+def from_gates(neighbours, y, gates):
+    distances, order = neighbours
+    weights, leftover = chances(order, gates)
     nn = distances[:, 0]
-    nb = (weights * distances).sum(dim=1) + survival[:, -1].exp() * nn
+    nb = (weights * distances).sum(dim=1) + leftover * nn
     degree = torch.zeros_like(y).index_add(0, order.flatten(), weights.flatten())
     values = (
         nn.std() / nb.std(),

@@ -73,6 +73,17 @@ def test_errors_ignore_row_order_and_show_what_depends_on_size():
     )
 
 
+def test_no_error_is_given_where_halves_cannot_show_it():
+    x, select = UNIT[:300], ["ela_distr", "ela_meta.quad_simple.*", "ic.eps_s", "nbc.nn_nb.cor"]
+    pole = feature_uncertainty(x, 1 / ((x - 0.4) ** 2).sum(axis=1), select)
+    assert [name for name, error in pole.error.items() if error > 0] == ["nbc.nn_nb.cor"]
+    assert "extreme values of y" in pole.to_dict()["reasons"]["ela_distr.kurtosis"]
+    # One input has no curvature, so the smallest coefficient of a square is noise.
+    wavy = feature_uncertainty(x, x[:, 0] ** 2 + np.sin(40 * x[:, 1]) + x[:, 2], select)
+    assert set(wavy.reasons) == {"ela_distr.number_of_peaks", "ela_meta.quad_simple.cond"}
+    assert {name for name, error in wavy.error.items() if np.isnan(error)} == set(wavy.reasons)
+
+
 def test_the_command_and_the_page(command, tmp_path):
     x = design("uniform", 300, 2)
     np.savetxt(

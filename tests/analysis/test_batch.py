@@ -13,6 +13,7 @@ from sklearn.base import clone
 from sklearn.model_selection import cross_val_score
 from sklearn.pipeline import make_pipeline
 from sklearn.tree import DecisionTreeClassifier
+from sklearn.utils import get_tags
 
 import landform as lf
 from landform import feature_table
@@ -205,3 +206,28 @@ def test_the_transformer_in_a_pipeline():
     assert_same(table.iloc[5], lf.features(*samples[5], "ela_meta.*.adj_r2"))
     with pytest.raises(lf.InputError, match="sample 1 of X: y needs one value per row"):
         transformer.transform([samples[0], (designs[0], [1, 2])])
+
+
+def test_the_settings_go_with_the_values(command, files):
+    chosen = "--select", "nbc_soft,disp", "--scale", "y", "--maximize"
+    options = "--option", "nbc_soft.temperature=0.02", "--option", "disp.minkowski_p=Infinity"
+    table = read(command("features", files[0], *chosen, *options)[1])
+    assert (table["scale"][0], table["maximize"][0]) == ("y", True)
+    assert "nbc_soft.temperature=0.02 nbc_soft.rank_temperature=0.5" in table["options"][0]
+    again = [word for each in table["options"][0].split() for word in ("--option", each)]
+    assert read(command("features", files[0], *chosen, *again)[1]).equals(table)
+    for job in ("features", "analyze"):
+        saved = json.loads(command(job, files[0], *chosen, *options, "--json")[1])
+        assert saved["options"]["nbc_soft"] == {"temperature": 0.02, "rank_temperature": 0.5}
+        assert saved["options"]["disp"]["minkowski_p"] == "inf"
+    assert lf.features(*SAMPLES[0], "nbc_soft").to_pandas().attrs["options"]["nbc_soft"] == {
+        "temperature": 0.003,
+        "rank_temperature": 0.5,
+    }
+
+
+def test_the_transformer_s_tags_say_what_it_takes():
+    takes = get_tags(FeatureTransformer()).input_tags
+    assert (takes.two_d_array, takes.three_d_array) == (False, True)
+    with pytest.raises(lf.InputError, match="got one table"):
+        FeatureTransformer().transform(np.ones((9, 3)))

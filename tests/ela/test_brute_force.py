@@ -166,3 +166,11 @@ def test_peaks(y, peaks):
 def test_a_factorial_design_needs_nine_of_ten_components():
     x = np.array(np.meshgrid(*[[0.1, 0.7]] * 10)).reshape(10, -1).T
     assert lf.features(x, x.sum(axis=1), "pca")["pca.expl_var.cor_x"] == 0.9
+
+
+@pytest.mark.parametrize("workers", [1, 2])
+def test_fits_with_many_inputs(workers):
+    x = design("uniform", 1600, 18)
+    y = wavy_bowl(x) + x[:, 0] * x[:, 17] - x[:, 5] * x[:, 6]
+    expected = brute_force.adjusted_r2(x, y)
+    assert_same(lf.features(x, y, list(expected), workers=workers), expected)

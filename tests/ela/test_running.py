@@ -323,3 +323,15 @@ def test_without_f_a_glob_skips_these_groups_and_a_name_is_an_error():
     with pytest.raises(lf.InputError, match="one objective"):
         lf.features(X, X.T, "gradient", f=ellipse)
     assert lf.features(X, X[:, 0], f=lambda x: 1 / 0).evaluations == {}
+
+
+def test_two_sobol_designs_are_not_taken_for_twice_the_inputs():
+    x = np.random.default_rng(0).random((4, 501))
+    plane = lf.BlackBox(lambda points: points.sum(axis=1), vectorized=True)
+
+    def measure(points):
+        options = {"fla_metrics": {"points": points}}
+        return lf.features(x, x.sum(axis=1), "fla_metrics.fitness_*", f=plane, options=options)
+
+    assert not measure(16).reasons
+    assert "501 inputs are past the limit" in measure(2**16).reasons["fla_metrics.fitness_variance"]

@@ -140,3 +140,45 @@ def test_points_with_hundreds_of_links_match_the_definition():
     found = lf.features(x, y, "nbc_soft", scale="none", options=options)
     for name, expected in dense_soft.features(torch.tensor(x), y, 0.02, 0.5).items():
         assert found[name].item() == pytest.approx(expected.item(), rel=1e-9)
+
+
+def test_the_public_weights_and_their_gradient_are_those_of_the_definition():
+    x, values = base()
+    y = torch.tensor(-values, requires_grad=True)
+    found = lf.Design(x).soft_weights(y, temperature=0.05, maximize=True, scale="none")
+    _, order = dense_soft.neighbour_order(torch.tensor(x))
+    weights, leftover = dense_soft.chances(order, dense_soft.soft_ranks(-y) / 0.05)
+    expected = torch.zeros(200, 200, dtype=y.dtype).scatter(1, order, weights)
+    expected = torch.cat([expected[found.start, found.end], leftover])
+    own = torch.cat([found.weight, found.no_better])
+    assert (own - expected).abs().max() < 1e-11
+    assert own.sum().item() == pytest.approx(200, abs=1e-9)
+    mix = torch.tensor(np.random.default_rng(0).normal(size=len(own)))
+    assert relative_error(gradient(own @ mix, y), gradient(expected @ mix, y)) < 1e-7
+
+
+@pytest.mark.parametrize(
+    ("y", "temperature", "message"),
+    [([1, 1, 1], 1, "constant"), ([[1, 2, 3]] * 2, 1, "one objective"), ([1, 2, 3], 0, "1e-12")],
+)
+def test_weights_that_do_not_exist_are_refused(y, temperature, message):
+    with pytest.raises(lf.InputError, match=message):
+        lf.Design([0, 1, 3]).soft_weights(y, temperature=temperature)
+
+
+def test_ties_get_one_note():
+    x, y = base()
+    (note,) = lf.features(x, [y, y.round(), y.round(1)], "nbc_soft").notes
+    assert "tied" in note
+    assert lf.Design(x).soft_weights(y.round()).notes == (note,)
+    assert not lf.features(x, y, "nbc_soft").notes + lf.features(x, y.round(), "nbc").notes
+
+
+@pytest.mark.parametrize("width", [1e-2, 1e-6])
+def test_tight_clusters_match_the_definition(width):
+    rng = np.random.default_rng(0)
+    x = rng.uniform(-4, 4, (6, 7))[np.arange(600) % 6] + width * rng.normal(size=(600, 7))
+    y = (x * x).sum(axis=1)
+    expected = dense_soft.features(torch.tensor(x), torch.tensor(y))
+    found = lf.features(x, y, "nbc_soft", scale="none")
+    assert_same(found, {name: value.item() for name, value in expected.items()}, 1e-8)

@@ -1,11 +1,15 @@
 """Tensors give NumPy's values, and the gradients that the catalogue claims."""
 
+import weakref
+
 import numpy as np
 import pytest
 import torch
 from samples import DESIGNS, assert_same, base, design, wavy_bowl
 
 import landform as lf
+from landform.ela.numerics import polynomials
+from landform.ela.numerics.statistics import Spread
 
 CATALOGUE = [info for info in lf.list_features() if "torch" in info.backends]
 NAMES = [info.name for info in CATALOGUE]
@@ -162,3 +166,21 @@ def test_second_derivatives_are_refused():
     y = tracked(Y)
     with pytest.raises(lf.LandformError, match="first derivatives only"):
         torch.autograd.grad(sum(lf.features(X, y).values()), y, create_graph=True)
+
+
+def test_gradcheck_of_the_quartic_and_of_a_basis_that_comes_in_blocks(monkeypatch):
+    monkeypatch.setattr(polynomials, "_KEPT_CELLS", 0)
+    monkeypatch.setattr(polynomials, "_BLOCK_CELLS", 0)
+
+    def measure(x, y):
+        return torch.stack(list(lf.features(x, y, ["ela_meta", "*quartic*"]).values()))
+
+    assert torch.autograd.gradcheck(measure, (tracked(X), tracked(Y)), fast_mode=True)
+
+
+def test_a_graph_does_not_keep_itself_alive(monkeypatch):
+    made, attach = [], Spread.attached
+    monkeypatch.setattr(Spread, "attached", lambda *a: made.append(weakref.ref(a[2])) or attach(*a))
+    lf.features(tracked(X), tracked(Y), NAMES)
+    assert made
+    assert all(moments() is None for moments in made)

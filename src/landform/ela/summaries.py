@@ -76,7 +76,7 @@ def summarise(
             return below + (above - below) * (place % 1)
         if name in ("sd", "std"):
             return moments.sd.item() if count > 1 else f"there is only one {item}"
-        return moments.mean.item() * (count if name == "sum" else 1)
+        return float(moments.mean[0]) * (count if name == "sum" else 1)
 
     return {pattern.format(name): statistic(name) for name in statistics}
 

@@ -65,7 +65,7 @@ class Frame:
     def __init__(
         self, raw: Floats, seen: Space, box: Space | None, epsilon: float, cube: bool
     ) -> None:
-        self.d, self.n = raw.shape
+        self.d, self.n = len(raw), len(raw[0])
         self.cube, self._box, self._seen, self._epsilon = cube, box, seen, epsilon
         self.unit = 1.0
         if not cube:

@@ -17,7 +17,7 @@ from landform.ela.kernels.logistic import CUTOFF, logistic_sums
 from landform.ela.kernels.soft_links import Links, Totals, link_softly, pull_links
 
 PullBack = Callable[[Floats], Floats]
-_LINKS_PER_POINT = 16  # Tuned.
+_LINKS_PER_POINT = 8  # Tuned.
 
 
 class SoftLinks(NamedTuple):
@@ -72,11 +72,17 @@ def soft_ranks(ordered: Floats, rank_temperature: float) -> tuple[Floats, PullBa
 
 
 def soft_links(
-    search: Neighbours, y: Floats, rows: Indices, temperature: float, rank_temperature: float
+    search: Neighbours,
+    y: Floats,
+    rows: Indices,
+    temperature: float,
+    rank_temperature: float,
+    *,
+    keep: bool = True,
 ) -> SoftLinks:
     """Candidate j passes with σ((gᵢ − gⱼ) / τ); i links to the nearest that passes.
 
-    Point i of the search has the value y[rows[i]].
+    Point i of the search has the value y[rows[i]]. Without `keep`, only the totals are kept.
     """
     n, by_value = len(y), np.argsort(y, kind="stable")
     ranks, pull_ranks = soft_ranks(y[by_value], rank_temperature)
@@ -84,7 +90,7 @@ def soft_links(
     point_of[rows] = np.arange(n)
     ranking = point_of[by_value]
     gates[ranking] = ranks / temperature
-    totals, parts = _link(search, gates, ranking)
+    totals, parts = _link(search, gates, ranking, keep)
 
     def pull_back(on_totals: Floats, on_chances: Floats, to_points: bool) -> tuple[Floats, Floats]:
         on_gates, on_y = np.zeros(n), np.empty(n)
@@ -99,16 +105,17 @@ def soft_links(
 
 
 def _link(
-    search: Neighbours, gates: Floats, ranking: Indices
+    search: Neighbours, gates: Floats, ranking: Indices, keep: bool
 ) -> tuple[Totals, list[tuple[Indices, Links]]]:
     """The number of links is not known beforehand, so they are stored in parts."""
     n, pool, parts, rank = len(gates), search.empty_pool(), [], 0
-    totals, room = Totals(np.empty(n, np.intp), *np.zeros((3, n))), _LINKS_PER_POINT * n
-    work = np.empty((2, n), np.intp), np.empty(n)
+    totals = Totals(np.empty(n, np.intp), *np.zeros((3, n)))
+    work, room = (np.empty((2, n), np.intp), np.empty(n)), _LINKS_PER_POINT * n
     while rank < n:
-        first, links = rank, Links(np.empty(room, np.intp), np.empty(room), np.empty(room))
+        if keep or not rank:
+            links = Links(np.empty(room, np.intp), np.empty(room), np.empty(room))
+        first = rank
         rank, size = link_softly(pool, *search.lists, gates, ranking, first, *work, links, totals)
-        parts.append(
-            (ranking[first:rank], Links(links.ends[:size], *(a[:size] for a in links[1:])))
-        )
+        if keep:
+            parts.append((ranking[first:rank], Links._make(each[:size] for each in links)))
     return totals, parts

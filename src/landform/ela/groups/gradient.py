@@ -25,7 +25,7 @@ def gradient(
         d, generator = probe.d, sample.generator()
         count = probe.afford(points_an_input * d, "points", least=3)
         axes = (d * generator.random(count - 1)).astype(np.intp)
-        y = probe(walk_along_axes(generator.random(d), axes, step))
+        y = probe(walk_along_axes(generator.random((d,)), axes, step))
         slopes = np.abs(y[1:] - y[:-1]) / (step / np.add.reduce(probe.widths) * probe.widths).take(
             axes
         )

@@ -78,7 +78,7 @@ def _agreement(vectors: Floats, unit: float, names: tuple[str, ...]) -> dict[str
     if not count:
         return dict.fromkeys(names, "every cell is flat")
     found: dict[str, float | str] = dict.fromkeys(names, "only one cell has a slope")
-    found[names[0]] = norm(vectors.mean(axis=0)) * unit
+    found[names[0]] = float(norm(vectors.mean(axis=0))) * unit
     if count > 1:
         spread = Moments(vectors.T, _ROUNDING * lengths.max(keepdims=True))
         sds, total = spread.sd, spread.unit.sum(axis=0)

@@ -12,7 +12,7 @@ from landform.ela.entries import Group, Option, number
 from landform.ela.geometry.frame import TOO_MANY_PAIRS
 from landform.ela.geometry.soft_links import soft_links
 from landform.ela.groups.nbc import FEATURES, link_statistics, nearest_distances
-from landform.ela.numerics.backend import Array
+from landform.ela.numerics.backend import NUMPY, Array
 from landform.ela.sample import Sample, Values
 
 TEMPERATURE = 0.003
@@ -48,7 +48,9 @@ def nbc_soft(
         y, rows = sample.host_y[objective], sample.rows[objective]
         if sample.y_moments.flat[objective]:
             return nn, backend.array(np.zeros(sample.n))  # Any values: they are marked undefined.
-        links = soft_links(search, y, rows, temperature, rank_temperature)
+        links = soft_links(
+            search, y, rows, temperature, rank_temperature, keep=backend is not NUMPY
+        )
 
         def pull_back(*on_totals: Floats) -> tuple[Floats, Floats | None]:
             on_y, on_points = links.pull_back(np.array(on_totals), np.empty(0), to_x)

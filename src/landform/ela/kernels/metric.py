@@ -7,7 +7,6 @@ import numpy as np
 from landform.arrays import Floats, Indices
 from landform.jit import step
 
-_INFINITY = np.float64(np.inf).view(np.int64)
 _ONE = np.uintp(1)  # An unsigned index skips Numba's test for a negative one.
 
 
@@ -79,16 +78,22 @@ def coarsen(total: float, coarseness: float) -> float:
 
 
 @step
+def _bits(total: float) -> int:
+    """Power sums order as their bits do, and integers compare faster and without a branch."""
+    return np.float64(total).view(np.int64)  # type: ignore[return-value]
+
+
+@step
 def precedes(total: float, point: int, other_total: float, other: int) -> bool:
     """The order of neighbours: by coarsened distance, then by index."""
-    return (total < other_total) | ((total == other_total) & (point < other))
+    return _bits(total) - (point < other) < _bits(other_total)
 
 
 @step
 def insert(found: Indices, sums: Floats, first: int, slot: int, point: int, total: float) -> None:
     """Put a point into its place in the sorted run that starts at `first` and ends at `slot`."""
     at = np.uintp(slot)
-    while at > first and precedes(total, point, sums[at - _ONE], found[at - _ONE]):
+    while at > np.uintp(first) and precedes(total, point, sums[at - _ONE], found[at - _ONE]):
         found[at], sums[at] = found[at - _ONE], sums[at - _ONE]
         at -= _ONE
     found[at], sums[at] = point, total
@@ -96,9 +101,9 @@ def insert(found: Indices, sums: Floats, first: int, slot: int, point: int, tota
 
 @step
 def least(sums: Floats, count: int) -> float:
-    """The smallest power sum. Their bits order as integers do, which vector instructions take."""
-    bits = _INFINITY
+    """The smallest of the first `count` power sums, or infinity."""
+    bits = _bits(math.inf)
     for slot in range(count):
-        own = np.float64(sums[slot]).view(np.int64)
+        own = _bits(sums[slot])
         bits = own if own < bits else bits
     return np.int64(bits).view(np.float64)

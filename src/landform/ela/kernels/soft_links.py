@@ -12,7 +12,7 @@ from landform.ela.kernels.pool import TIE_REACH, Pool, add, measure_boxes, open_
 from landform.jit import kernel, step
 
 _NEGLIGIBLE = 1 / (1 + math.exp(CUTOFF))
-_SHORT_RUN = 12  # Tuned.
+_SHORT_RUN = 18  # Tuned.
 
 
 class Links(NamedTuple):
@@ -63,7 +63,7 @@ def _partition(found: Indices, sums: Floats, pivot: int, pivot_sum: float) -> in
         found[slot], sums[slot] = found[count], sums[count]
         found[count], sums[count] = point, total
         count += np.uintp(precedes(total, point, pivot_sum, pivot))
-    return np.intp(count)
+    return np.intp(count)  # type: ignore[return-value]
 
 
 @step
@@ -89,7 +89,7 @@ def _follow_pool(
     """As `_follow`, through the whole pool. It opens blocks and sorts their points only as far as
     the links reach: the incremental quicksort of Paredes and Navarro (2006)."""
     found, stops = work[0], work[1]
-    edge, survival, done, held = start, 1.0, 0, 0
+    edge, survival, done, held, enough = start, 1.0, 0, 0, 0
     measure_boxes(pool, i)
     box_sum = least(pool.box_sums, len(pool.box_sums))
     while box_sum < math.inf:
@@ -98,12 +98,19 @@ def _follow_pool(
             at = np.uintp(held + slot)
             found[at], sums[at] = pool.members[block, slot], pool.sums[slot]
         held += pool.counts[block]
+        if pool.block_of[i] == block:  # Point i is always in the pool, and is no candidate.
+            own, held = held - pool.counts[block] + pool.slot_of[i], held - 1
+            found[own], sums[own] = found[held], sums[held]
         # No point of a closed block can precede those that are nearer than every closed box.
         box_sum = least(pool.box_sums, len(pool.box_sums))
         reach = box_sum / TIE_REACH
-        if least(sums[done:], held - done) >= reach:
+        # Open a few more blocks rather than pass over the same waiting points again and again.
+        if reach < math.inf and (held < enough or least(sums[done:], held - done) >= reach):
             continue
-        stops[0], depth = done + _partition(found[done:held], sums[done:held], -1, reach), 0
+        stops[0], depth = held, 0
+        if reach < math.inf:
+            stops[0] = done + _partition(found[done:held], sums[done:held], -1, reach)
+        enough = held + (held - stops[0]) // 2
         while depth >= 0:
             stop = stops[depth]
             if stop - done > _SHORT_RUN:
@@ -153,7 +160,7 @@ def link_softly(
             stop, survival = _follow_pool(pool, gates, i, links, start, work, sums)
         length = 0.0
         for edge in range(np.uintp(start), np.uintp(stop)):
-            j = np.uintp(links.ends[edge])
+            j = links.ends[edge]
             length += links.chances[edge] * math.sqrt(power_sum(pool.points, i, j, 2.0))
             totals.in_degree[j] += links.chances[edge]
         totals.counts[i], totals.leftover[i], totals.length[i] = stop - start, survival, length

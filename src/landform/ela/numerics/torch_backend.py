@@ -28,7 +28,7 @@ class _GivenGradient(torch.autograd.Function):
     def forward(
         context: Any, given: tuple[Backend, tuple[Floats, ...], PullBack], *_: Array
     ) -> tuple[Array, ...]:
-        backend, values, _ = context.given = given
+        context.given, backend, values = given, given[0], given[1]
         context.set_materialize_grads(False)
         return tuple(map(backend.array, values))
 
