@@ -35,7 +35,7 @@ from landform.runs.tables.profiler import is_log, split_log
 from landform.runs.tables.sources import source_name
 from landform.space import Bounds
 
-_SAMPLES_A_TASK = 32  # Tuned.
+_SAMPLES_PER_TASK = 32  # Tuned.
 _READING = ("objective", "inputs", "categorical", "missing", *Format._fields)
 
 
@@ -103,7 +103,7 @@ def feature_table(
         if executor is not None:
             workers = stack.enter_context(closing(workers_of(executor, None)))
         width = (workers.width or max(jobs, 2)) if workers else 1
-        size = min(_SAMPLES_A_TASK, len(work) // (8 * width) + 1)
+        size = min(_SAMPLES_PER_TASK, len(work) // (8 * width) + 1)
         starts = range(0, len(work), size)
 
         def arguments(task: int) -> tuple[Any, ...]:

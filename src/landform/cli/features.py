@@ -13,7 +13,7 @@ from landform.cli import measuring as shared
 from landform.cli.running import AsJson, Scheduler, echo_json
 from landform.errors import InputError, printable
 
-_BYTES_A_JOB = 4_000_000
+_BYTES_PER_JOB = 4_000_000
 """About as much as can be measured in the time that a process takes to start."""
 _ERRORS_SHOWN = 10  # Tuned.
 
@@ -128,4 +128,4 @@ def _pair(bounds: str | None) -> Any:
 def _worthwhile_jobs(paths: list[Path]) -> int:
     cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()
     size = sum(path.stat().st_size for path in paths if os.path.isfile(path))  # noqa: PTH113
-    return max(1, min(size // _BYTES_A_JOB, cores or 1))
+    return max(1, min(size // _BYTES_PER_JOB, cores or 1))

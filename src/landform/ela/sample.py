@@ -113,7 +113,10 @@ class Sample:
         """The origin and unit of the scale that the caller asked for."""
         if not self.call.scale_y:
             return self.zeros, self.zeros + 1
-        return self.y_spread.low, self.y_spread.span
+        moments = self.y_moments
+        ends = moments.low, moments.span
+        low, span = self.backend.attach(ends, (self.raw_y,), moments.pull_range)
+        return low, span
 
     @cached_property
     def host_y(self) -> Floats:

@@ -103,7 +103,7 @@ def cells_of(sample: Sample, blocks: Blocks) -> Cells:
         each = tuple(count for count, varies in zip(blocks, varying, strict=True) if varies)
     else:
         raise InputError(
-            f"the cells option blocks needs one number, or one an input: got {len(blocks)} for "
+            f"the cells option blocks needs one number, or one per input: got {len(blocks)} for "
             f"{len(varying)} inputs"
         )
     return remember(sample.frame.cache, ("cells", each), lambda: Cells(sample.frame, each))
@@ -119,5 +119,5 @@ def _check_blocks(name: str, value: Any) -> Blocks:
 
 CELLS = SharedOptions(
     "cells",
-    {"blocks": Option(3, "Cells along each input: one number, or one an input.", _check_blocks)},
+    {"blocks": Option(3, "Cells along each input: one number, or one per input.", _check_blocks)},
 )

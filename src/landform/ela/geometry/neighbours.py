@@ -95,8 +95,10 @@ class Neighbours:
         """For each row of y: each point's nearest better point, else nearest equal, else -1."""
         self._expect(len(y))
         found = np.empty(y.shape, np.intp)
-        for values, ranking, row in zip(y, y.argsort(), found, strict=True):
-            links.link_nearest_better(self.empty_pool(), *self.lists, values, ranking, row)
+        rankings = y.argsort()
+        for row in range(len(y)):
+            pool = self.empty_pool()
+            links.link_nearest_better(pool, *self.lists, y[row], rankings[row], found[row])
         return found
 
     def tour(self, start: int) -> Indices:

@@ -24,7 +24,7 @@ class PairStatistics(NamedTuple):
 
 
 def in_blocks(points: Floats) -> Floats:
-    """The points in blocks that fit the processor's cache, each stored one input a row."""
+    """The points in blocks that fit the processor's cache, each stored with one row per input."""
     n, d = points.shape
     width = min(n, _BLOCK)
     padded = np.zeros((-(-n // width) * width, d))

@@ -103,7 +103,7 @@ GROUP = Group(
         )
     ),
     {
-        "points_an_input": Option(100, "How many rows to use, for each input.", whole_number(1)),
+        "points_an_input": Option(100, "How many rows to use, per input.", whole_number(1)),
         "step": Option(
             0.001,
             "The larger step, as a share of each input's range.",

@@ -18,7 +18,7 @@ def gradient(
 
     From a random corner, each step moves one random input by `step` of its range, and turns at
     the walls. g = (Δy / the walk's range of y) / (the step's length / the sum of the inputs'
-    ranges). It takes one run a point.
+    ranges). It takes one run per point.
     """
 
     def measure(probe: Prober) -> Found:
@@ -42,9 +42,7 @@ GROUP = Group(
     gradient,
     summary_features("g_{}", ("avg", "std"), "|g|"),
     {
-        "points_an_input": Option(
-            100, "The walk's length, for each input.", whole_number(3, 10**5)
-        ),
+        "points_an_input": Option(100, "The walk's length, per input.", whole_number(3, 10**5)),
         "step": Option(
             0.05,
             "The step, as a share of the input's range.",

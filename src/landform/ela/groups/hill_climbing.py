@@ -5,7 +5,7 @@ from collections.abc import Collection
 from landform.ela.entries import MINKOWSKI_P, Group, Option, whole_number
 from landform.ela.probing.optima import (
     RADIUS,
-    RUNS_A_SEARCH,
+    RUNS_PER_SEARCH,
     TOLERANCE,
     distinct_optima,
     finished_searches,
@@ -62,7 +62,7 @@ GROUP = Group(
     ),
     {
         "starts": Option(100, "The number of searches.", whole_number(2, 10_000)),
-        "runs_an_input": RUNS_A_SEARCH,
+        "runs_an_input": RUNS_PER_SEARCH,
         "radius": RADIUS,
         "tolerance": TOLERANCE,
         "minkowski_p": MINKOWSKI_P,

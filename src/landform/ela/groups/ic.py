@@ -59,12 +59,9 @@ def ic(
     if reason := why_no_curves(sample):
         yield from sample.undefined(tuple(wanted), reason)
         return
-    h_max, eps_s, eps_max, eps_ratio, m0 = np.array(
-        [
-            _summarise(each, settling_sensitivity, info_sensitivity)
-            for each in curves(sample, epsilon, tour, start)
-        ]
-    ).T
+    each = curves(sample, epsilon, tour, start)
+    found = np.array([_summarise(one, settling_sensitivity, info_sensitivity) for one in each])
+    h_max, eps_s, eps_max, eps_ratio, m0 = (found[:, column] for column in range(5))
     monotone = sample.where(h_max == 0, "the entropy is 0 at every ε")
     unsettled = sample.where(
         np.isnan(eps_s), "the entropy does not fall through the settling level"
@@ -99,7 +96,9 @@ def curves(
     y = y.take(visits, axis=1)
     slopes = (y[:, 1:] - y[:, :-1]) / sample.y_scale[1][:, None] / steps / sample.frame.unit
     given = None if epsilon is None else np.union1d(0.0, epsilon)
-    for signed, sizes in zip(slopes, np.minimum(np.abs(slopes), 1e300), strict=True):
+    for objective in range(sample.m):
+        signed = slopes[objective]
+        sizes = np.minimum(np.abs(signed), 1e300)
         thresholds = _covering(sizes) if given is None else given
         found = Curves(thresholds, np.empty(len(thresholds)), np.empty(len(thresholds)))
         trace_curves(signed, sizes, *found)

@@ -17,7 +17,7 @@ from landform.ela.sample import Sample, Values
 from landform.ela.summaries import Found, UndefinedError
 
 _PLACES = 500  # Tuned.
-_BINS_A_BANDWIDTH = 16  # Tuned.
+_BINS_PER_BANDWIDTH = 16  # Tuned.
 _MOST_BINS = 1 << 22  # Tuned.
 
 
@@ -27,7 +27,7 @@ def length_scale(sample: Sample, wanted: Collection[str], *, factor: int, step: 
     A walk of `factor` · d² points starts at a uniform point. Each step has a uniform direction and
     a Lévy length, and stops at the walls. r = |Δy| / |Δx| over all pairs of different points; none
     is stored. The entropy is that of Scott's Gaussian density of r at 500 even places in its range,
-    scaled to sum to 1. It takes one run a point.
+    scaled to sum to 1. It takes one run per point.
     """
 
     def measure(probe: Prober) -> Found:
@@ -59,7 +59,7 @@ def describe_slopes(points: Floats, y: Floats, unit: float) -> Found:
     mean = total / count
     bandwidth = math.sqrt(max(squares - total * mean, 0) / (count - 1)) * count**-0.2
     varies = bandwidth > 1e-7 * mean
-    width = max(bandwidth / _BINS_A_BANDWIDTH, high / _MOST_BINS) * varies
+    width = max(bandwidth / _BINS_PER_BANDWIDTH, high / _MOST_BINS) * varies
     bins = np.zeros(int(high / width) + 2 if varies else 0)
     moments = scan_slopes(points, blocks, y, mean, width, bins)[0] / count
     entropy: float | str = "r is the same for all pairs"

@@ -36,7 +36,7 @@ def limo(sample: Sample, wanted: Collection[str], *, blocks: Blocks) -> Values:
     def measure(objective: int) -> Found:
         if not fitted.any():
             raise UndefinedError(f"no cell has the {frame.d + 1} independent rows of a plane")
-        y, span = cells.values(sample, objective), sample.y_spread.span[objective]
+        y, span = cells.values(sample, objective), sample.y_moments.span[objective]
         rises = (y - y[cells.runs.starts][cells.runs.run_of]) / span
         slopes = np.add.reduceat(weights * rises[:, None], cells.runs.starts)[fitted]
         unit = span / sample.y_scale[1][objective] / frame.unit

@@ -7,7 +7,7 @@ import numpy as np
 from landform.ela.entries import Feature, Group, Option, whole_number
 from landform.ela.probing.optima import (
     RADIUS,
-    RUNS_A_SEARCH,
+    RUNS_PER_SEARCH,
     TOLERANCE,
     distinct_optima,
     finished_searches,
@@ -79,10 +79,8 @@ GROUP = Group(
         *summary_features("fun_evals.{}", _STATISTICS, "the runs of a search"),
     ),
     {
-        "starts_an_input": Option(
-            50, "Searches, for each input; at most n in all.", whole_number(2)
-        ),
-        "runs_an_input": RUNS_A_SEARCH,
+        "starts_an_input": Option(50, "Searches, per input; at most n in all.", whole_number(2)),
+        "runs_an_input": RUNS_PER_SEARCH,
         "radius": RADIUS,
         "tolerance": TOLERANCE,
     },

@@ -9,7 +9,7 @@ from landform.arrays import Floats, Indices
 from landform.ela.entries import SHARE, Feature, Group, Option, number, optional, whole_number
 from landform.ela.probing.optima import (
     RADIUS,
-    RUNS_A_SEARCH,
+    RUNS_PER_SEARCH,
     TOLERANCE,
     descend,
     distinct_optima,
@@ -114,7 +114,7 @@ GROUP = Group(
             "The global optimum, as f gives it; by default the best that was found.",
             optional(number("that is finite", math.isfinite)),
         ),
-        "runs_an_input": RUNS_A_SEARCH,
+        "runs_an_input": RUNS_PER_SEARCH,
         "radius": RADIUS,
         "tolerance": TOLERANCE,
     },

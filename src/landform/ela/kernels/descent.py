@@ -19,7 +19,7 @@ _LAST_STEP = 1e-6  # Tuned.
 
 
 class Searches(NamedTuple):
-    """One row a search. `moves` and `turns` are rings of the latest changes in x and gradient."""
+    """One row per search. `moves` and `turns` are rings of the latest changes in x and gradient."""
 
     phase: Indices
     runs: Indices

@@ -48,12 +48,12 @@ def power_sum(points: Floats, i: int, j: int, p: float) -> float:
 def power_sums(
     points: Floats, i: int, blocks: Floats, block: int, count: int, p: float, out: Floats
 ) -> None:
-    """From point i to the first `count` points of a block, which is stored one input a row."""
+    """From point i to the first `count` points of a block, which is stored with one row per input."""
     d = points.shape[1]
     for slot in range(count):
         out[slot] = 0.0
     paired = d - d % 2 if p == 2.0 else 0
-    # Two inputs a pass halve the traffic to `out`, and keep the order of the sum.
+    # Two inputs per pass halve the traffic to `out`, and keep the order of the sum.
     for axis in range(0, paired, 2):
         first, second = points[i, axis], points[i, axis + 1]
         for slot in range(count):

@@ -27,22 +27,26 @@ class Moments:
         self.flat: Flags = np.logical_not(facts[4])
         self._facts = facts
 
-    def pull_back(self, on_unit: Floats, *on_facts: Floats) -> tuple[Floats]:
-        """Take gradients in `unit`, and any in the mean, sd, low and span, back to the values."""
-        on_all = np.array(on_facts) if on_facts else np.zeros((4, len(on_unit)))
+    def pull_back(self, on_unit: Floats, *on_facts: Floats | float) -> tuple[Floats]:
+        """Take gradients back to the values: in `unit`, and then in as many as are given of the
+        mean, sd, low and span."""
+        on_all = np.zeros((4, len(on_unit)))
+        for row, gradient in enumerate(on_facts):
+            on_all[row] = gradient
         on_unit, on_values = np.ascontiguousarray(on_unit), np.empty(on_unit.shape)
         pull_moments(self._values, self.unit, self._facts, on_unit, on_all, on_values)
         return (on_values,)
 
+    def pull_range(self, on_low: Floats, on_span: Floats) -> tuple[Floats]:
+        return self.pull_back(np.zeros(self.unit.shape), 0.0, 0.0, on_low, on_span)
+
 
 class Spread(NamedTuple):
-    """`Moments` as arrays of a back end, with their gradients. `flat` stays on the host."""
+    """Some `Moments` as arrays of a back end, with their gradients. `flat` stays on the host."""
 
     unit: Array
     mean: Array
     sd: Array
-    low: Array
-    span: Array
     flat: Flags
 
     @staticmethod
@@ -51,7 +55,7 @@ class Spread(NamedTuple):
 
     @staticmethod
     def attached(backend: Backend, values: Array, known: Moments) -> "Spread":
-        found = known.unit, known.mean, known.sd, known.low, known.span
+        found = known.unit, known.mean, known.sd
         return Spread._make((*backend.attach(found, (values,), known.pull_back), known.flat))
 
 

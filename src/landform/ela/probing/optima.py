@@ -12,7 +12,7 @@ from landform.ela.kernels.descent import DONE, Searches, advance
 from landform.ela.probing.probe import Prober
 from landform.ela.summaries import UndefinedError
 
-RUNS_A_SEARCH = Option(1000, "The most runs of one search, for each input.", whole_number(3))
+RUNS_PER_SEARCH = Option(1000, "The most runs of one search, per input.", whole_number(3))
 RADIUS = Option(
     0.002,
     "Ends of searches are one optimum if they are this close on every input, as a share of its "
