@@ -38,7 +38,8 @@ def _compile(function: Function, **options: Any) -> Function:
     # Numba's cache notices edits to a kernel's own file only, but kernels call their neighbours.
     function.__qualname__ += f"_{_digest(Path(function.__code__.co_filename).parent)}"
     # Serial and free of the GIL: Numba's own threads can kill forked children.
-    compiled = numba.njit(nogil=True, error_model="numpy", **options)(function)
+    # No kernel is passed as a value, so none needs the C wrapper, which takes time to compile.
+    compiled = numba.njit(nogil=True, no_cfunc_wrapper=True, error_model="numpy", **options)(function)
     if not numba.config.DISABLE_JIT:
         with suppress(RuntimeError):  # No folder is writable, so each process compiles for itself.
             compiled._cache = _ForgivingCache(function)  # Numba has no public way to set one.
