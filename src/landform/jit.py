@@ -39,7 +39,9 @@ def _compile(function: Function, **options: Any) -> Function:
     function.__qualname__ += f"_{_digest(Path(function.__code__.co_filename).parent)}"
     # Serial and free of the GIL: Numba's own threads can kill forked children.
     # No kernel is passed as a value, so none needs the C wrapper, which takes time to compile.
-    compiled = numba.njit(nogil=True, no_cfunc_wrapper=True, error_model="numpy", **options)(function)
+    compiled = numba.njit(nogil=True, no_cfunc_wrapper=True, error_model="numpy", **options)(
+        function
+    )
     if not numba.config.DISABLE_JIT:
         with suppress(RuntimeError):  # No folder is writable, so each process compiles for itself.
             compiled._cache = _ForgivingCache(function)  # Numba has no public way to set one.

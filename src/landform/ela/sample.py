@@ -135,6 +135,8 @@ class Sample:
 
     @cached_property
     def y_by_position(self) -> Floats:
+        if self.frame.repeats is None:
+            return self.host_y.take(self.frame.order, axis=1)
         values: Floats = NUMPY.take_each(self.host_y, self.rows)
         return values
 

@@ -144,12 +144,8 @@ def _short_lists(
 ) -> tuple[Indices, Indices]:
     """The 20 or so points nearest to each point, in order, and the length of each list."""
     n, d = points.shape
-    centred = np.subtract(points.T, centre[:, None], order="C")
-    norms = np.add.reduce(centred * centred)
-    # |a - b|² is the product of (a, |a|², 1) and (-2b, 1, |b|²).
-    candidates, queries = np.ones((2, d + 2, n), np.float32)
-    candidates[:d], candidates[d] = centred, norms
-    queries[:d], queries[d + 1] = -2 * candidates[:d], candidates[d]
+    norms, factors = np.empty(n), np.empty((2, d + 2, n), np.float32)
+    shortlist.split_product(points, centre, norms, factors)
     # A prime, since on a grid the neighbours' indices differ by round numbers.
     heats = 13 if n < 1500 else 23 if n < 5000 else 43
     length = min(_LIST_LENGTH, heats)
@@ -160,7 +156,7 @@ def _short_lists(
         keys = np.full((2 * heats + length + 2, rows.stop - rows.start), shortlist.NO_KEY)
         state = mask, keys[: 2 * heats], keys[2 * heats]
         for part in spans(n, _CANDIDATES_PER_TILE):
-            tile = candidates[:, part].T @ queries[:, rows]
+            tile = factors[0, :, part].T @ factors[1, :, rows]
             shortlist.run_heats(tile.view(np.int32), part.start, *state)
         space = keys[2 * heats + 1 :], np.empty(length)
         shortlist.confirm(points, norms, coarseness, rows.start, *state, *space, lists, lengths)

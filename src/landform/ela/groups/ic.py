@@ -20,7 +20,7 @@ from landform.ela.entries import (
     whole_number,
 )
 from landform.ela.geometry.frame import TOO_MANY_PAIRS, remember
-from landform.ela.kernels.symbols import trace_curves
+from landform.ela.kernels.symbols import read_curves, trace_curves
 from landform.ela.sample import Sample, Value, Values
 from landform.errors import InputError
 
@@ -59,8 +59,9 @@ def ic(
     if reason := why_no_curves(sample):
         yield from sample.undefined(tuple(wanted), reason)
         return
-    each = curves(sample, epsilon, tour, start)
-    found = np.array([_summarise(one, settling_sensitivity, info_sensitivity) for one in each])
+    found = np.empty((sample.m, 5))
+    for objective, each in enumerate(curves(sample, epsilon, tour, start)):
+        read_curves(*each, settling_sensitivity, info_sensitivity, found[objective])
     h_max, eps_s, eps_max, eps_ratio, m0 = (found[:, column] for column in range(5))
     monotone = sample.where(h_max == 0, "the entropy is 0 at every ε")
     unsettled = sample.where(
@@ -138,22 +139,6 @@ def _covering(sizes: Floats) -> Floats:
 @lru_cache(maxsize=64)
 def _thresholds(below: int, above: int) -> Floats:
     return np.append(0.0, 10.0 ** (np.arange(-below, 1000 + above) * _STEP - 5))
-
-
-def _summarise(found: Curves, settling: float, info: float) -> tuple[float, ...]:
-    epsilon, entropy, changes = found
-    h_max = entropy[entropy.argmax()]
-    # Equal counts in another order give the same entropy only to rounding.
-    peak = epsilon[entropy >= h_max - 1e-13]
-    eps_max = (peak[(len(peak) - 1) // 2] + peak[len(peak) // 2]) / 2
-    settled = epsilon[entropy < settling]
-    if entropy[0] < settling:
-        settled = settled[settled > peak[-1]] if h_max >= settling else settled[:0]
-    # M only falls as ε grows, so those that qualify come first.
-    last = np.count_nonzero(changes > info * changes[0]) - 1
-    eps_s = math.log10(settled[0]) if len(settled) else math.nan
-    eps_ratio = math.log10(epsilon[last]) if last > 0 else math.nan
-    return h_max, eps_s, eps_max, eps_ratio, changes[0]
 
 
 GROUP = Group(

@@ -57,9 +57,9 @@ def measure_links(
     if among is not None:
         order, rows, y = order[among], rows[:, among], y.take(among, axis=1)
     better = search.nearest_better(y)
-    in_degree = np.array(
-        [np.bincount(row + 1, minlength=sample.n + 1)[1:] for row in better], float
-    )
+    in_degree = np.empty(better.shape)
+    for objective in range(sample.m):
+        in_degree[objective] = np.bincount(better[objective] + 1, minlength=sample.n + 1)[1:]
     ends = order.take(np.where(better < 0, search.nearest, better))
     nn, nb = nearest_distances(sample, search, order), sample.lift(sample.lengths(order, ends, p))
     return nn, nb, sample.backend.array(in_degree), rows

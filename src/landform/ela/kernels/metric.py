@@ -1,12 +1,14 @@
 """Minkowski distances, kept as power sums (for p = 2, squared distances), which order alike."""
 
 import math
+from typing import Any
 
 import numpy as np
 
 from landform.arrays import Floats, Indices
 from landform.jit import step
 
+ZERO: Any = np.intp(0)  # With a literal, Numba would compile each step that takes it twice.
 _ONE = np.uintp(1)  # An unsigned index skips Numba's test for a negative one.
 
 
@@ -48,7 +50,7 @@ def power_sum(points: Floats, i: int, j: int, p: float) -> float:
 def power_sums(
     points: Floats, i: int, blocks: Floats, block: int, count: int, p: float, out: Floats
 ) -> None:
-    """From point i to the first `count` points of a block, which is stored with one row per input."""
+    """From point i to the first `count` points of a block, which has one row per input."""
     d = points.shape[1]
     for slot in range(count):
         out[slot] = 0.0

@@ -7,7 +7,7 @@ import math
 from typing import NamedTuple
 
 from landform.arrays import Floats, Indices
-from landform.ela.kernels.metric import add_power, coarsen, least, power_sums, precedes
+from landform.ela.kernels.metric import ZERO, add_power, coarsen, least, power_sums, precedes
 from landform.jit import step
 
 TIE_REACH = 1 + 1e-8
@@ -74,7 +74,7 @@ def open_block(pool: Pool, i: int, box_sum: float) -> int:
 
     Point i itself is infinitely far. Returns the block.
     """
-    block, sums = 0, pool.sums
+    block, sums = ZERO, pool.sums
     for other in range(len(pool.box_sums)):
         block = max(block, other if pool.box_sums[other] == box_sum else 0)
     pool.box_sums[block] = math.inf
@@ -90,7 +90,7 @@ def open_block(pool: Pool, i: int, box_sum: float) -> int:
 def search(pool: Pool, i: int) -> int:
     """The member nearest to point i, other than i; -1 if there is none."""
     measure_boxes(pool, i)
-    nearest, nearest_sum = -1, math.inf
+    nearest, nearest_sum = ZERO - 1, math.inf
     while True:
         box_sum = least(pool.box_sums, len(pool.box_sums))
         if box_sum >= nearest_sum * TIE_REACH + 1e-300:

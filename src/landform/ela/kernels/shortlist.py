@@ -12,7 +12,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from landform.arrays import Floats, Indices
-from landform.ela.kernels.metric import coarsen, insert, power_sum
+from landform.ela.kernels.metric import ZERO, coarsen, insert, power_sum
 from landform.jit import kernel, step
 
 Keys = NDArray[np.int32]
@@ -22,6 +22,23 @@ NO_KEY = np.float32(np.inf).view(np.int32)
 @step
 def _in_order(a: np.int32, b: np.int32) -> tuple[np.int32, np.int32]:
     return (a if a < b else b), (b if a < b else a)
+
+
+@kernel
+def split_product(
+    points: Floats, centre: Floats, norms: Floats, factors: NDArray[np.float32]
+) -> None:
+    """|a − b|² is the product of (a, |a|², 1), a column of `factors[0]`, and (−2b, 1, |b|²), one of
+    `factors[1]`. Points are measured from the centre, and `norms` gets their squared lengths."""
+    d = len(centre)
+    for i in range(len(points)):
+        norm = 0.0
+        for axis in range(d):
+            offset = points[i, axis] - centre[axis]
+            factors[0, axis, i], factors[1, axis, i] = offset, -2 * offset
+            norm += offset * offset
+        norms[i] = factors[0, d, i] = factors[1, d + 1, i] = norm
+        factors[0, d + 1, i] = factors[1, d, i] = 1
 
 
 @kernel
@@ -77,7 +94,7 @@ def confirm(
         i, bar = first_query + query, np.int32(best_loser[query] & ~mask)
         # A point within r of point i has a norm of at most |i| + r, which bounds its error.
         certain = (bar.view(np.float32) - 8 * error * norms[i] - 1e-30) / (1 + 2 * error)
-        found, count = lists[i], 0
+        found, count = lists[i], ZERO
         for place in range(len(sums) if certain > 0 else 0):
             if ranked[place, query] >= bar:
                 break
@@ -85,6 +102,6 @@ def confirm(
             j = (finalists[row, query] & mask) * (len(finalists) // 2) + row // 2
             total = coarsen(power_sum(points, i, j, 2.0), coarseness)
             if j != i and total < certain:
-                insert(found, sums, 0, count, j, total)
+                insert(found, sums, ZERO, count, j, total)
                 count += 1
         lengths[i] = count

@@ -1,18 +1,17 @@
 """The soft links that carry weight, and the gradient through them."""
 
 import math
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 
 from landform.arrays import Floats, Indices
 from landform.ela.kernels.logistic import CUTOFF
-from landform.ela.kernels.metric import insert, least, power_sum, precedes
+from landform.ela.kernels.metric import ZERO, insert, least, power_sum, precedes
 from landform.ela.kernels.pool import TIE_REACH, Pool, add, measure_boxes, open_block
 from landform.jit import kernel, step
 
 _NEGLIGIBLE = 1 / (1 + math.exp(CUTOFF))
-_ZERO: Any = np.intp(0)  # With a literal, Numba would compile each step that takes it twice.
 _SHORT_RUN = 18  # Tuned.
 
 
@@ -72,7 +71,7 @@ def _split(found: Indices, sums: Floats, wanted: int) -> int:
     """Move about `wanted` of the nearest points to the front, or half. Returns how many."""
     # The second nearest of a sample has points on both sides, so both parts are smaller.
     size = min(max(2 * len(sums) // wanted, 3), 32)
-    first = second = _ZERO
+    first = second = ZERO
     first_sum = second_sum = math.inf
     for slot in range(0, len(sums), len(sums) // size):
         point, total = found[slot], sums[slot]
@@ -90,7 +89,7 @@ def _follow_pool(
     """As `_follow`, through the whole pool. It opens blocks and sorts their points only as far as
     the links reach: the incremental quicksort of Paredes and Navarro (2006)."""
     found, stops = work[0], work[1]
-    edge, survival, done, held, enough = start, 1.0, _ZERO, _ZERO, 0
+    edge, survival, done, held, enough = start, 1.0, ZERO, ZERO, 0
     measure_boxes(pool, i)
     box_sum = least(pool.box_sums, len(pool.box_sums))
     while box_sum < math.inf:
@@ -110,7 +109,7 @@ def _follow_pool(
             continue
         stops[0], depth = held, 0
         if reach < math.inf:
-            stops[0] = done + _partition(found[done:held], sums[done:held], _ZERO, reach)
+            stops[0] = done + _partition(found[done:held], sums[done:held], ZERO, reach)
         enough = held + (held - stops[0]) // 2
         while depth >= 0:
             stop = stops[depth]
@@ -146,7 +145,7 @@ def link_softly(
     Returns the first rank that is left, and the number of links. `work`, of shape (2, n), and
     `sums` are working space.
     """
-    n, added, start = len(ranking), 0, _ZERO
+    n, added, start = len(ranking), 0, ZERO
     for count in pool.counts:
         added += count
     for rank in range(first_rank, n):

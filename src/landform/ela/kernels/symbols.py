@@ -74,3 +74,30 @@ def trace_curves(
             total += terms[kind]
         counts[6] += marks[level, 6]
         entropy[level], changes[level] = total / math.log(6.0), counts[6] / pairs
+
+
+@kernel
+def read_curves(
+    thresholds: Floats, entropy: Floats, changes: Floats, settling: float, info: float, out: Floats
+) -> None:
+    """h_max, eps_s, eps_max, eps_ratio and m0. Those that have no value are NaN."""
+    h_max, peaks, last_peak, last_changing = 0.0, 0, 0, 0
+    for level in range(len(entropy)):
+        h_max = entropy[level] if entropy[level] > h_max else h_max
+    peak = h_max - 1e-13  # Equal counts in another order give the same entropy only to rounding.
+    for level in range(len(entropy)):
+        if entropy[level] >= peak:
+            peaks, last_peak = peaks + 1, level
+        if changes[level] > info * changes[0]:
+            last_changing = level
+    seen, eps_max, eps_s = 0, 0.0, math.nan
+    for level in range(last_peak + 1):
+        if entropy[level] >= peak:  # Their median.
+            eps_max += thresholds[level] / 2 * ((seen == (peaks - 1) // 2) + (seen == peaks // 2))
+            seen += 1
+    for level in range(last_peak + 1 if entropy[0] < settling else 0, len(entropy)):
+        if entropy[level] < settling <= h_max:
+            eps_s = math.log10(thresholds[level])
+            break
+    out[0], out[1], out[2], out[4] = h_max, eps_s, eps_max, changes[0]
+    out[3] = math.log10(thresholds[last_changing]) if last_changing else math.nan
