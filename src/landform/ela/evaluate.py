@@ -78,7 +78,7 @@ def _causes(name: str, chunks: list[slice], parts: list[dict[str, Value]]) -> di
     causes: dict[int, str] = {}
     for rows, part in zip(chunks, parts, strict=True):
         for objectives, reason in part[name].undefined:
-            for objective in np.flatnonzero(objectives).tolist():
+            for objective in objectives.nonzero()[0].tolist():
                 causes.setdefault(rows.start + objective, reason)
     return causes
 

@@ -176,7 +176,7 @@ class Sample:
             condition = self.backend.host(condition)
         if not np.count_nonzero(condition):
             return ()
-        return ((np.broadcast_to(condition, (self.m,)), reason),)
+        return ((np.full(self.m, condition), reason),)
 
     def undefined(self, names: tuple[str, ...], reason: str) -> Values:
         """Features that no objective has, for one reason."""

@@ -95,10 +95,12 @@ class Neighbours:
         """For each row of y: each point's nearest better point, else nearest equal, else -1."""
         self._expect(len(y))
         found = np.empty(y.shape, np.intp)
-        rankings = y.argsort()
+        rankings, lists = y.argsort(), self.lists
+        if not lists[0].size:  # Half the points link to their nearest, which all objectives share.
+            lists = self.nearest[:, None].copy(), (self.nearest >= 0).astype(np.intp)
         for row in range(len(y)):
             pool = self.empty_pool()
-            links.link_nearest_better(pool, *self.lists, y[row], rankings[row], found[row])
+            links.link_nearest_better(pool, *lists, y[row], rankings[row], found[row])
         return found
 
     def tour(self, start: int) -> Indices:
