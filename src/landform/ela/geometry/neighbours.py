@@ -133,7 +133,9 @@ def _cut_into_blocks(points: Floats, depth: int) -> tuple[Indices, Floats, Float
         blocks = columns.reshape(d, 1 << level, -1)
         count, length = blocks.shape[1:]
         widest = (blocks.max(axis=2) - blocks.min(axis=2)).argmax(axis=0)
-        moves = blocks[widest, np.arange(count)].argpartition(length // 2)
+        # Ties go by position, so that a plane of a grid is cut in two, not shared at random.
+        keys = blocks[widest, np.arange(count)] + order.reshape(count, -1) * (1e-10 / n)
+        moves = keys.argpartition(length // 2)
         moves += np.arange(0, size, length)[:, None]
         order, columns = order.take(moves.ravel()), columns.take(moves.ravel(), axis=1)
     block_of[order] = np.arange(size) // (size >> depth)
