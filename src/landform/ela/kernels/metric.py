@@ -1,14 +1,14 @@
 """Minkowski distances, kept as power sums (for p = 2, squared distances), which order alike."""
 
 import math
-from typing import Any
+from typing import cast
 
 import numpy as np
 
 from landform.arrays import Floats, Indices
 from landform.jit import step
 
-ZERO: Any = np.intp(0)  # With a literal, Numba would compile each step that takes it twice.
+ZERO = cast(int, np.intp(0))  # With a literal, Numba would compile a step that takes it twice.
 _ONE = np.uintp(1)  # An unsigned index skips Numba's test for a negative one.
 
 
