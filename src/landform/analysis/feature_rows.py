@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 from landform.ela.result import options_text, plain_options
 from landform.errors import InputError
 from landform.files import PathLike, check_output, csv_text, write_text
-from landform.result import as_json
+from landform.result import Shown, as_json
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -36,7 +36,7 @@ class Row(NamedTuple):
 
 
 @dataclass(frozen=True, eq=False)
-class FeatureTable:
+class FeatureTable(Shown):
     """The result of `feature_table`: a `Row` for each sample, in the order given.
 
     Values compare only under the same `scale` and `options`, so every export carries them.

@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple, get_args
 import numpy as np
 
 from landform.analysis.repeats import average_repeats
+from landform.analysis.shared_model import SharedModel
 from landform.arrays import Missing, check_flag
 from landform.blackbox import BlackBox, Problem
 from landform.blackbox.box import as_blackbox, direction_of
@@ -21,6 +22,7 @@ from landform.ela import Design, Features
 from landform.ela.request import Select, feature_names, resolve
 from landform.errors import InputError, check_choice, check_count, check_number
 from landform.files import has_suffix, read_json
+from landform.origin import recorded
 from landform.space import Bounds, Seed, Space, as_seed, as_space, check_seed
 from landform.twin import searches
 from landform.twin.function import Twin
@@ -33,10 +35,12 @@ if TYPE_CHECKING:
     from landform.twin.synthesis import Original
 
 POINTS_AN_INPUT = 250  # Tuned.
+_ALPHA = 0.25  # Tuned.
 _ENOUGH_POINTS = 4_000
 """Of more runs a subsample is used, since the time grows faster than their number."""
 
 
+@recorded
 def synthesize(
     target: Any,
     bounds: Bounds | None = None,
@@ -46,7 +50,7 @@ def synthesize(
     select: Select = None,
     maximize: bool | None = None,
     players: bool = True,
-    alpha: float = 0.25,
+    alpha: float = _ALPHA,
     rng: Seed = 0,
     **reading: Any,
 ) -> Twin:
@@ -175,7 +179,6 @@ def _of_runs(
     rng: Seed,
     reading: dict[str, Any],
 ) -> tuple[Target, "Original"]:
-    from landform.twin import synthesis
 
     resolve(select, None, tensors=False)  # A poor choice of features must not cost any runs.
     as_target(dict.fromkeys(feature_names(select, None), 0.0))
@@ -184,6 +187,44 @@ def _of_runs(
     maximize = direction_of(source, maximize)
     source = Problem.load(source, run=n != 0) if is_problem_file(source) else source
     table, live = _sampled(source, bounds, n, maximize, rng, reading)
+    target, original = _original(table, select, rng)
+    if not live:
+        return target, original
+    steps = partial(
+        searches.search, table=original.table, inputs=original.inputs, seed=as_seed(rng)
+    )
+    needs = live.blackbox.needs(reading.get("objective"))
+    searched = live.blackbox.drive(Stepwise(steps, live.space, "twin", live.budget, needs))
+    failed = f", of which {searched.failed:,} failed" if searched.failed else ""
+    note = f"Scans and local searches took {searched.runs:,} of the runs{failed}."
+    return target, original._replace(
+        searched=searched,
+        evaluations=original.evaluations + searched.runs,
+        notes=(*original.notes, note),
+    )
+
+
+def twin_of(model: SharedModel, rng: Seed) -> Twin:
+    """On a study's surrogate. It has the features of the runs that are spread evenly."""
+    from landform.twin import synthesis
+    from landform.twin.descent import Rule
+
+    even, whole = model.even, model.whole
+    if not model.fitted or len(np.unique(even.x, axis=0)) < synthesis.LEAST_POINTS:
+        return synthesis.of_runs(*_original(whole, None, rng), {}, Rule(True, _ALPHA), rng)
+    target, original = _original(even, None, rng)
+    points, y = original.inputs.cube.to_cube(whole.x[len(even.y) :]), whole.y[len(even.y) :]
+    original = original._replace(
+        searched=original.searched._replace(points=points, y=y),
+        evaluations=whole.rows,
+        fitted=model.fitted if model.is_fine else None,
+    )
+    return synthesis.of_runs(target, original, {}, Rule(True, _ALPHA), rng)
+
+
+def _original(table: "Table", select: Select, rng: Seed) -> tuple[Target, "Original"]:
+    from landform.twin import synthesis
+
     x, y, noise = average_repeats(table.x, table.y)
     notes, evaluations = list(table.notes), table.rows
     if noise:
@@ -205,21 +246,13 @@ def _of_runs(
     design = Design(table.named_x(), bounds=inputs.box)
     target = as_target(design.features(y, select, maximize=table.maximize))
     searched = Searched.nothing(len(inputs.box.free))
-    if live:
-        steps = partial(searches.search, table=table, inputs=inputs, seed=as_seed(rng))
-        needs = live.blackbox.needs(reading.get("objective"))
-        searched = live.blackbox.drive(Stepwise(steps, live.space, "twin", live.budget, needs))
-        failed = f", of which {searched.failed:,} failed" if searched.failed else ""
-        notes.append(f"Scans and local searches took {searched.runs:,} of the runs{failed}.")
-    if isinstance(source, Problem) and any(output.has_limit for output in source.outputs):
+    if table.limits:
         notes.append(
             "The twin knows nothing of the outputs' limits, so its best point may fail them. "
             "landform optimize finds the best that passes."
         )
     notes += [*_differences(table), *design.notes]
-    return target, synthesis.Original(
-        table, inputs, searched, error, evaluations + searched.runs, tuple(notes)
-    )
+    return target, synthesis.Original(table, inputs, searched, error, evaluations, tuple(notes))
 
 
 class _Live(NamedTuple):

@@ -15,7 +15,7 @@ from landform.ela.design import Scale
 from landform.ela.numerics.statistics import Moments
 from landform.ela.request import Options, Select
 from landform.errors import InputError, check_count
-from landform.result import as_json
+from landform.result import Shown, as_json
 from landform.space import Bounds, Seed
 
 _FEWEST_ROWS = 4  # Tuned.
@@ -28,7 +28,7 @@ _RATIO_TO_SMALLEST = re.compile(r"max_by_min|\.cond$|limo\.ratio")
 
 
 @dataclass(frozen=True, eq=False)
-class Uncertainty:
+class Uncertainty(Shown):
     """By feature name: the standard `error` of the value in `features`, and its `shift` when the
     sample is halved. An error that cannot be trusted is NaN, and `reasons` says why."""
 

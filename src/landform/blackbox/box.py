@@ -21,6 +21,7 @@ from landform.blackbox.simulator import Simulator
 from landform.blackbox.strategy import Found, Stepwise, Strategy
 from landform.errors import InputError, RunError, check_count
 from landform.files import PathLike
+from landform.origin import recorded
 from landform.plain import with_names
 from landform.runs.history import History, read_history
 from landform.runs.journal import Journal, explained, files_of, opened
@@ -81,7 +82,7 @@ class BlackBox:
         check_flag("keywords", keywords)
         self.outputs, self.keywords = as_outputs(outputs), keywords
         self.space: Space | None = None  # A problem's own, which says what f takes.
-        self.memory: History | None = None  # Without a journal, it lets jobs share their runs.
+        self.source: str | None = None  # The name of a problem's file.
         self.fresh, self._retry_failed, self._trusted = fresh, retry_failed, trust_journal
         self._version = None if version is None or isinstance(f, Simulator) else str(version)
 
@@ -125,42 +126,34 @@ class BlackBox:
         space.check_inside("points", rows)
         return self.drive(Stepwise(lambda job: job.run(rows), space, purpose, len(rows)))
 
+    @recorded
     def sample(self, bounds: Bounds, n: int, *, method: Method = "sobol", rng: Seed = 0) -> Runs:
         """Run a space-filling design. A larger Sobol design begins with the smaller one's points,
         so with a journal, raising n costs only the new runs."""
         return self.drive(Sampling(as_space(bounds), n, method, rng))
 
     def drive(self, strategy: Strategy[Found]) -> Found:
-        """Run a job to its end, in batches as large as the workers can take."""
+        """Run a job to its end, and return its result."""
         if not strategy.budget and not isinstance(strategy, Stepwise):
-            history = self.history(strategy.space)
-            strategy.start(history, history.known(strategy.needs or ()))
-            return strategy.result()
+            return strategy.concluded(self.history(strategy.space))
         with self.session(
             strategy.space, strategy.purpose, strategy.budget, strategy.needs
         ) as session:
-            job = session.history.job(strategy.purpose, strategy.settings)
-            strategy.batch = strategy.batch or session.runner.steady_batch
-            if (spent := strategy.start(session.history, session.known)) is not None:
-                session.resume(spent)
-            while proposal := strategy.propose(strategy.batch or session.runner.next_batch()):
-                strategy.observe(session.run(proposal, job))
+            session.drive(strategy)
         found: Any = strategy.result()
         notes = session.runner.notes if hasattr(found, "notes") else ()
         return replace(found, notes=(*found.notes, *notes)) if notes else found  # type: ignore[no-any-return]
 
     def history(self, space: Space) -> History:
         """Its stored runs, which are only read. Those of a model that has changed are refused."""
-        if self.journal:
-            history = read_history(self.journal, space, self.outputs)
-            if history.has_answers and history.model:
-                with explained(self.journal):
-                    changed = self._changed(space, history.model)
-                history.refuse_if_changed(self.journal, changed)
-            return history
-        if not self.memory:
+        if not self.journal:
             raise InputError("the budget must be at least 1, since there is no journal with runs")
-        return self.memory
+        history = read_history(self.journal, space, self.outputs)
+        if history.has_answers and history.model:
+            with explained(self.journal):
+                changed = self._changed(space, history.model)
+            history.refuse_if_changed(self.journal, changed)
+        return history
 
     def _changed(self, space: Space, model: dict[str, Any]) -> list[str]:
         if isinstance(self.f, Simulator):  # It need not be on this machine.
@@ -194,7 +187,7 @@ class BlackBox:
             )
             stack.callback(runner.close)
             last_steps.callback(self._note, runner, journal)
-            history, keeper = self.memory or History(space, self.outputs), None
+            history, keeper = History(space, self.outputs), None
             if journal:
                 history, keeper = self._keep(journal, space, runner, identity())
                 last_steps.callback(keeper.close)

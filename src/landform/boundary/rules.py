@@ -10,6 +10,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from landform.arrays import Flags, Floats
+from landform.digits import exact
 from landform.result import percent
 from landform.space import Space
 
@@ -44,7 +45,7 @@ class Condition(NamedTuple):
     def text(self, *, is_whole: bool) -> str:
         if self.options is not None:
             return f"{self.input} is {' or '.join(map(str, self.options))}"
-        low, high = (f"{end:.14g}" if end is not None else "" for end in (self.low, self.high))
+        low, high = (exact(end) if end is not None else "" for end in (self.low, self.high))
         if low and high:
             return f"{self.input} is {low}" if low == high else f"{self.input} from {low} to {high}"
         if is_whole:
@@ -141,13 +142,13 @@ def _best_conditions(cases: Cases) -> tuple[Condition, ...]:
 
     chosen: dict[int, Condition] = {}
     score = float(_score(total, cases.weights.sum(), total))
-    while unused := [at for at in space.free if at not in chosen]:
+    while len(chosen) < _MOST_INPUTS and (unused := [at for at in space.free if at not in chosen]):
         found = {at: best_for(at, chosen) for at in unused}
         at = max(found, key=lambda each: found[each][0])
         trial, gained = chosen | {at: found[at][1]}, found[at][0]
         for each in [*trial] * _SWEEPS if chosen else ():
             gained, trial[each] = best_for(each, trial)
-        if len(chosen) == _MOST_INPUTS or gained < _WORTH_AN_INPUT * score:
+        if gained < _WORTH_AN_INPUT * score:
             break
         chosen, score = trial, gained
     return tuple(each for each in chosen.values() if each[1:] != (None, None, None))
@@ -163,10 +164,11 @@ def _best_range(
     cuts = _round_cuts(values[failing > 0], failing[failing > 0], is_whole=at in space.discrete)
     lows = np.r_[-np.inf, cuts[cuts > space.low[at]]]
     highs = np.r_[cuts[cuts < space.high[at]], np.inf]
+    by_high, by_low = highs.searchsorted(values), lows.searchsorted(values, "right")
 
     def between(mass: Floats) -> Floats:
-        up_to = np.bincount(highs.searchsorted(values), mass, len(highs)).cumsum()
-        below = np.bincount(lows.searchsorted(values, "right"), mass, len(lows) + 1).cumsum()
+        up_to = np.bincount(by_high, mass, len(highs)).cumsum()
+        below = np.bincount(by_low, mass, len(lows) + 1).cumsum()
         return np.asarray((up_to - below[:-1, None]).clip(0))
 
     scores = _score(between(failing), between(weights), total)

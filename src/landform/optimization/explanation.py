@@ -3,6 +3,7 @@
 import numpy as np
 
 from landform.arrays import Flags
+from landform.digits import figure
 from landform.errors import InputError
 from landform.optimization.goal import Goal
 from landform.optimization.learner import Learner
@@ -18,7 +19,7 @@ from landform.runs.records import Runs
 _ON_LIMIT = 0.005  # Tuned. A design this near to a limit, as a share of its size, is on it.
 _WORTH_HAVING = 1e-3  # By convention. A smaller share of the objective is no gain.
 _LEAST_SIZE = 0.01  # Tuned. Of an objective near 0, as a share of its spread.
-_RECENT = 0.25  # Tuned. The share of the runs in which a gain suggests further ones.
+_RECENT = 0.25  # Tuned. The share of its own runs in which a gain suggests further ones.
 _FEW_PER_INPUT = 8  # Tuned. With fewer runs, no model is trusted to say that nothing is left.
 _RUGGED = 0.15  # Tuned. Nor is one that leaves this share of the spread unexplained.
 _CONTENDERS = 6.0  # Tuned. In standard deviations of the noise.
@@ -54,7 +55,7 @@ def explain(
         around = Surroundings(domain, goal, runs.x[row], y, models, turn.wide.risk.zone)
     tolerances, stopping = tolerances_of(around) if around else ({}, set())
     checks = _checks(goal, outputs, runs, stopping)
-    helps, advice = _outlook(runs, learner, turn, row, noise)
+    helps, advice = _outlook(runs, learner, turn, row, noise, evaluations)
     return Optimum(
         objective=goal.objective,
         maximize=goal.maximize,
@@ -132,7 +133,7 @@ def _checks(
 
 
 def _outlook(
-    runs: Observations, learner: Learner, turn: Turn | None, row: int, noise: float
+    runs: Observations, learner: Learner, turn: Turn | None, row: int, noise: float, own: int
 ) -> tuple[bool, str]:
     domain, likely = learner.domain, "More runs are likely to help: "
     seen = set(domain.keys(runs.x[runs.eligible]))
@@ -151,7 +152,7 @@ def _outlook(
         return True, "More runs would average out more of the noise, but slowly."
     cost, costs = runs.costs[row] / 2, runs.costs / 2
     size = max(abs(cost), _LEAST_SIZE * (np.quantile(costs[runs.passes], 0.9) - cost))
-    recent = max(int(_RECENT * len(runs)), domain.d + 1)
+    recent = max(int(_RECENT * (own or len(runs))), domain.d + 1)
     if costs[:-recent].min() - cost > _WORTH_HAVING * size:
         return True, likely + f"the last {recent:,} still improved the design."
     if size and turn.expected_gain(seen) / 2 > _WORTH_HAVING * size:
@@ -184,7 +185,8 @@ def _notes(
     if others := len(ended) - evaluations:
         elsewhere: Flags = ~runs.eligible
         aside = f" {elsewhere.sum():,} are not at the medians, and only informed the models."
-        notes.append(f"{others:,} earlier runs were used too." + (aside if elsewhere.any() else ""))
+        earlier = f"{others:,} of the {len(ended):,} runs were made for other jobs."
+        notes.append(earlier + (aside if elsewhere.any() else ""))
     if failed := ended.failed:
         has_zone = turn and turn.wide.risk.zone.has_zone
         notes.append(
@@ -205,4 +207,4 @@ def _notes(
 
 
 def _listed(values: dict[str, float]) -> str:
-    return ", ".join(f"{name} = {value:.6g}" for name, value in values.items())
+    return ", ".join(f"{name} = {figure(value, 10)}" for name, value in values.items())

@@ -9,7 +9,7 @@ import numpy as np
 from landform.arrays import Floats, Indices
 from landform.errors import InputError
 from landform.files import PathLike
-from landform.result import result_dict
+from landform.result import Shown, result_dict
 from landform.saved import Format, SavedSpace
 from landform.space import Bounds, Space
 from landform.surrogate.forms import Fitter
@@ -31,7 +31,7 @@ _FORMAT = Format("surrogate", SavedSurrogate, 10**9)
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class Surrogate:
+class Surrogate(Shown):
     """A cheap model that predicts one output, and says how sure it is. Make it with `fit`.
 
     It is whichever of a Gaussian process, polynomial chaos and extra trees best predicts runs that
@@ -149,6 +149,10 @@ class Surrogate:
         return _FORMAT.load(path, _from_saved)
 
 
+Fitted = tuple[Surrogate, Validation]
+"""A surrogate, with the folds that measured its quality."""
+
+
 def _from_saved(saved: SavedSurrogate) -> Surrogate:
     space, span = saved.space.space(), saved.span.space()
     if len(space) != len(span) or not np.array_equal(span.levels, saved.model.encoding.levels):
@@ -167,8 +171,7 @@ def fit_surrogate(
     effort: Effort = THOROUGH,
     notes: tuple[str, ...] = (),
     fitter: Fitter | None = None,
-) -> tuple[Surrogate, Validation]:
-    """With the folds that measured its quality."""
+) -> Fitted:
     if len(y) < 2:
         raise InputError(f"a model needs two runs or more that worked: got {len(y)}")
     # The runs' own ranges, since a function is smooth in an input and not in its probability.
