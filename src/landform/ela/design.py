@@ -1,5 +1,7 @@
 """The two ways in: `features` for one sample, and `Design` for many on the same points."""
 
+import math
+import operator
 from dataclasses import replace
 from typing import Any, Literal, get_args
 
@@ -8,13 +10,15 @@ import numpy as np
 from landform.arrays import Missing, check_flag
 from landform.ela import arguments
 from landform.ela.evaluate import evaluate
-from landform.ela.geometry.frame import Frame, remember
+from landform.ela.geometry.frame import Frame
+from landform.ela.groups.nbc_soft import RANK_TEMPERATURE, TEMPERATURE
 from landform.ela.numerics.backend import NUMPY
 from landform.ela.probing.probe import RunTarget
-from landform.ela.request import Options, Select, resolve
+from landform.ela.request import Options, Select, options_of, resolve
 from landform.ela.result import Features, without_order
 from landform.ela.running import run_groups
 from landform.ela.sample import Call, Sample
+from landform.ela.soft_weights import SoftWeights, weigh
 from landform.errors import InputError, check_choice, check_count
 from landform.space import Bounds, Seed, Space, check_seed
 
@@ -38,10 +42,9 @@ class Design:
         points, self._epsilon = arguments.as_points(x)
         names = arguments.column_names(x)
         columns = points.T.copy()
-        seen = Space.box(columns.min(axis=1), columns.max(axis=1), names)
-        with np.errstate(invalid="ignore", over="ignore"):
-            spans = (seen.high - seen.low).tolist()
-        if not all(span < np.inf for span in spans):
+        seen = Space.box(np.minimum.reduce(columns, 1), np.maximum.reduce(columns, 1), names)
+        spans = list(map(operator.sub, seen.high.tolist(), seen.low.tolist()))
+        if not all(map(math.isfinite, spans)):
             arguments.complete_rows(points, np.zeros(len(points)), names, "error", False)
             raise InputError("x spans more than a float can hold; rescale it")
         self._space = None if bounds is None else arguments.enclosing_space(bounds, points, seen)
@@ -49,18 +52,18 @@ class Design:
         self.box = box  # Of all the columns of x, where bounds were given.
         if not any(spans):
             raise InputError(f"x needs at least two different points: all {len(points)} are equal")
-        names = names or (box.names if box else None)
-        self.notes = tuple(
-            f"Left out {arguments.name_column(names, column)} of x, "
-            f"which is {seen.low[column]:g} in every row."
-            for column, span in enumerate(spans)
-            if not span
-        )
         self._varies, self._all_seen = tuple(map(bool, spans)), seen
-        self._varying = [column for column, span in enumerate(spans) if span]
-        if self.notes:
-            columns = columns[self._varying]
-            seen, box = seen.part(self._varying), box and box.part(self._varying)
+        self.notes: tuple[str, ...] = ()
+        if not all(spans):
+            names = names or (box.names if box else None)
+            self.notes = tuple(
+                f"Left out {arguments.name_column(names, column)} of x, "
+                f"which is {seen.low[column]:g} in every row."
+                for column, span in enumerate(spans)
+                if not span
+            )
+            varying = [column for column, span in enumerate(spans) if span]
+            columns, seen, box = columns[varying], seen.part(varying), box and box.part(varying)
         self.d, self.n = columns.shape
         self._columns, self._seen, self._box = columns, seen, box
         self._tensor = (
@@ -89,7 +92,7 @@ class Design:
         check_count("workers", workers, least=1)
         check_seed(rng)
         call, objectives, single = self._call(y, maximize, scale, rng)
-        tensors = call.backend is not NUMPY
+        tensors = call.caller is not NUMPY
         requests = resolve(select, options, tensors=tensors, function=f is not None)
         running = tuple(request for request in requests if request.group.cost)
         if budget is not None:
@@ -99,9 +102,35 @@ class Design:
         target = self._target(f, objective, scale) if running else None
         sampled = requests[: len(requests) - len(running)]
         values, reasons = evaluate(call, objectives, single, sampled, workers)
-        used = {request.group.name: dict(request.options) for request in requests}
-        found = Features(values, reasons, self.n, self.d, scale, bool(maximize), used, self.notes)
-        return run_groups(found, call, objectives, running, target, budget) if target else found
+        notes, runs = (*self.notes, *call.notes), {}
+        if target:
+            ran = run_groups(call, objectives, running, target, budget)
+            values, reasons = values | ran.values, reasons | ran.reasons
+            notes, runs = (*notes, *ran.notes), ran.evaluations
+        used = options_of(requests)
+        return Features(values, reasons, self.n, self.d, scale, bool(maximize), used, notes, runs)
+
+    def soft_weights(
+        self,
+        y: Any,
+        *,
+        temperature: float = TEMPERATURE,
+        rank_temperature: float = RANK_TEMPERATURE,
+        maximize: bool = False,
+        scale: Scale = "xy",
+    ) -> SoftWeights:
+        """The weights wᵢⱼ and qᵢ of `nbc_soft` for one objective; docs/features.md defines them.
+
+        >>> found = Design([0.0, 1.0, 3.0]).soft_weights([5, 2, 9])
+        >>> found.start.tolist(), found.end.tolist(), found.no_better.round(6).tolist()
+        ([0, 2], [1, 1], [0.0, 1.0, 0.0])
+        """
+        given = {"temperature": temperature, "rank_temperature": rank_temperature}
+        (request,) = resolve("nbc_soft", {"nbc_soft": given}, tensors=False)
+        call, objectives, single = self._call(y, maximize, scale, 0)
+        if not single:
+            raise InputError(f"soft_weights takes one objective: got {len(objectives)}")
+        return weigh(Sample(call, objectives, 1), **request.options)
 
     def sample(self, y: Any, workers: int = 1) -> Sample:
         """y on the unit cube, as a feature group sees it; for landform's own packages."""
@@ -110,20 +139,22 @@ class Design:
 
     def _target(self, f: Any, objective: str | int | None, scale: Scale) -> RunTarget:
         """A constant column keeps its value, and only the unit cube follows a log scale."""
-        seen, box = self._all_seen, self.box or self._all_seen
-        low = np.where(self._varies, box.low, seen.low.clip(box.low, box.high))
-        high = np.where(self._varies, box.high, low)
+        seen = self._all_seen
+        box = seen if self.box is None else self.box
         space = box if self._space is None else self._space
-        if space.require or set(space.discrete) & set(self._varying):
-            why = (
-                f"{space.labels[space.discrete[0]]} is not"
-                if space.discrete
-                else "there is a constraint"
-            )
-            raise InputError(f"the groups that run f need continuous inputs in a box, and {why}")
-        return RunTarget.of(
-            f, objective, space, Space.box(low, high, None, box.logs if scale == "xy" else ())
-        )
+        if space.kinds or space.require:
+            discrete = [space.labels[at] for at in space.discrete if self._varies[at]]
+            if discrete or space.require:
+                why = f"{discrete[0]} is not continuous" if discrete else "there is a constraint"
+                raise InputError(
+                    f"the groups that run f need continuous inputs in a box, and {why}"
+                )
+        low, high = box.low, box.high
+        if not all(self._varies):
+            low = np.where(self._varies, low, seen.low.clip(low, high))
+            high = np.where(self._varies, high, low)
+        covered = Space.box(low.copy(), high.copy(), None, box.logs if scale == "xy" else ())
+        return RunTarget.of(f, objective, space, covered)
 
     def _call(self, y: Any, maximize: bool, scale: Scale, rng: Seed) -> tuple[Call, Any, bool]:
         check_choice("scale", scale, _SCALES)
@@ -131,25 +162,23 @@ class Design:
         objectives, single = arguments.as_objectives(y, self.n)
         arguments.check_finite(objectives, single)
         cube = scale == "xy"
-        frame = remember(
-            self._frames,
-            cube,
-            lambda: Frame(self._columns, self._seen, self._box, self._epsilon, cube),
+        frame = self._frames.get(cube) or self._frames.setdefault(
+            cube, Frame(self._columns, self._seen, self._box, self._epsilon, cube)
         )
-        backend, tracked_x = NUMPY, None
+        backend = caller = NUMPY
+        tracked_x = None
         if self._tensor is not None or arguments.is_tensor(y):
             from landform.ela.numerics.torch_backend import TorchBackend
 
-            backend = TorchBackend(self._tensor, y)
-            if (x := backend.enter(self._tensor)) is not None:
-                tracked_x = frame.rescale(backend, x.reshape(self.n, -1).T[self._varying])
-            tracked_y = backend.enter(y)
-            objectives = (
-                backend.array(objectives)
-                if tracked_y is None
-                else tracked_y.reshape(objectives.shape)
-            )
-        call = Call(frame, backend, tracked_x, scale != "none", rng, {}, maximize, self._varies)
+            caller = TorchBackend(self._tensor, y)
+            tracked_x, tracked_y = caller.tracked.get("x"), caller.tracked.get("y")
+            if tracked_y is not None:
+                backend, objectives = caller, tracked_y.reshape(objectives.shape)
+            elif tracked_x is not None:
+                backend, objectives = caller, caller.array(objectives.copy())
+        call = Call(
+            frame, backend, caller, tracked_x, scale != "none", rng, {}, {}, maximize, self._varies
+        )
         return call, -objectives if maximize else objectives, single
 
 
@@ -181,7 +210,7 @@ def features(
             So is a `Choice` of `bounds`, and features that need an order are then undefined.
         y: Shape (n,), or (m, n) for m objectives on the same points.
         select: A group, a full name, a glob, or a list of them. Nothing else is computed.
-        bounds: A (low, high) pair an input, one pair for all, or a mapping from name to pair.
+        bounds: A (low, high) pair per input, one pair for all, or a mapping from name to pair.
         maximize: Whether larger y is better. If so, the features are those of -y.
         scale: "xy" maps x to the unit cube (by `bounds`, else by its range) and y to [0, 1], so
             that units do not matter. "y" scales y only, as orivex does; "none" is as pflacco.
@@ -191,7 +220,7 @@ def features(
             inside `bounds`, or else inside the range of x. `feature_costs` says how often.
         budget: The most runs of f, by all those groups together. They shrink to fit it.
         objective: Which of f's outputs is y, by name or position; by default the first.
-        rng: A seed or generator for whatever asks for chance. No default group does.
+        rng: A seed or generator for the groups that draw random numbers. No default group does.
         workers: Threads for the large steps.
 
     >>> x = np.random.default_rng(0).uniform(-5, 5, (200, 3))

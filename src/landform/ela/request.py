@@ -19,6 +19,7 @@ class Request(NamedTuple):
     group: Group
     wanted: Mapping[str, Feature]
     options: Mapping[str, Any]
+    gradients: str = ""  # Has "x" and "y" if a wanted feature has a gradient in them.
 
 
 def feature_costs(select: Select, *, n: int, d: int, options: Options = None) -> dict[str, int]:
@@ -37,11 +38,18 @@ def feature_costs(select: Select, *, n: int, d: int, options: Options = None) ->
 def feature_names(select: Select, options: Options) -> tuple[str, ...]:
     """The full names that a sample gives."""
     requests = resolve(select, options, tensors=False)
-    return tuple(f"{group.name}.{name}" for group, wanted, _ in requests for name in wanted)
+    return tuple(f"{group.name}.{name}" for group, wanted, *_ in requests for name in wanted)
+
+
+def options_of(requests: Iterable[Request]) -> dict[str, dict[str, Any]]:
+    """Each group's options, defaults included."""
+    return {request.group.name: dict(request.options) for request in requests}
 
 
 def costs(requests: Iterable[Request], n: int, d: int) -> dict[str, int]:
-    return {group.name: group.cost(n, d, **options) for group, _, options in requests if group.cost}
+    return {
+        group.name: group.cost(n, d, **options) for group, _, options, _ in requests if group.cost
+    }
 
 
 def resolve(
@@ -50,7 +58,7 @@ def resolve(
     """The groups to run, in catalogue order. `function` says whether there is one to run."""
     patterns: tuple[Any, ...] | None = None
     if select is not None:
-        several = isinstance(select, Iterable) and not isinstance(select, str)
+        several = not isinstance(select, str) and isinstance(select, Iterable)
         patterns = tuple(select) if several else (select,)
         if not patterns or not all(isinstance(pattern, str) for pattern in patterns):
             raise InputError(
@@ -121,7 +129,8 @@ def _resolve(
     for name, group in GROUPS.items():
         wanted = {f.name: f for f in group.listed(options[name]) if f"{name}.{f.name}" in chosen}
         if wanted:
-            requests.append(Request(group, wanted, options[name]))
+            gradients = "".join(feature.gradients or "" for feature in wanted.values())
+            requests.append(Request(group, wanted, options[name], gradients))
     return tuple(requests)
 
 

@@ -20,9 +20,7 @@ from landform.ela.entries import (
     whole_number,
 )
 from landform.ela.geometry.frame import TOO_MANY_PAIRS, remember
-from landform.ela.kernels.symbols import trace_curves
-from landform.ela.numerics.backend import NUMPY
-from landform.ela.numerics.statistics import lengths
+from landform.ela.kernels.symbols import read_curves, trace_curves
 from landform.ela.sample import Sample, Value, Values
 from landform.errors import InputError
 
@@ -61,12 +59,10 @@ def ic(
     if reason := why_no_curves(sample):
         yield from sample.undefined(tuple(wanted), reason)
         return
-    h_max, eps_s, eps_max, eps_ratio, m0 = np.array(
-        [
-            _summarise(each, settling_sensitivity, info_sensitivity)
-            for each in curves(sample, epsilon, tour, start)
-        ]
-    ).T
+    found = np.empty((sample.m, 5))
+    for objective, each in enumerate(curves(sample, epsilon, tour, start)):
+        read_curves(*each, settling_sensitivity, info_sensitivity, found[objective])
+    h_max, eps_s, eps_max, eps_ratio, m0 = (found[:, column] for column in range(5))
     monotone = sample.where(h_max == 0, "the entropy is 0 at every ε")
     unsettled = sample.where(
         np.isnan(eps_s), "the entropy does not fall through the settling level"
@@ -101,12 +97,12 @@ def curves(
     y = y.take(visits, axis=1)
     slopes = (y[:, 1:] - y[:, :-1]) / sample.y_scale[1][:, None] / steps / sample.frame.unit
     given = None if epsilon is None else np.union1d(0.0, epsilon)
-    for signed, sizes in zip(slopes, np.minimum(np.abs(slopes), 1e300), strict=True):
+    for objective in range(sample.m):
+        signed = slopes[objective]
+        sizes = np.minimum(np.abs(signed), 1e300)
         thresholds = _covering(sizes) if given is None else given
-        # A slope of 0 has no sign even at ε = 0.
-        levels = thresholds.searchsorted(sizes, side="right") * (sizes > 0)
         found = Curves(thresholds, np.empty(len(thresholds)), np.empty(len(thresholds)))
-        trace_curves(signed, levels, found.entropy, found.changes)
+        trace_curves(signed, sizes, *found)
         yield found
 
 
@@ -127,12 +123,14 @@ def _walk(sample: Sample, tour: str, start: int | None) -> tuple[Indices, Floats
             visits = np.roll(visits, -np.argmax(visits == first))
     path = rows[visits]
     # The square of a step below 1e-162 underflows, but distinct points are never 0 apart.
-    return visits, np.maximum(lengths(NUMPY, frame.columns, path[:-1], path[1:], 2.0), 1e-162)
+    return visits, np.maximum(frame.lengths(path[:-1], path[1:], 2.0), 1e-162)
 
 
 def _covering(sizes: Floats) -> Floats:
     """The standard thresholds, with as many more as it takes to enclose these slopes."""
-    smallest, largest = sizes.min(where=sizes > 0, initial=1.0), sizes.max(initial=1.0)
+    smallest, largest = np.minimum.reduce(sizes), np.maximum.reduce(sizes)
+    if not smallest:
+        smallest, largest = sizes.min(where=sizes > 0, initial=1.0), max(largest, 1.0)
     below = math.ceil((-5 - math.log10(max(smallest, 1e-322))) / _STEP)
     above = math.floor((math.log10(largest) - 15) / _STEP) + 1
     return _thresholds(max(below, 0), max(above, 0))
@@ -141,22 +139,6 @@ def _covering(sizes: Floats) -> Floats:
 @lru_cache(maxsize=64)
 def _thresholds(below: int, above: int) -> Floats:
     return np.append(0.0, 10.0 ** (np.arange(-below, 1000 + above) * _STEP - 5))
-
-
-def _summarise(found: Curves, settling: float, info: float) -> tuple[float, ...]:
-    epsilon, entropy, changes = found
-    h_max = entropy.max()
-    # Equal counts in another order give the same entropy only to rounding.
-    peak = epsilon[entropy >= h_max - 1e-13]
-    eps_max = (peak[(len(peak) - 1) // 2] + peak[len(peak) // 2]) / 2
-    settled = epsilon[entropy < settling]
-    if entropy[0] < settling:
-        settled = settled[settled > peak[-1]] if h_max >= settling else settled[:0]
-    # M only falls as ε grows, so those that qualify come first.
-    last = np.count_nonzero(changes > info * changes[0]) - 1
-    eps_s = math.log10(settled[0]) if len(settled) else math.nan
-    eps_ratio = math.log10(epsilon[last]) if last > 0 else math.nan
-    return h_max, eps_s, eps_max, eps_ratio, changes[0]
 
 
 GROUP = Group(
