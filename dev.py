@@ -3,7 +3,7 @@
 python3 dev.py example
 python3 dev.py test
 python3 dev.py docs
-python3 dev.py benchmark features
+python3 dev.py benchmark features.exact
 """
 
 import argparse
@@ -91,7 +91,7 @@ def docs(serve):
     run(commands / program, *arguments)
 
 
-def benchmark(name):
+def benchmark(name, options):
     peers = (
         "orivex==0.1.0",
         "cma",
@@ -101,11 +101,14 @@ def benchmark(name):
         "Py-BOBYQA",
         "SALib",
         "torchjd[quadprog-projector]",
+        "highway-env",
+        "pandapower",
+        "PyNiteFEA",
     )
     commands = environment(
         "benchmark", "--constraint", "constraints.txt", "--editable", ".[all]", *peers
     )
-    run(commands / "python", f"benchmarks/{name}.py")
+    run(commands / "python", "-m", f"benchmarks.{name}", *options)
 
 
 if __name__ == "__main__":
@@ -120,7 +123,8 @@ if __name__ == "__main__":
     manual.add_argument("--serve", action="store_true", help="serve it on localhost instead")
     manual.set_defaults(job=docs)
     timing = jobs.add_parser("benchmark", help="run a script in benchmarks/")
-    timing.add_argument("name")
+    timing.add_argument("name", help="its folder and file, as in features.exact")
+    timing.add_argument("options", nargs=argparse.REMAINDER, help="passed on to the script")
     timing.set_defaults(job=benchmark)
     arguments = vars(parser.parse_args())
     arguments.pop("job")(**arguments)

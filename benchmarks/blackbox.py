@@ -6,12 +6,10 @@ import sys
 import tempfile
 from pathlib import Path
 
-from harness import header, ms, row, seconds
-
-# isort: split
 import numpy as np
 
 import landform as lf
+from benchmarks.harness import header, ms, row, seconds
 
 RUNS = 5000
 A = np.array([0, 1, 4.5, 9, 99, 99, 99, 99])

@@ -3,8 +3,6 @@
 Words on the command line keep only the rows whose label contains one of them.
 """
 
-import harness  # isort: skip
-
 import ctypes
 import re
 import shutil
@@ -20,6 +18,7 @@ import torch
 from scipy.stats import norm
 
 import landform as lf
+from benchmarks import harness
 from landform import neat
 from landform.neat.torch import NEAT
 
@@ -87,7 +86,7 @@ class Finished:
     def __init__(self, *arguments, folder=None):
         self.folder = folder = folder or Path(tempfile.mkdtemp(dir=FOLDER))
         for name in ("footbridge.py", "footbridge.toml", "tie_rod.py", "tie_rod.toml"):
-            shutil.copy(harness.HERE.parent / "examples" / name, folder)
+            shutil.copy(harness.ROOT / "examples" / name, folder)
         command = [sys.executable, "-c", self.CODE, *map(str, arguments)]
         subprocess.run(command, cwd=folder, check=True, capture_output=True)
         self.megabytes = (
@@ -183,7 +182,7 @@ def calls_on_runs():
 
 def calls_on_functions():
     def study(budget):
-        problem = lf.Problem.load(harness.HERE.parent / "examples/footbridge.toml", journal=None)
+        problem = lf.Problem.load(harness.ROOT / "examples/footbridge.toml", journal=None)
         lf.study(problem, budget=budget, twin=False)
 
     def command(name, option, *more, problem="footbridge.toml"):

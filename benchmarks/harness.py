@@ -1,19 +1,14 @@
-"""Timing that every benchmark shares. Import it first: it limits libraries to one thread."""
+"""Timing and printing that every benchmark shares."""
 
-import os
+import statistics
+import subprocess
+import sys
+import time
+from pathlib import Path
 
-for variable in ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS"):
-    os.environ[variable] = "1"
+import numpy as np
 
-import statistics  # noqa: E402
-import subprocess  # noqa: E402
-import sys  # noqa: E402
-import time  # noqa: E402
-from pathlib import Path  # noqa: E402
-
-import numpy as np  # noqa: E402
-
-HERE = Path(__file__).resolve().parent
+ROOT = Path(__file__).resolve().parents[1]
 
 
 def rastrigin(n, d, seed):
@@ -51,8 +46,8 @@ def alone(code):
         "status = pathlib.Path('/proc/self/status').read_text()\n"
         r"print(spent, int(re.search(r'VmHWM:\s*(\d+)', status)[1]) / 1024)"
     )
-    command = [sys.executable, "-c", f"import harness\n{code}{tail}"]
-    return map(float, subprocess.check_output(command, cwd=HERE, text=True).split())
+    command = [sys.executable, "-c", f"from benchmarks import harness\n{code}{tail}"]
+    return map(float, subprocess.check_output(command, cwd=ROOT, text=True).split())
 
 
 def run_parts(*parts):

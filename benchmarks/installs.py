@@ -1,6 +1,6 @@
 """Install landform as users will, in clean environments outside the checkout, and use it there.
 
-python benchmarks/installs.py [PYTHON ...]
+python -m benchmarks.installs [PYTHON ...]
 
 Further interpreters, such as the newest, each get the job without extras.
 """
