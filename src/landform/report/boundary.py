@@ -25,9 +25,9 @@ def overview(found: BoundaryMap) -> list[tuple[str, str]]:
     """What was mapped and from what, as (label, text)."""
     answers = found.limits.margins(found.y).min(axis=1)
     fail, passes = (answers <= 0).sum(), (answers > 0).sum()
-    runs = f"{len(answers):,}: {fail:,} fail, {passes:,} pass"
+    runs = f"{len(answers):,}: {fail:,} failing, {passes:,} passing"
     if silent := len(answers) - fail - passes:
-        runs += f", and {silent:,} gave no answer"
+        runs += f", and {silent:,} without an answer"
     lines = [("Runs", runs)]
     if found.observations.has_both_sides and not found.rough:
         lines.append(("Accuracy", accuracy(found)))

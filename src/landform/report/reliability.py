@@ -17,9 +17,9 @@ def overview(found: Reliability) -> list[tuple[str, str]]:
     """What was estimated and from what, as (label, text)."""
     margins = found.limits.margins(found.limits.answers(found.runs))
     failing, passing = (margins <= 0).any(axis=1).sum(), (margins > 0).all(axis=1).sum()
-    runs = f"{failing:,} fail and {passing:,} pass"
+    runs = f"{failing:,} failing, {passing:,} passing"
     if found.crashes:
-        runs = f"{failing:,} fail, {passing:,} pass and {found.crashes:,} gave no answer"
+        runs += f", and {found.crashes:,} without an answer"
     lines = [("Runs", runs)]
     if found.failure_seen:
         index = f"{found.reliability_index:.2f}"

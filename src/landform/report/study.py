@@ -7,7 +7,7 @@ from typing import NamedTuple
 from rich.console import Console
 from rich.table import Table
 
-from landform.analysis.study import Study
+from landform.analysis.study import LEAST_BUDGET, Study
 from landform.boundary import BoundaryMap, Cause
 from landform.boundary.wording import share, whole
 from landform.labels import first_few
@@ -214,7 +214,7 @@ def _command(study: Study, job: str, *options: str) -> tuple[str, ...]:
     setup, budget = study.setup, study.runs.get(job, 0) + study.evaluations
     words = [job, _path(setup.path), "--budget", str(budget), *options]
     if job == "study":
-        words[3] = str(max(2 * study.evaluations, 20))
+        words[3] = str(max(2 * study.evaluations, LEAST_BUDGET))
     if setup.is_elsewhere:
         asked = "sample" if job == "study" else job
         words = ["ask", words[1], asked, "--n", str(_ASKED), "--out", "next.csv"]
@@ -225,6 +225,12 @@ def _command(study: Study, job: str, *options: str) -> tuple[str, ...]:
     if setup.journal and setup.journal != setup.path.with_suffix(".journal"):
         words += ["--journal", _path(setup.journal)]
     return "landform", *words
+
+
+def sharpening(study: Study) -> str:
+    """What any of its commands costs."""
+    runs = _ASKED if study.setup.is_elsewhere else study.evaluations
+    return f"To sharpen it with up to {runs:,} more runs"
 
 
 def _path(path: Path) -> str:
@@ -251,7 +257,7 @@ def print_study(found: Study, console: Console) -> None:
         console.print(view)
         # On one line, so that it can be copied.
         console.print(
-            plain(f"  To sharpen it: {shlex.join(answer.command)}", "dim"), soft_wrap=True
+            plain(f"  {sharpening(found)}: {shlex.join(answer.command)}", "dim"), soft_wrap=True
         )
     console.print()
     print_lines(further(found), console)

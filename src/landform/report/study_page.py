@@ -13,7 +13,7 @@ from landform.report import (
     twin_page,
 )
 from landform.report.header import direction
-from landform.report.study import answers, further, spending
+from landform.report.study import answers, further, sharpening, spending
 
 
 def context(found: Study) -> dict[str, Any]:
@@ -28,6 +28,7 @@ def context(found: Study) -> dict[str, Any]:
         "study": found,
         "spending": spending(found),
         "answers": answers(found),
+        "sharpening": sharpening(found),
         "command_text": command_text,
         "further": further(found),
         "parts": {
