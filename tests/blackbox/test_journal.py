@@ -156,9 +156,9 @@ def test_a_full_disk_is_a_clear_error_with_the_journal_intact(tmp_path, monkeypa
     ("spoil", "message"),
     [
         ("PRAGMA user_version = 99", "newer landform"),
-        ("PRAGMA application_id = 1", "not a journal"),
+        ("PRAGMA application_id = 1", "not a landform journal"),
         ("cut", "damaged"),
-        ("text", "not a journal"),
+        ("text", "not a landform journal"),
     ],
 )
 def test_other_files_are_refused_and_left_alone(tmp_path, spoil, message):
@@ -244,7 +244,8 @@ def test_every_value_that_a_callable_reads_is_watched_and_none_that_it_writes(tm
 @pytest.mark.parametrize(
     "call", ["'python3', '{folder}/sim.py', '{a}'", "'sh', '-c', 'python3 sim.py {a}'"]
 )
-def test_a_script_is_watched_however_it_is_named(problem, command, tmp_path, call):
+def test_a_script_is_watched_however_it_is_named(problem, command, tmp_path, call, needs):
+    needs("sh")
     path = problem("print(1)", f"command = [{call}, '{{b}}']")
     command("sample", path, "--n", 1)
     (tmp_path / "sim.py").write_text("print(2)")

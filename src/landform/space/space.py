@@ -25,18 +25,19 @@ _USUAL_TAIL = 1e-4  # What lies beyond the usual range of a distribution, on eac
 
 
 class Space(Coordinates):
-    """Named inputs, with what joins them. It goes wherever `bounds` does.
+    """The inputs of a function, with any constraints and correlations. Pass it as `bounds`.
 
     Args:
-        inputs: By name: a `(low, high)` pair, `LogScale`, `Integer`, `Choice`, frozen SciPy
-            distribution, or a number that is fixed.
-        require: Conditions that every point must meet, as text.
-        correlation: Pearson's, by pair of names. They hold before `require` is applied.
+        inputs: A mapping from each name to a `(low, high)` pair, a `LogScale`, an `Integer`, a
+            `Choice`, a frozen SciPy distribution or a fixed value.
+        require: Constraints that every point must meet, as text such as "wall < bolts".
+        correlation: Pearson's correlation for pairs of names. It applies before the constraints.
 
-    >>> from landform import sample
-    >>> space = Space({"wall": (1, 9), "bolts": Integer(2, 8)}, require=["wall < bolts"])
-    >>> all(wall < bolts for wall, bolts in sample(space, 100))
-    True
+    Examples:
+        >>> from landform import sample
+        >>> space = Space({"wall": (1, 9), "bolts": Integer(2, 8)}, require=["wall < bolts"])
+        >>> all(wall < bolts for wall, bolts in sample(space, 100))
+        True
     """
 
     require: tuple[str, ...] = ()
@@ -342,8 +343,21 @@ def as_vector(argument: str, given: Any) -> Floats:
     return vector
 
 
+def _is_plain_range(given: Any) -> bool:
+    if type(given) not in (tuple, list) or len(given) != 2:
+        return False
+    low, high = given
+    return type(low) in (int, float) and type(high) in (int, float) and -1e300 < low <= high < 1e300
+
+
 def as_space(bounds: Bounds, inputs: int | None = None) -> Space:
     """Check `bounds`. Where the number of inputs is known, one pair may stand for all of them."""
+    if inputs and _is_plain_range(bounds):
+        bounds = [bounds] * inputs
+    if type(bounds) is list and len(bounds) == inputs and all(map(_is_plain_range, bounds)):
+        # The commonest form needs none of `Space`'s reading, which a quick job would notice.
+        ends = np.array(bounds, np.float64)
+        return Space.box(ends[:, 0], ends[:, 1], None)
     is_pair = isinstance(bounds, Sequence | np.ndarray) and len(bounds) == 2
     if inputs and is_pair and all(map(np.isscalar, bounds)):
         one = Space([bounds])

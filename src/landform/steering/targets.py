@@ -1,6 +1,6 @@
 """Bring outputs to their targets in few runs, by acting on the signal and reusing sensitivities."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
 from typing import Any
 
@@ -13,7 +13,7 @@ from landform.errors import InputError, RunError
 from landform.feedback import Pipeline, Steering
 from landform.feedback.signal import Feedback, as_tolerance, usual_rule
 from landform.plain import with_names
-from landform.runs.records import Runs, explain
+from landform.runs.records import Output, Runs, explain
 from landform.space import Bounds, Space, as_space, as_vector, unit_design
 from landform.steering.search import TargetSearch
 
@@ -30,43 +30,46 @@ def steer(
     tolerance: Any = None,
     budget: int | None = None,
 ) -> Steering:
-    """Find inputs inside the bounds at which every output is within `tolerance` of its target.
+    """Find inputs within the bounds that bring each output to its target.
 
-    The Jacobian J is measured once by finite differences. Each step is then the shortest that J
-    says would remove the error, within a trust region (Powell 1970), and costs one run, which also
-    corrects J (Broyden 1965). J is measured again only when it stops helping. If the search
-    sticks, it starts once more from the best of a few points spread over the space, and then
-    tries other levels of any integers and choices.
+    The Jacobian J is measured once, by finite differences. Each step is the shortest one that J
+    predicts will remove the error, limited to a trust region (Powell 1970). A step costs one run,
+    which is also used to update J (Broyden 1965). J is measured again only when the steps stop
+    helping. If the search gets stuck, it restarts once from the best of a few points spread over
+    the input space, and then tries other values of any integers and choices.
 
     Args:
-        f: A function or `BlackBox`; or a `Pipeline`, whose exact sensitivities cost no runs.
-        target: A number or list with one value an output, or a mapping by output name, which may
-            leave outputs out.
-        start: A point, as a list or by name. Inputs that are not given start in the middle.
-        tolerance: Like `target`, or one number for all; by default 0.1% of each target, or of the
-            first error where a target is 0.
-        budget: The most runs, by default 20 (d + 2), and 20 more for each option of a choice.
+        f: A function, a `BlackBox` or a `Pipeline`. A pipeline's exact Jacobian costs no runs.
+        bounds: The inputs and their ranges.
+        target: A number, a list with one value per output, or a mapping by output name. Outputs
+            that a mapping leaves out are free.
+        start: The first point, as a list or a mapping by name. An input that is left out starts in
+            the middle of its range.
+        tolerance: The largest acceptable error, in the same form as `target` or as one number for
+            all outputs. The default is 0.1% of each target, or of the first error if the target
+            is 0.
+        budget: The maximum number of runs. For d inputs the default is 20 (d + 2), plus 20 for each
+            option of a choice.
 
-    >>> found = steer(lambda x: x[0] * x[1], [(0, 5), (0, 5)], target=9, tolerance=1e-6)
-    >>> found.converged, found.x.round(2).tolist()
-    (True, [3.0, 3.0])
+    Returns:
+        The closest point that was found, and whether it reached the targets.
+
+    Examples:
+        >>> found = steer(lambda x: x[0] * x[1], [(0, 5), (0, 5)], target=9, tolerance=1e-6)
+        >>> found.converged, found.x.round(2).tolist()
+        (True, [3.0, 3.0])
     """
     space = as_space(bounds)
     x = _start(space, start)
     blackbox = as_blackbox(f)
     if blackbox.outputs:
         target, tolerance = with_names(target), with_names(tolerance)
-    for name in target if isinstance(target, Mapping) else ():
-        blackbox.needs(name)
+    if isinstance(target, Mapping):
+        for name in target:
+            blackbox.needs(name)  # A misspelt name is refused before it has cost a run.
     goals = as_vector("target", list(target.values()) if isinstance(target, Mapping) else target)
-    if isinstance(tolerance, Mapping) and len(tolerance) == len(goals) == 1:
-        tolerance = list(tolerance.values())
-    elif isinstance(tolerance, Mapping):
-        if not isinstance(target, Mapping) or tolerance.keys() != target.keys():
-            raise InputError(
-                f"tolerance must name the same outputs as target: got {list(tolerance)}"
-            )
-        tolerance = [tolerance[name] for name in target]
+    if isinstance(tolerance, Mapping):
+        tolerance = _in_order(tolerance, target, blackbox.outputs)
     within = None if tolerance is None else as_tolerance(tolerance, len(goals))
     exact = f.jacobian if isinstance(f, Pipeline) and f.is_exact else None
 
@@ -94,6 +97,16 @@ def steer(
     if budget is None:
         budget = _RUNS_PER_INPUT * (len(x) + 2 + int(space.levels.sum()))
     return blackbox.drive(Stepwise(steps, space, "steer", budget))
+
+
+def _in_order(tolerance: Mapping[str, Any], target: Any, outputs: Sequence[Output]) -> list[Any]:
+    """Tolerances by name, in the order of the targets."""
+    names = list(target) if isinstance(target, Mapping) else [output.name for output in outputs]
+    if not names and len(tolerance) == 1:  # The outputs get their names from the first run.
+        return list(tolerance.values())
+    if set(tolerance) != set(names):
+        raise InputError(f"tolerance must name the same outputs as target: got {list(tolerance)}")
+    return [tolerance[name] for name in names]
 
 
 def _start(space: Space, start: Any) -> Floats:

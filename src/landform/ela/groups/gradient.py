@@ -18,15 +18,17 @@ def gradient(
 
     From a random corner, each step moves one random input by `step` of its range, and turns at
     the walls. g = (Δy / the walk's range of y) / (the step's length / the sum of the inputs'
-    ranges). It takes one run a point.
+    ranges). It takes one run per point.
     """
 
     def measure(probe: Prober) -> Found:
         d, generator = probe.d, sample.generator()
         count = probe.afford(points_an_input * d, "points", least=3)
         axes = (d * generator.random(count - 1)).astype(np.intp)
-        y = probe(walk_along_axes(generator.random(d), axes, step))
-        slopes = np.abs(y[1:] - y[:-1]) / (step * probe.widths / probe.widths.sum())[axes]
+        y = probe(walk_along_axes(generator.random((d,)), axes, step))
+        slopes = np.abs(y[1:] - y[:-1]) / (step / np.add.reduce(probe.widths) * probe.widths).take(
+            axes
+        )
         span = np.fmax.reduce(y) - np.fmin.reduce(y)
         if not span > 0:
             raise UndefinedError("y is constant along the walk")
@@ -40,9 +42,7 @@ GROUP = Group(
     gradient,
     summary_features("g_{}", ("avg", "std"), "|g|"),
     {
-        "points_an_input": Option(
-            100, "The walk's length, for each input.", whole_number(3, 10**5)
-        ),
+        "points_an_input": Option(100, "The walk's length, per input.", whole_number(3, 10**5)),
         "step": Option(
             0.05,
             "The step, as a share of the input's range.",

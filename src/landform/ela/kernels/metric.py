@@ -1,9 +1,15 @@
 """Minkowski distances, kept as power sums (for p = 2, squared distances), which order alike."""
 
 import math
+from typing import cast
+
+import numpy as np
 
 from landform.arrays import Floats, Indices
 from landform.jit import step
+
+ZERO = cast(int, np.intp(0))  # With a literal, Numba would compile a step that takes it twice.
+_ONE = np.uintp(1)  # An unsigned index skips Numba's test for a negative one.
 
 
 @step
@@ -44,12 +50,12 @@ def power_sum(points: Floats, i: int, j: int, p: float) -> float:
 def power_sums(
     points: Floats, i: int, blocks: Floats, block: int, count: int, p: float, out: Floats
 ) -> None:
-    """From point i to the first `count` points of a block, which is stored one input a row."""
+    """From point i to the first `count` points of a block, which has one row per input."""
     d = points.shape[1]
     for slot in range(count):
         out[slot] = 0.0
     paired = d - d % 2 if p == 2.0 else 0
-    # Two inputs a pass halve the traffic to `out`, and keep the order of the sum.
+    # Two inputs per pass halve the traffic to `out`, and keep the order of the sum.
     for axis in range(0, paired, 2):
         first, second = points[i, axis], points[i, axis + 1]
         for slot in range(count):
@@ -66,23 +72,40 @@ def power_sums(
 
 
 @step
-def keep_nearest(
-    found: Indices, sums: Floats, count: int, point: int, total: float, coarseness: float
-) -> int:
-    """Put a point into a short list sorted by distance, then by index. Returns the new length.
-
-    This is the one tie rule. Distances are compared after dropping log2(coarseness) bits of them
-    (Veltkamp's split), so that rounding does not decide between points that are equally far.
-    """
+def coarsen(total: float, coarseness: float) -> float:
+    """Drop log2(coarseness) bits of a power sum (Veltkamp's split) before it is compared, so that
+    rounding does not decide between points that are equally far."""
     split = total * coarseness
-    total = split - (split - total)
-    slot = count
-    while slot and (
-        sums[slot - 1] > total or (sums[slot - 1] == total and found[slot - 1] > point)
-    ):
-        if slot < len(found):
-            found[slot], sums[slot] = found[slot - 1], sums[slot - 1]
-        slot -= 1
-    if slot < len(found):
-        found[slot], sums[slot] = point, total
-    return min(count + 1, len(found))
+    return split - (split - total)
+
+
+@step
+def _bits(total: float) -> int:
+    """Power sums order as their bits do, and integers compare faster and without a branch."""
+    return np.float64(total).view(np.int64)  # type: ignore[return-value]
+
+
+@step
+def precedes(total: float, point: int, other_total: float, other: int) -> bool:
+    """The order of neighbours: by coarsened distance, then by index."""
+    return _bits(total) - (point < other) < _bits(other_total)
+
+
+@step
+def insert(found: Indices, sums: Floats, first: int, slot: int, point: int, total: float) -> None:
+    """Put a point into its place in the sorted run that starts at `first` and ends at `slot`."""
+    at = np.uintp(slot)
+    while at > np.uintp(first) and precedes(total, point, sums[at - _ONE], found[at - _ONE]):
+        found[at], sums[at] = found[at - _ONE], sums[at - _ONE]
+        at -= _ONE
+    found[at], sums[at] = point, total
+
+
+@step
+def least(sums: Floats, count: int) -> float:
+    """The smallest of the first `count` power sums, or infinity."""
+    bits = _bits(math.inf)
+    for slot in range(count):
+        own = _bits(sums[slot])
+        bits = own if own < bits else bits
+    return np.int64(bits).view(np.float64)
