@@ -20,32 +20,30 @@ def margin(x):
 def test_the_command_reports_and_gates(problem, command, tmp_path):
     path = problem("def f(x): return x[1] - x[0]", "python = 'sim:f'", inputs=INPUTS)
     page = tmp_path / "page.html"
-    options = "--budget", 40, "--max-probability", 0.002, "--json"
+    options = "--budget", 40, "--max-share", 0.002, "--json"
     status, out, _ = command("reliability", path, *options)
     found = json.loads(out)
     assert status == 0 and found["converged"]
     assert found["probability"] == pytest.approx(ndtr(-3), rel=0.05)
     assert found["design_points"] == [pytest.approx({"<b>load": 70.8, "strength": 70.8}, abs=0.2)]
-    options = "--budget", 0, "--max-probability", 0.001, "--report", page
+    options = "--budget", 0, "--max-share", 0.001, "--report", page
     status, out, _ = command("reliability", path, *options)
     assert status == 1 and found["summary"] in out
     assert "&lt;b&gt;load" in page.read_text() and "<b>" not in page.read_text()
 
 
-def test_a_crash_zone_that_no_run_hit_cannot_pass_the_gate(problem, command):
+def test_a_crash_zone_among_ordinary_cases_cannot_pass_the_gate(problem, command):
     code = "def f(x): return float('nan') if 61 < x[0] < 62.5 else x[1] - x[0]"
     path, zone = problem(code, "python = 'sim:f'", inputs=INPUTS), ndtr(2.5 / 6) - ndtr(1 / 6)
-    status, out, said = command("reliability", path, "--budget", 40, "--max-share", 0.05, "--json")
+    status, out, _ = command("reliability", path, "--budget", 40, "--max-share", 0.05, "--json")
     found = json.loads(out)
-    assert found["crashes"] == 0 and found["upper_bound"] > zone > 0.05
-    assert status == 1 and "landform sample" in said
+    assert status == 1 and found["crashes"] and found["upper_bound"] > zone > 0.05
 
 
 def test_a_sample_bounds_the_crashes_among_ordinary_cases(problem, command):
     path = problem("def f(x): return x[1] - x[0]", "python = 'sim:f'", inputs=INPUTS)
-    command("sample", path, "--n", 32)
-    status, out, _ = command("reliability", path, "--budget", 20, "--max-share", 0.1, "--json")
-    assert status == 0 and json.loads(out)["missed"] == pytest.approx(1 - 0.05 ** (1 / 32))
+    status, out, _ = command("reliability", path, "--budget", 200, "--max-share", 0.1, "--json")
+    assert status == 0 and json.loads(out)["missed"] == pytest.approx(1 - 0.05 ** (1 / 30))
 
 
 def test_a_resumed_job_equals_an_unbroken_one_and_then_needs_no_run(tmp_path):

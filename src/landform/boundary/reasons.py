@@ -50,9 +50,9 @@ class Reasons:
                 example = self._example(
                     Field((field,)), own, weights[fails] @ x[fails] / volume, output
                 )
-            found.append(
-                Cause(name, output, volume, int(own.sum()), self._rules(fails, 2), example)
-            )
+            is_all = np.array_equal(fails, self.sample.values <= 0)
+            rules = self.rules[:2] if is_all else self._rules(fails, 2)
+            found.append(Cause(name, output, volume, int(own.sum()), rules, example))
         return tuple(sorted(found, key=lambda cause: -cause.volume))
 
     def regions(self) -> tuple[Region, ...]:

@@ -44,10 +44,10 @@ class Condition(NamedTuple):
 
     def text(self, *, is_whole: bool) -> str:
         if self.options is not None:
-            return f"{self.input} is {' or '.join(map(str, self.options))}"
+            return f"{self.input} = {' or '.join(map(str, self.options))}"
         low, high = (exact(end) if end is not None else "" for end in (self.low, self.high))
         if low and high:
-            return f"{self.input} is {low}" if low == high else f"{self.input} from {low} to {high}"
+            return f"{self.input} = {low}" if low == high else f"{self.input} from {low} to {high}"
         if is_whole:
             return f"{self.input} at least {low}" if low else f"{self.input} at most {high}"
         return f"{self.input} over {low}" if low else f"{self.input} under {high}"

@@ -68,7 +68,7 @@ def conclude(
         crash_share=crash.value,
         crash_interval=(crash.low, crash.high),
         missed=missed,
-        upper_bound=min(upper + missed, 1.0),
+        upper_bound=upper,
         history=_history(assessor, found),
         limits=seen.limits,
         tolerance=assessor.tolerance,

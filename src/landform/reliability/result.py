@@ -53,7 +53,7 @@ class Reliability(Shown):
         crash_share: The probability of the crash zone that was found, with `crash_interval`.
         missed: The largest probability that a zone which no run has hit could have, with 95%
             confidence. It is 1 − 0.05^(1/n), where n runs were drawn from the distributions.
-        upper_bound: An upper bound for failing or crashing anywhere. It includes `missed`.
+        upper_bound: The upper end of the interval for failing or crashing, without `missed`.
         history: The estimate and its interval, run by run.
     """
 
