@@ -113,7 +113,7 @@ def test_a_flag_among_a_tables_inputs_is_a_whole_number(table):
     table = table.dropna().assign(flag=lambda rows: rows.index % 2)
     table = table.assign(margin=0.5 - table["flag"] + table["a"] * table["b"] / 9)
     found = map_runs(table, threshold=0, inputs=["a", "b", "flag"], objective="margin")
-    assert found.rules[0].where == "flag is 1"
+    assert found.rules[0].where == "flag = 1"
 
 
 def test_outputs_without_a_limit_are_named():

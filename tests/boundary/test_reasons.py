@@ -47,7 +47,7 @@ def test_a_region_has_a_real_run_that_fails_and_the_nearest_that_passes(corner):
 def test_rules_name_options_and_whole_numbers():
     space = {"bays": lf.Integer(1, 8), "alloy": lf.Choice(["steel", "brass", "tin"]), "x": (0, 1)}
     found = lf.map_boundary(lambda x: 5.5 - x[0] + 9 * (x[1] != "tin") + x[2] / 9, space, budget=50)
-    assert set(found.rules[0].where.split(" and ")) == {"bays at least 6", "alloy is tin"}
+    assert set(found.rules[0].where.split(" and ")) == {"bays at least 6", "alloy = tin"}
 
 
 def test_a_poor_map_says_so_first_and_its_interval_holds():
