@@ -170,3 +170,9 @@ def test_rounding_residue_has_no_ranking():
     x = lf.sample([(1, 9)] * 2, 60, rng=0)
     for found in lf.sensitivity(f, [(1, 9)] * 2), lf.sensitivity(np.c_[x, f(x.T)]):
         assert (found.ranking, "rounding" in found.reason) == ([], True)
+
+
+def test_a_table_is_ranked_with_the_options_of_reading_it():
+    x = lf.sample([(0, 1)] * 2, 40, rng=0)
+    table = pd.DataFrame({"a": x[:, 0], "b": x[:, 1], "sum": x.sum(axis=1), "y": x @ [1, 2]})
+    assert lf.sensitivity(table, inputs="a,b").total["b"] == pytest.approx(0.8, abs=0.02)

@@ -27,6 +27,7 @@ def sensitivity(
     budget: int | None = None,
     objective: str | int | None = None,
     rng: Seed = 0,
+    **reading: Any,
 ) -> Sensitivity:
     """Rank the inputs of a function, or of a table of its runs, by how much they matter.
 
@@ -42,6 +43,7 @@ def sensitivity(
             in the journal count toward it. At a point, 2 per input plus 2 are usually enough.
         objective: The name or position of the output. The default is the first.
         rng: A seed or NumPy generator.
+        reading: For a table, the options of `read_table`, such as `inputs`.
 
     Examples:
         >>> found = sensitivity(lambda x: x[0] + 2 * x[1], {"a": (0, 1), "b": (0, 1)})
@@ -52,7 +54,9 @@ def sensitivity(
     # A stream of its own, so that its points are not those of a design with the same seed.
     seed = int(np.random.default_rng(rng).integers(2**63))
     if bounds is None or not callable(f):
-        return _of_source(f, bounds, at, budget, objective)
+        return _of_source(f, bounds, at, budget, objective, reading)
+    if reading:
+        raise InputError(f"{next(iter(reading))} is not an option for a function")
     space, blackbox = as_space(bounds), as_blackbox(f)
     d, options = len(space), int(np.maximum(space.levels - 1, 0).sum())
     budget = _RUNS_PER_INPUT * d + options if budget is None else budget
@@ -74,12 +78,18 @@ def sensitivity(
 
 
 def _of_source(
-    source: Any, bounds: Bounds | None, at: Any, budget: int | None, objective: Any
+    source: Any,
+    bounds: Bounds | None,
+    at: Any,
+    budget: int | None,
+    objective: Any,
+    reading: dict[str, Any],
 ) -> Sensitivity:
     if callable(source):
         raise InputError("a function needs its bounds")
     if at is not None or budget:
         raise InputError("at and budget need a function and its bounds, not a table")
-    reading = {} if objective is None else {"objective": objective}
+    if objective is not None:
+        reading = reading | {"objective": objective}
     table = load_table(source, reading, bounds=bounds, n=0)
     return of_table(table)[0]
