@@ -16,6 +16,7 @@ from landform.blackbox.dispatch import as_finished
 from landform.blackbox.problem import is_problem_file
 from landform.blackbox.sources import load_table
 from landform.ela import features
+from landform.ela.arguments import NamedPoints
 from landform.ela.design import Scale
 from landform.ela.request import Options, Select, feature_names, options_of, resolve
 from landform.ela.result import without_order
@@ -197,7 +198,8 @@ def _measure(
         given = {} if isinstance(source, Table) else reading
         table = load_table(source, given, bounds=settings["bounds"], maximize=maximize)
         settings = settings | {"bounds": table.ranges, "maximize": table.maximize}
-        found = without_order(features(table.named_x(), table.y, **settings), table.unordered)
+        x = NamedPoints(table.x, table.inputs)
+        found = without_order(features(x, table.y, **settings), table.unordered)
         row = row._replace(rows=table.rows, objective=table.objective, notes=table.notes)
     return row._replace(
         n=found.n,

@@ -1,6 +1,6 @@
 """From a table of runs to its features and what they indicate."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import cached_property
 from typing import Any, cast
 
@@ -17,6 +17,7 @@ from landform.arrays import Floats, Indices, is_rounding_only
 from landform.blackbox.problem import Problem, is_problem_file
 from landform.blackbox.sources import default_runs, load_table
 from landform.ela import Design, Features, feature_costs
+from landform.ela.arguments import NamedPoints
 from landform.ela.design import Scale
 from landform.ela.request import Options, Select, resolve
 from landform.ela.result import plain_options, without_order
@@ -256,7 +257,7 @@ def analysis_of(
         raise InputError(f"{table.source} needs runs at two different points or more: it has one")
 
     x, y, noise = average_repeats(table.x, table.y)
-    design = Design(replace(table, x=x).named_x(), bounds=bounds)
+    design = Design(NamedPoints(x, table.inputs), bounds=bounds)
     features = design.features(
         y, select, maximize=maximize, scale=scale, options=options, workers=workers, **running
     )

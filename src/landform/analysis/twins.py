@@ -19,6 +19,7 @@ from landform.blackbox.sampling import Sampling
 from landform.blackbox.sources import default_runs, load_table
 from landform.blackbox.strategy import Stepwise
 from landform.ela import Design, Features
+from landform.ela.arguments import NamedPoints
 from landform.ela.request import Select, feature_names, resolve
 from landform.errors import InputError, check_choice, check_count, check_number
 from landform.files import has_suffix, read_json
@@ -246,7 +247,7 @@ def _original(table: "Table", select: Select, rng: Seed) -> tuple[Target, "Origi
     inputs, runs, table = _inputs_of(table), table, replace(table, x=x, y=y)
     synthesis.check_inputs(inputs.box)
     _check_points(len(x))
-    design = Design(table.named_x(), bounds=inputs.box)
+    design = Design(NamedPoints(x, table.inputs), bounds=inputs.box)
     target = as_target(design.features(y, select, maximize=table.maximize))
     searched = Searched.nothing(len(inputs.box.free))
     if table.crashed is not None and len(table.crashed):

@@ -70,7 +70,7 @@ def main() -> None:
         sys.stdout.reconfigure(errors="backslashreplace")  # A pipe may lack a name's characters.
     # Importing the libraries makes many objects and no garbage; searching them, then and at exit,
     # would be a fifth of a short command's time.
-    gc.set_threshold(200_000)
+    gc.set_threshold(1_000_000)
     atexit.register(gc.freeze)
     try:
         app(prog_name="landform")

@@ -2,6 +2,7 @@
 
 import sys
 from collections.abc import Collection, Mapping, Sequence
+from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
@@ -21,7 +22,20 @@ def _is_pandas(value: Any) -> bool:
     return pandas is not None and isinstance(value, (pandas.DataFrame, pandas.Series))
 
 
+@dataclass(frozen=True, eq=False)
+class NamedPoints:
+    """Finite points with their inputs' names. Importing pandas for that would slow a command."""
+
+    x: Floats
+    names: tuple[str, ...]
+
+    def __array__(self, dtype: Any = None, copy: bool | None = None) -> Floats:
+        return np.array(self.x, dtype, copy=copy)
+
+
 def column_names(x: Any) -> tuple[str, ...] | None:
+    if isinstance(x, NamedPoints):
+        return x.names
     return tuple(map(str, x.columns)) if _is_pandas(x) and x.ndim == 2 else None
 
 

@@ -40,8 +40,10 @@ _STYLE: dict[Any, Any] = {
     "axes.edgecolor": GREY,
     "axes.spines.right": False,
     "axes.spines.top": False,
+    "axes.titley": 1.0,  # Otherwise the labels are laid out once more, to place a title.
     "font.sans-serif": ["DejaVu Sans"],  # Every text repeats this list.
     "font.size": 10,
+    "savefig.format": "svg",  # So that text is measured once, and not for a bitmap too.
     "svg.fonttype": "none",  # The browser has fonts for every script; Matplotlib does not.
     "svg.hashsalt": "landform",
 }

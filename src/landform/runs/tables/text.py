@@ -6,8 +6,6 @@ from collections.abc import Iterator
 from itertools import islice
 from statistics import mode
 
-import clevercsv
-
 from landform.errors import InputError
 from landform.files import decode
 from landform.runs.tables.cells import SPREADSHEET_ERROR, is_number, starts_comment
@@ -103,8 +101,10 @@ def _sniff(sample: list[str]) -> str:
     """The separator, where a space stands for any run of blanks."""
     tabs, words = {line.count("\t") for line in sample}, {len(line.split()) for line in sample}
     is_aligned = len(tabs) > 1 and len(words) == 1  # With as many tabs as it takes.
+    from clevercsv import Detector  # It is slow to import, and only text files need it.
+
     shapes = [_shape(line.expandtabs() if is_aligned else line) for line in sample]
-    dialect = clevercsv.Detector().detect("\n".join(shapes), SEPARATORS, method="consistency")
+    dialect = Detector().detect("\n".join(shapes), SEPARATORS, method="consistency")
     return (dialect and dialect.delimiter) or ","
 
 

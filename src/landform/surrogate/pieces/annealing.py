@@ -120,13 +120,26 @@ def regress(
     errors, variances, _ = _errors(values, y, exact, noise)
     rows = np.flatnonzero(exact | (variances < _FAR * noise**2))
     matrix, targets, price = np.zeros((len(rows), len(rows))), np.empty(len(rows)), 0.0
+    # A row for each piece, so that the inner loops run along memory.
+    slopes, shifts = np.empty((f.shape[1], len(rows))), np.empty((f.shape[1], len(rows)))
     for i, row in enumerate(rows):
-        for j in range(i + 1):
-            pieces = levels = 0.0
-            for u in range(f.shape[1]):
-                pieces += by_piece[row, u] * by_piece[rows[j], u]
-                levels += by_offset[row, u] * by_offset[rows[j], u]
-            matrix[i, j] = matrix[j, i] = pieces * kernel[row, rows[j]] + OFFSET_VARIANCE * levels
+        for u in range(f.shape[1]):
+            slopes[u, i] = by_piece[row, u]
+            shifts[u, i] = by_offset[row, u]
+    for i, row in enumerate(rows):
+        # One or two pieces decide most runs, so the others are skipped.
+        for u in range(f.shape[1]):
+            slope = slopes[u, i]
+            if slope:
+                for j in range(len(rows)):
+                    matrix[i, j] += slope * slopes[u, j]
+        for j in range(len(rows)):
+            matrix[i, j] *= kernel[row, rows[j]]
+        for u in range(f.shape[1]):
+            shift = OFFSET_VARIANCE * shifts[u, i]
+            if shift:
+                for j in range(len(rows)):
+                    matrix[i, j] += shift * shifts[u, j]
         spread = (_FREEDOM * variances[row] + errors[row] ** 2) / (_FREEDOM + 1)
         matrix[i, i] += spread
         price += np.log((variances[row] if exact[row] else 1.0) / spread) / 2
