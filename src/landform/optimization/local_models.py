@@ -28,6 +28,7 @@ _BASIN = 0.1  # Tuned. A share of the diagonal.
 _JUMP = 0.25  # Tuned. A centre that moves by this share of the diagonal forgets its metric.
 _PATIENCE = 4  # Tuned. Runs per input without a gain, after which a basin is finished.
 _GAIN = 1e-3  # Tuned. A share of the way from a basin's median run to its best.
+_ROUNDING = 1e-11  # Tuned.
 _CENTRES = 100  # Tuned. So many of the best runs and of the latest may become a centre.
 
 
@@ -84,16 +85,18 @@ def _centre(runs: Observations) -> int | None:
         near = np.flatnonzero(cdist(runs.x[[row]], runs.x)[0] < _BASIN * np.sqrt(d))
         if ranks[near].min() == ranks[row]:
             merits = runs.costs if runs.passes[row] else runs.violations
-            if not _is_finished(merits[near] / 2, d):
+            if not _is_finished(merits[near] / 2, merits[np.isfinite(merits)] / 2, d):
                 return int(row)
     return None
 
 
-def _is_finished(own: Floats, d: int) -> bool:
-    """From the merits of a basin's runs, in order."""
+def _is_finished(own: Floats, every: Floats, d: int) -> bool:
+    """From the merits of a basin's runs, in order, and those of all runs."""
     best, patience = np.minimum.accumulate(own), _PATIENCE * (d + 1)
     usual = np.median(own[np.isfinite(own)]) - best[-1]
-    return bool(len(own) > patience and best[-patience - 1] - best[-1] <= _GAIN * usual)
+    if len(own) > patience and best[-patience - 1] - best[-1] <= _GAIN * usual:
+        return True
+    return len(own) > 4 and np.sort(own)[2] - best[-1] < _ROUNDING * (np.median(every) - best[-1])
 
 
 def _fit(runs: Observations, column: int, centre: Floats, last: LocalModel | None) -> LocalModel:

@@ -14,6 +14,8 @@ from landform.optimization.observations import Observations
 _GLOBAL_EVERY = 3  # Tuned.
 _BATCH_STEP = 4.0  # Tuned.
 _BATCH_WIDENING = 3.0  # Tuned.
+_LEAST_GAIN = 5e-4  # Tuned. The share of the objective that a global step aims to gain.
+_MOST_DEMANDED = 0.1  # Tuned. On the model's scale, which may end just below the best run.
 _LEADERS = 5  # Tuned.
 _MOST_EXPECTED = 64  # Tuned. Pending runs that the models allow for.
 _UNEXPLAINED = 0.3  # Tuned. A model that misses by this share of the spread suggests noise.
@@ -85,7 +87,20 @@ class Turn:
             found = Candidates(worth.expecting(expected), self._domain, seen, generator, region)
             if (x := best_in_region(found, region.centre)) is not None:
                 return x
-        return self._anywhere(self.wide.expecting(expected), seen, generator)
+        return self._anywhere(self._demanding.expecting(expected), seen, generator)
+
+    @cached_property
+    def _demanding(self) -> Acquisition:
+        """The last digits are left to the local steps, so that the global ones look elsewhere."""
+        worth = self.wide
+        if worth.best is None:
+            return worth
+        scale, y = worth.models[0].scale, self._runs.tamed[self._runs.answered, 0] / 2
+        cost = scale.inverse(np.array([worth.best])) / 2
+        size = min(abs(cost[0]), np.ptp(y[: self._learner.fewest]))
+        with np.errstate(over="ignore"):
+            step = np.diff(scale(2 * (cost - np.array([_LEAST_GAIN * size, 0]))))[0]
+        return worth._replace(best=worth.best - min(step, _MOST_DEMANDED))
 
     def _ambitious(self, worth: Acquisition, near: Neighbourhood, pending: Floats) -> Acquisition:
         """Asking for as much again as the last runs gained keeps the steps long in a valley. A
