@@ -72,7 +72,8 @@ def _told(found: BoundaryMap, cause: Cause) -> str:
     if not cause.rules:
         return "Broken too seldom to map." if cause.runs else "No run broke it."
     places = [
-        f"Where {rule.where}, {percent(rule.precision)} do ({percent(rule.coverage)} of them all)."
+        f"With {rule.where}, it happens in {percent(rule.precision)} of the cases. That is "
+        f"{percent(rule.coverage)} of the times it does."
         for rule in cause.rules
     ]
     return "\n".join([f"In {share(cause.volume, 2)} of {whole(found.cube)}.", *places])
