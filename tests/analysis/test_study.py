@@ -97,10 +97,19 @@ def test_distributions_get_a_probability_and_a_map_if_failure_is_common(problem,
     found = lf.study(path, budget=45, twin=False)
     low, high = found.reliability.interval
     assert low < norm.cdf(limit / 1.01**0.5) < high and found.reliability.converged
-    assert bool(found.combined) == is_mapped and found.optimum is None and calls(path) == 45
+    assert bool(found.combined) == is_mapped and found.optimum is None
+    assert 40 <= calls(path) == found.evaluations <= 45
     told = answers(found)
     assert [each.topic for each in told] == ["How likely", "Where it fails", "What matters"]
     assert "of all cases fail" not in told[1].text  # One figure for one question.
+
+
+def test_a_small_finite_space_is_run_once_and_then_needs_no_more(problem):
+    path = problem("first", "[outputs.y]\nfails_above = 1.15\n")
+    path.write_text(path.read_text().replace("[0, 1]", "{ bounds = [0, 2], integer = true }"))
+    found = lf.study(path, budget=40, twin=False)
+    assert calls(path) == 9 and found.combined.volume == pytest.approx(4 / 9, abs=0.01)
+    assert not found.combined.rough and not any(each.command for each in answers(found))
 
 
 def test_failed_runs_are_made_again_only_when_asked(problem):

@@ -63,3 +63,13 @@ def test_two_limits_on_one_output():
 def test_adherence_refuses_a_space_that_it_cannot_walk():
     with pytest.raises(lf.InputError, match="adherence needs continuous inputs"):
         lf.map_boundary(margin, MIXED, budget=9, method="adherence")
+
+
+@pytest.mark.parametrize("seed", range(4))
+def test_a_map_of_a_small_finite_space_agrees_with_every_run(seed, tmp_path):
+    space = lf.Space({"n": lf.Integer(1, 4), "m": lf.Choice(["a", "b", "c"])})
+    values = np.random.default_rng(seed).normal(0.5, 1, (5, 3))
+    found = lf.map_boundary(lambda x: values[x[0], "abc".index(x[1])], space, budget=30)
+    loaded = lf.BoundaryMap.load(found.save(tmp_path / "map.json"))
+    assert loaded.contains(found.x).tolist() == (found.answers <= 0).tolist()
+    assert found.volume == pytest.approx((values[1:] <= 0).mean(), abs=0.01) and found.error == 0

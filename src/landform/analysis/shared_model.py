@@ -20,7 +20,7 @@ _MOST_FINE = 1000  # Tuned. A fit that is good enough for a twin would then dela
 class SharedModel(NamedTuple):
     """One output. The runs of a search would distort features and averages, so those come from the
     runs that are spread evenly. `whole` begins with these, and the surrogate is `fitted` to all of
-    it. It is None if the two tables are the same, or if the output does not vary."""
+    it. If the even runs are too few or all alike, both tables have every run, and it is None."""
 
     even: Table
     whole: Table
@@ -43,14 +43,12 @@ def shared_model(history: History, output: str | None, source: str) -> SharedMod
 
     whole = table_of(Runs.of(history.space, history.outputs, [*spread.runs, *searched]))
     count = np.isfinite(spread.y[:, spread.column(output)]).sum() if len(spread) else 0
-    if not _FEWEST_EVEN <= count < len(whole.y):
+    if not _FEWEST_EVEN <= count < len(whole.y) or is_rounding_only(whole.y[:count]):
         return SharedModel(whole, whole)
     # A choice's options have the same places in both tables.
     even = replace(
         table_of(spread), x=whole.x[:count], categories=whole.categories, notes=whole.notes
     )
     model = SharedModel(even, whole)
-    if is_rounding_only(even.y):
-        return model
     runs = whole.space, whole.codes, whole.y, whole.objective
     return model._replace(fitted=fit_runs(*runs, FINE if model.is_fine else QUICK))

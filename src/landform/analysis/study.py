@@ -36,6 +36,7 @@ class Setup(NamedTuple):
     objective: str | None
     seed: int
     is_elsewhere: bool  # Whether all its runs were made elsewhere, and told.
+    is_exhausted: bool  # Whether every point of a finite space has been run.
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
@@ -172,7 +173,9 @@ def study(
     else:
         history = blackbox.history(problem.bounds)
     is_elsewhere = not any(run.outcome.seconds for run in history.runs.values())
-    setup = Setup(problem.path, blackbox.journal, objective, seed, is_elsewhere)
+    setup = Setup(
+        problem.path, blackbox.journal, objective, seed, is_elsewhere, jobs.is_exhausted(history)
+    )
     found = _concluded(jobs, history, setup)
     return found.with_twin() if twin else found
 
@@ -187,7 +190,9 @@ def _concluded(jobs: Jobs, history: History, setup: Setup) -> Study:
     elif jobs.space.distributed:
         reliability = jobs.reliability(0).concluded(history)
         if not is_common(reliability):
-            skipped["boundary"] = "Failure is too rare to map. See its likeliest cases instead."
+            skipped["boundary"] = "Failure is too rare to map, if it happens at all."
+            if reliability.modes:
+                skipped["boundary"] = "Failure is too rare to map. See its likeliest cases instead."
     if "boundary" not in skipped:
         combined = jobs.boundary(0).concluded(history)
 

@@ -25,6 +25,7 @@ from landform.ranking.modelled import fit_runs
 from landform.reliability import Reliability
 from landform.reliability.strategy import ReliabilitySearch
 from landform.runs import History, Runs
+from landform.space.listing import all_points
 
 _SAMPLED = (0.15, 0.25, 0.4)  # Tuned. The map adds some evenly spread runs of its own.
 _GOOD_ENOUGH = 0.9  # Tuned. A surrogate's quality.
@@ -34,6 +35,8 @@ _OPTIMIZED = 0.1  # Tuned.
 _OPTIMIZED_WITHOUT_MAP = 0.3  # Tuned.
 _FEWEST_OPTIMIZED = 5  # Tuned.
 _MOST_OPTIMIZED = 100  # Tuned. The optimizer's own time would then be most of a study's.
+_KEPT_FOR_PROBABILITY = 0.1  # Tuned.
+_MOST_LISTED = 1000  # Tuned.
 _COMMON = 0.01  # Tuned. A map sees too little of a rarer failure.
 
 
@@ -43,6 +46,7 @@ class Jobs:
     def __init__(self, problem: Problem, objective: str | None, seed: int) -> None:
         self.space, self.outputs = problem.bounds, problem.outputs
         self._objective, self._seed = objective, seed
+        self._points = all_points(self.space, _MOST_LISTED)
         problem.blackbox.needs(objective)
         self.has_limits = any(output.has_limit for output in self.outputs)
         if self.has_limits:
@@ -52,7 +56,15 @@ class Jobs:
         self.no_design = self._why_no_design()
 
     def sample(self, size: int) -> Sampling:
-        return Sampling(self.space, size, rng=self._seed)
+        """In a small finite space, no point comes twice."""
+        if self._points is None:
+            return Sampling(self.space, size, rng=self._seed)
+        return Sampling(self.space, min(size, len(self._points)), rng=self._seed, stepwise=True)
+
+    def is_exhausted(self, history: History) -> bool:
+        """Whether every point of a finite space has been run."""
+        ended = {run.x for run in history.known().runs if run.state != "pending"}
+        return self._points is not None and len(ended) >= len(self._points)
 
     def boundary(self, budget: int) -> BoundarySearch:
         budget = min(budget, MAX_RUNS)
@@ -105,25 +117,29 @@ def is_common(found: Reliability) -> bool:
 def spend(
     jobs: Jobs, session: Session, budget: int, report: Callable[[Progress], None] | None
 ) -> None:
-    """Make runs until the history has `budget` of them in all."""
+    """Make runs until the history has `budget` of them in all, or no job can use more."""
     purse, history = _Purse(session, budget, report), session.history
     _sample_first(jobs, purse, history, budget)
-    can_fail, kept = jobs.can_fail(history), 0
-    if jobs.has_design(history):
+    can_fail, has_design = jobs.can_fail(history), jobs.has_design(history)
+    has_probability = can_fail and bool(jobs.space.distributed)
+    for_design = 0
+    if has_design:
         share = round(budget * (_OPTIMIZED if can_fail else _OPTIMIZED_WITHOUT_MAP))
         share = min(max(share, _FEWEST_OPTIMIZED), _MOST_OPTIMIZED)
-        kept = max(share - purposes(history)[Optimization.purpose], 0)
-    is_mapped = can_fail
-    if can_fail and jobs.space.distributed:
+        for_design = max(share - purse.spent_by(jobs.optimize), 0)
+    kept, is_mapped = for_design, can_fail
+    if has_probability:
+        kept += round(_KEPT_FOR_PROBABILITY * budget)
         purse.run(jobs.reliability, purse.left - kept)
         is_mapped = is_common(jobs.reliability(0).concluded(history))
     if is_mapped:
         purse.run(jobs.boundary, purse.left - kept)
-    # In a finite space the map may have run every point, and a sample would repeat them.
-    if not is_mapped or set(jobs.space.free) - set(jobs.space.discrete):
+    if not jobs.is_exhausted(history):
         purse.sample(jobs, purse.left - kept)
-    if jobs.has_design(history):
-        purse.run(jobs.optimize, kept)
+    if has_design:
+        purse.run(jobs.optimize, for_design)
+    if has_probability:  # The other jobs' runs may have unsettled it.
+        purse.run(jobs.reliability, purse.left)
 
 
 def _sample_first(jobs: Jobs, purse: "_Purse", history: History, budget: int) -> None:
@@ -164,9 +180,12 @@ class _Purse:
 
     def run(self, strategy_for: Callable[[int], Strategy[Any]], new: int) -> None:
         """A job's budget counts its stored runs too. It may have failed ones to make again."""
-        unfunded, known = strategy_for(0), self._history.known(None).runs
+        self._drive(strategy_for(self.spent_by(strategy_for) + self._granted(new)))
+
+    def spent_by(self, strategy_for: Callable[[int], Strategy[Any]]) -> int:
+        unfunded = strategy_for(0)
         job = self._history.job(unfunded.purpose, unfunded.settings)
-        self._drive(strategy_for(sum(run.job == job for run in known) + self._granted(new)))
+        return sum(run.job == job for run in self._history.known(None).runs)
 
     def _granted(self, new: int) -> int:
         return min(max(new, 0), self.left)

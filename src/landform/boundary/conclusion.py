@@ -12,6 +12,7 @@ from landform.arrays import Flags, Floats, Indices
 from landform.boundary.calibration import STATED, WITHOUT_TAIL, ErrorLaw
 from landform.boundary.corners import Corners, find_corners
 from landform.boundary.field import Field
+from landform.boundary.finite import KnownPoints
 from landform.boundary.importance_sampling import importance_sample
 from landform.boundary.learner import BoundaryModel, caught_up, of_numbers
 from landform.boundary.observations import Observations
@@ -48,6 +49,26 @@ def conclude(
     corners: Corners | None,
 ) -> Conclusion:
     """`order` has the rows as they were made. `last` and `corners` are the search's own."""
+    found = _modelled(runs, order, uniform, shape, last, corners)
+    if not (known := KnownPoints.of(runs)):
+        return found
+
+    def chance(x: Floats) -> Floats:
+        sides = known.side_at(runs.cube.snap(x))
+        return np.where(sides, sides < 0, found.chance(x))
+
+    is_open = found.by_labels and not known.sides.all()
+    return Conclusion(known.corrected(found.field), chance, found.earlier, is_open)
+
+
+def _modelled(
+    runs: Observations,
+    order: Indices,
+    uniform: Flags,
+    shape: Floats,
+    last: BoundaryModel | None,
+    corners: Corners | None,
+) -> Conclusion:
     smooth = caught_up(runs, shape, last)
     constant = Field.constant(len(shape), fails=bool(runs.votes.lead.sum() < 0))
     if not smooth:

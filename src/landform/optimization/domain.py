@@ -1,6 +1,5 @@
 """The designs that may be run: the space, with each distributed input held at its median."""
 
-import math
 from functools import cached_property
 
 import numpy as np
@@ -8,6 +7,7 @@ import numpy as np
 from landform.arrays import Flags, Floats
 from landform.errors import InputError
 from landform.space import Space, unit_design
+from landform.space.listing import all_points
 from landform.surrogate.cube import Cube
 
 _MOST_LISTED = 4096  # Tuned. A finite space of up to so many points is searched whole.
@@ -96,8 +96,11 @@ class Domain:
     @cached_property
     def is_listed(self) -> bool:
         """Whether `pool` has every design."""
-        counts = (self._held.high - self._held.low + 1).tolist()
-        return not self.real.any() and math.prod(counts) <= _MOST_LISTED
+        return self._every is not None
+
+    @cached_property
+    def _every(self) -> Floats | None:
+        return all_points(self._held, _MOST_LISTED)
 
     @cached_property
     def pool(self) -> Floats:
@@ -108,13 +111,6 @@ class Domain:
             codes = held.from_unit(unit_design(held, _POOL, "sobol", self._seed))
         except InputError:
             codes = held.from_unit(unit_design(held, _POOL // 8, "sobol", self._seed))
-        if self.is_listed:
-            levels = [
-                low + np.arange(high - low + 1)
-                for low, high in zip(held.low, held.high, strict=True)
-            ]
-            every = np.zeros((1, 0))
-            for values in levels:
-                every = np.c_[every.repeat(len(values), axis=0), np.tile(values, len(every))]
-            codes = np.r_[codes, every[held.allows(every)]]
+        if self._every is not None:
+            codes = np.r_[codes, self._every]
         return self.cube.inward(codes[np.sort(np.unique(codes, axis=0, return_index=True)[1])])

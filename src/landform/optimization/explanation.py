@@ -144,7 +144,8 @@ def _outlook(
         return False, f"More runs cannot help: every design has been run.{unless}"
     if not runs.passes[row]:
         return True, "More runs may find a design that passes, unless the limits allow none."
-    if runs.eligible.sum() < _FEW_PER_INPUT * (domain.d + 1):
+    is_few = runs.answered.sum() < learner.fewest  # Each option of a choice needs a run.
+    if is_few or runs.eligible.sum() < _FEW_PER_INPUT * (domain.d + 1):
         return True, likely + "there are still few runs for this many inputs."
     if not turn:
         return False, "More runs are unlikely to help: all have given the same answer."

@@ -36,7 +36,7 @@ _MISSING = {"boundary": "No map", "optimum": "No best design", "twin": "No twin"
 
 
 class Answer(NamedTuple):
-    """`command` would sharpen it, and `anchor` is the part of the page that has the evidence."""
+    """Any `command` would sharpen it. `anchor` is the part of the page that has the evidence."""
 
     topic: str
     text: str
@@ -74,7 +74,7 @@ def further(found: Study) -> list[tuple[str, str]]:
     # How the features treat choices and fixed inputs does not bear on the answers.
     table, features = found.analysis.table, found.analysis.features
     apart = {*features.notes, *(describe(*each) for each in table.categories.items())}
-    lines += [("Note", note) for note in found.analysis.notes if note not in apart]
+    lines += [("Note on the landscape", note) for note in found.analysis.notes if note not in apart]
     missing = [(_MISSING[part], why) for part, why in found.skipped.items() if part != "twin"]
     return lines + missing + twin_lines(found)
 
@@ -133,9 +133,10 @@ def _by_rank(point: dict[str, str], ranking: list[str]) -> str:
 
 
 def _how_likely(study: Study, found: Reliability) -> Answer:
-    text, space = f"A case fails when {found.limits}. {found.summary}", found.runs.space
+    text, space = f"A case fails when {found.limits}.", found.runs.space
     if found.failure_seen and found.probability < 0.1:
-        text += f" That is {reliability.odds(found.probability)}."
+        text += f" That happens in about {reliability.odds(found.probability)}."
+    text += f" {found.summary}"
     if even := [space.labels[at] for at in space.free if at not in space.distributed]:
         text += f" It takes every allowed value of {first_few(even)} to be equally likely."
     sure = "The interval is still wide, or a way to fail may be missing."
@@ -171,7 +172,7 @@ def _best(study: Study, found: Optimum) -> Answer:
     lines = [found.summary]
     if held_back := [f"{each.text} {verdict(each)}" for each in found.limits if each.binds]:
         lines.append(f"{'; '.join(held_back)}.")
-    if found.held and found.limits:
+    if found.held and found.limits and found.feasible:
         lines.append(
             f"That holds with {first_few(list(found.held))} at the median. At other values it may "
             "fail, and about half of the time if it lies on a limit."
@@ -212,6 +213,8 @@ def _ranked(found: Sensitivity) -> str:
 def _command(study: Study, job: str, *options: str) -> tuple[str, ...]:
     """It doubles the runs in all. A job's own budget counts only the runs made for it."""
     setup, budget = study.setup, study.runs.get(job, 0) + study.evaluations
+    if setup.is_exhausted:
+        return ()
     words = [job, _path(setup.path), "--budget", str(budget), *options]
     if job == "study":
         words[3] = str(max(2 * study.evaluations, LEAST_BUDGET))
@@ -256,9 +259,9 @@ def print_study(found: Study, console: Console) -> None:
         view.add_row(plain(f"How sure: {answer.certainty}"))
         console.print(view)
         # On one line, so that it can be copied.
-        console.print(
-            plain(f"  {sharpening(found)}: {shlex.join(answer.command)}", "dim"), soft_wrap=True
-        )
+        if answer.command:
+            advice = f"  {sharpening(found)}: {shlex.join(answer.command)}"
+            console.print(plain(advice, "dim"), soft_wrap=True)
     console.print()
     print_lines(further(found), console)
 
