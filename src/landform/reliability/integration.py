@@ -169,7 +169,7 @@ def covariance_of(member: Member, views: Floats) -> Floats:
     process, x = member.process, member.columns(views)
     covariance = process.posterior.covariance(x)
     np.fill_diagonal(covariance, process.posterior.at(x)[1])
-    return covariance
+    return member.inflation**2 * covariance
 
 
 def _paths(member: Member, count: int, views: Floats, generator: np.random.Generator) -> Floats:

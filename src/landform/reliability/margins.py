@@ -84,6 +84,7 @@ class Member(NamedTuple):
     view: int = 0
     recipe: int = 0
     weight: float = 1.0
+    inflation: float = 1.0  # Of its standard deviations.
     freedom: float = np.inf  # The degrees of freedom of its scale.
     signs_only: bool = False
 
@@ -96,7 +97,7 @@ class Member(NamedTuple):
     def at(self, views: Floats) -> tuple[Floats, Floats]:
         """The mean and the standard deviation of a run's margin, on the member's own scale."""
         means, variances = self.process.posterior.at(self.columns(views))
-        return means, np.sqrt(variances + self.process.kernel.noise)
+        return means, np.sqrt(self.inflation**2 * variances + self.process.kernel.noise)
 
 
 Model = tuple[Member, ...]
