@@ -144,6 +144,8 @@ class Verification:
             "medium": "Good for a shortlist of optimizers, but not for fine tuning",
             "low": "Only a rough sketch, which needs more runs",
         }[self.trust]
+        if self.agreement.runs_per_input < _ENOUGH_RUNS:
+            counts += ". There are too few evenly spread runs to rule out finer detail"
         return f"{use}: rank correlation {self.agreement.correlation:.2f} on new runs; {counts}."
 
     @property
