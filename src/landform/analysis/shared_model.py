@@ -6,6 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from landform.arrays import is_rounding_only
+from landform.ranking.from_runs import FEWEST_RUNS
 from landform.ranking.modelled import fit_runs
 from landform.runs import History, Runs
 from landform.runs.tables import Table
@@ -13,7 +14,6 @@ from landform.runs.tables.objective import as_table
 from landform.surrogate.selection import FINE, QUICK
 from landform.surrogate.surrogate import Fitted
 
-_FEWEST_EVEN = 8  # A ranking needs so many.
 _MOST_FINE = 1000  # Tuned. A fit that is good enough for a twin would then delay the answers.
 
 
@@ -43,7 +43,7 @@ def shared_model(history: History, output: str | None, source: str) -> SharedMod
 
     whole = table_of(Runs.of(history.space, history.outputs, [*spread.runs, *searched]))
     count = np.isfinite(spread.y[:, spread.column(output)]).sum() if len(spread) else 0
-    if not _FEWEST_EVEN <= count < len(whole.y) or is_rounding_only(whole.y[:count]):
+    if not FEWEST_RUNS <= count < len(whole.y) or is_rounding_only(whole.y[:count]):
         return SharedModel(whole, whole)
     # A choice's options have the same places in both tables.
     even = replace(

@@ -1,6 +1,6 @@
 """Which jobs a problem calls for, and how they share one budget.
 
-Each job learns from all earlier runs. The optimizer comes last, since the map's runs lie along the
+Each job learns from all earlier runs. The optimizer follows the map, whose runs lie along the
 limits, where the best design usually is. A job's share counts what the journal has already, so a
 larger budget continues a smaller one.
 """
@@ -192,15 +192,16 @@ class _Purse:
 
     def _drive(self, strategy: Strategy[Any]) -> None:
         known = self._history.known(None)
-        stored_failures: list[int] = []
+        total = max(self._budget, len(known))
+        failed_before = 0  # Of the job's own stored runs, which `known` counts already.
 
         def report(own: Progress) -> None:
+            nonlocal failed_before
             if own.done == own.reused:
-                stored_failures[:] = [own.failed]
-            done = min(len(known) + own.done - own.reused, max(self._budget, len(known)))
-            failed = len(known.failed) + own.failed - sum(stored_failures)
+                failed_before = own.failed
+            done = min(len(known) + own.done - own.reused, total)
+            failed = len(known.failed) + own.failed - failed_before
             if self._report:
-                total = max(self._budget, done)
                 self._report(Progress(own.purpose, total, done, self._stored, failed))
 
         if strategy.budget:

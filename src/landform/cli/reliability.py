@@ -23,7 +23,6 @@ from landform.cli.running import (
     with_run_options,
 )
 
-_RULE_OF_THREE = 3  # What n random runs never met has a chance below 3 / n.
 Tolerance = Annotated[
     float | None,
     Option(
@@ -61,6 +60,7 @@ def reliability(
     from landform.report import check_report_path, write_report
     from landform.report.reliability import print_reliability
     from landform.runs.limits import limit_of
+    from landform.surrogate.coverage import RULE_OF_THREE
 
     check_max_share(max_share)
     limits = limits_of(limit)
@@ -70,7 +70,7 @@ def reliability(
         job = partial(failure_probability, loaded.blackbox, loaded.bounds, batch=batch, rng=seed)
         found = job(budget=budget, **options)
         # The job's own runs lie where failure is likely, and a gate must see ordinary cases crash.
-        if max_share and (spare := min(budget - found.evaluations, _RULE_OF_THREE / max_share)) > 0:
+        if max_share and (spare := min(budget - found.evaluations, RULE_OF_THREE / max_share)) > 0:
             loaded.blackbox.sample(loaded.bounds, math.ceil(spare), rng=seed)
             found = job(budget=0, **options)
     if report:

@@ -18,7 +18,7 @@ from landform.surrogate.surrogate import Fitted, Surrogate, fit_surrogate
 if TYPE_CHECKING:
     from landform.runs.tables import Table
 
-_FEWEST_RUNS = 8  # Those of the smallest usual design.
+FEWEST_RUNS = 8  # Those of the smallest usual design.
 _FEWEST_POINTS = 4  # The same, run twice.
 _FEWEST_MODELLED = 20  # Tuned.
 _MOST_DESIGNED = 50  # Tuned. 32 runs, with centre and axial points.
@@ -46,9 +46,9 @@ def of_runs(
     A model that is `fitted` already has seen further runs, which are not spread like these.
     """
     points = len(np.unique(codes, axis=0))
-    if points < _FEWEST_POINTS or len(y) < _FEWEST_RUNS:
+    if points < _FEWEST_POINTS or len(y) < FEWEST_RUNS:
         reason = (
-            f"That takes {_FEWEST_RUNS} runs at {_FEWEST_POINTS} points or more, and there are "
+            f"That takes {FEWEST_RUNS} runs at {_FEWEST_POINTS} points or more, and there are "
             f"{len(y)} at {points}."
         )
         return Sensitivity("no model", reason=reason), None

@@ -8,6 +8,7 @@ from landform.ranking.integration import Variances, integrate
 from landform.ranking.sobol import Estimate
 from landform.space import Space
 from landform.surrogate import forms
+from landform.surrogate.coverage import RULE_OF_THREE
 from landform.surrogate.cross_validation import fold_errors
 from landform.surrogate.output_warp import OutputWarp, moment
 from landform.surrogate.selection import QUICK, Effort, Validation
@@ -20,7 +21,6 @@ _NEARLY_EXACT = 0.95  # Tuned. From this quality, its root counts as a correlati
 _MOST_IGNORED_NOISE = 0.5  # Tuned.
 _MEDIAN_SQUARE = 0.455  # Of a standard normal variable.
 _FULL = 0.9  # Tuned. Even a share of 1 has some error.
-_RULE_OF_THREE = 3  # What n runs never met has a chance below 3 / n (Hanley and Lippman-Hand 1983).
 _WORK = 6 * 10**6  # Tuned. Predictions times runs, which is what a Gaussian process costs.
 _PREDICTIONS = (12_000, 40_000)  # Tuned.
 _TAIL_RUNS = 5  # Tuned.
@@ -71,7 +71,7 @@ def estimate(surrogate: Surrogate, fit: Validation, codes: Floats, *, is_tied: b
     scatter = np.sqrt(missed * (1 - _FULL * shares) / in_errors)
     half = np.sqrt(shares) * (scatter + moment(fit.y, 4) / n + found.points**-0.5)
     low = shares * (1 - missed) - half
-    high = np.maximum(shares * (1 - missed) + missed + half, _RULE_OF_THREE / n)
+    high = np.maximum(shares * (1 - missed) + missed + half, RULE_OF_THREE / n)
     # Noise reaches every run, while a step or a peak spoils the predictions of a few.
     noise = min(float(np.median(errors)) / _MEDIAN_SQUARE, missed)
     value = shares * min((1 - noise) / (1 - _MOST_IGNORED_NOISE), 1)

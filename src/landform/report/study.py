@@ -151,8 +151,12 @@ def _how_likely(study: Study, found: Reliability) -> Answer:
                 f"Not sure: the map's own model puts it at {share(low)} to {share(high)}, so the "
                 "runs do not settle it yet."
             )
+    return Answer("How likely", text, sure, _reliability_command(study, found), "reliability")
+
+
+def _reliability_command(study: Study, found: Reliability) -> tuple[str, ...]:
     tighter = ("--tolerance", f"{found.tolerance / 2:g}") if found.converged else ()
-    return Answer("How likely", text, sure, _command(study, "reliability", *tighter), "reliability")
+    return _command(study, "reliability", *tighter)
 
 
 def _likeliest(study: Study, found: Reliability) -> Answer:
@@ -164,7 +168,7 @@ def _likeliest(study: Study, found: Reliability) -> Answer:
     named = [f"{name} ({percent(s)})" for name, s in found.importance.items() if s >= _MATTERS]
     lines.append(f"It comes from the scatter of {first_few(named) or 'many inputs alike'}.")
     sure = "These cases are the model's, and were not run themselves."
-    command = _how_likely(study, found).command
+    command = _reliability_command(study, found)
     return Answer("Where it fails", "\n".join(lines), sure, command, "reliability")
 
 
@@ -212,16 +216,18 @@ def _ranked(found: Sensitivity) -> str:
 
 def _command(study: Study, job: str, *options: str) -> tuple[str, ...]:
     """It doubles the runs in all. A job's own budget counts only the runs made for it."""
-    setup, budget = study.setup, study.runs.get(job, 0) + study.evaluations
+    setup = study.setup
     if setup.is_exhausted:
         return ()
-    words = [job, _path(setup.path), "--budget", str(budget), *options]
-    if job == "study":
-        words[3] = str(max(2 * study.evaluations, LEAST_BUDGET))
     if setup.is_elsewhere:
-        asked = "sample" if job == "study" else job
-        words = ["ask", words[1], asked, "--n", str(_ASKED), "--out", "next.csv"]
-    if setup.objective and job in ("study", "optimize") and "sample" not in words:
+        job = "sample" if job == "study" else job
+        words = ["ask", _path(setup.path), job, "--n", str(_ASKED), "--out", "next.csv"]
+    else:
+        budget = study.runs.get(job, 0) + study.evaluations
+        if job == "study":
+            budget = max(2 * study.evaluations, LEAST_BUDGET)
+        words = [job, _path(setup.path), "--budget", str(budget), *options]
+    if setup.objective and job in ("study", "optimize"):
         words += ["--objective", setup.objective]
     if setup.seed:
         words += ["--seed", str(setup.seed)]
